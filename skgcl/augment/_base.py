@@ -1,0 +1,79 @@
+"""What every augmentor is."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import torch
+from torch import Tensor
+
+from skgcl._part import Part
+from skgcl.data import GraphBatch
+
+
+class Augmentor(Part, ABC):
+    """The base of all augmentors: store the parameters and write :meth:`augment`.
+
+    Draw random numbers from torch's default generator on ``graph.device``, which an estimator
+    seeds for the length of its fit.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from skgcl.augment import Augmentor
+    >>> class FeatureNoise(Augmentor):
+    ...     def __init__(self, scale=0.1):
+    ...         self.scale = scale
+    ...
+    ...     def augment(self, graph):
+    ...         features = graph.features
+    ...         return graph.with_features(features + self.scale * torch.randn_like(features))
+    >>> FeatureNoise().set_params(scale=0.5)
+    FeatureNoise(scale=0.5)
+    """
+
+    # The built-in augmentors by class name and abbreviation, for use in strings.
+    _named: ClassVar[dict[str, type["Augmentor"]]] = {}
+
+    def __init_subclass__(cls, abbreviation: str | None = None) -> None:
+        super().__init_subclass__()
+        if abbreviation is not None:
+            Augmentor._named |= {abbreviation: cls, cls.__name__: cls}
+
+    @abstractmethod
+    def augment(self, graph: GraphBatch) -> GraphBatch:
+        """Return a view of `graph`, leaving `graph` unchanged."""
+
+    def __call__(self, graph: GraphBatch) -> GraphBatch:
+        """Check the parameters and return a view of `graph`."""
+        if not isinstance(graph, GraphBatch):
+            raise TypeError(
+                f"{type(self).__name__} works on a GraphBatch, got {type(graph).__name__}. "
+                "Convert it with skgcl.data.GraphBatch.from_graphs."
+            )
+        self._check_params()
+        return self.augment(graph)
+
+
+class RateAugmentor(Augmentor):
+    """An augmentor that removes or adds a share `p` of something."""
+
+    def __init__(self, p: float = 0.2) -> None:
+        self.p = p
+
+    def _check_params(self) -> None:
+        self._check_range("p", 0, 1)
+
+    def __call__(self, graph: GraphBatch) -> GraphBatch:
+        """Check the parameters and return a view of `graph`, or `graph` itself if `p` is 0."""
+        return Identity()(graph) if self.p == 0 else super().__call__(graph)
+
+    def _draw_survivors(self, count: int, device: torch.device) -> Tensor:
+        return torch.rand(count, device=device) >= self.p
+
+
+class Identity(Augmentor, abbreviation="Identity"):
+    """Leave the graph as it is."""
+
+    def augment(self, graph: GraphBatch) -> GraphBatch:
+        """Return `graph` itself."""
+        return graph

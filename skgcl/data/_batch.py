@@ -1,0 +1,224 @@
+"""The tensors that augmentors and encoders work on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from skgcl.data._cut import Cut
+from skgcl.data._edges import Edges
+from skgcl.data._features import Features
+from skgcl.data._packing import PackedGraphs, as_graph, is_collection, pack
+from skgcl.data._sparse import Pattern, SparseMatrix, concatenated_ranges
+from skgcl.data._validation import Matrix
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphBatch:
+    """One graph or several disjoint ones, as tensors on a device.
+
+    Build one with :meth:`from_graphs`. It never changes: each ``with_`` method returns a view
+    that shares the rest. A view keeps every node's row, so rows are aligned between views.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl.data import GraphBatch
+    >>> batch = GraphBatch.from_graphs([nx.path_graph(2), nx.cycle_graph(3)])
+    >>> batch.graph_index
+    tensor([0, 0, 1, 1, 1])
+    """
+
+    _features: Features
+    _edges: Edges
+    _boundaries: Tensor
+    _host_boundaries: np.ndarray
+    _node_mask: Tensor | None = None
+
+    @classmethod
+    def from_graphs(
+        cls,
+        graphs: Any,
+        *,
+        device: str | torch.device = "cpu",
+        dtype: torch.dtype = torch.float32,
+    ) -> GraphBatch:
+        """Copy one graph or a collection to a device.
+
+        Parameters
+        ----------
+        graphs : Graph, PyG Data, networkx graph, or a sequence of them
+            Features are taken as they are; without any, each node gets the single feature 1.
+        device : str or torch.device, default="cpu"
+            Where the tensors live.
+        dtype : torch.dtype, default=torch.float32
+            The type of features and weights.
+
+        Returns
+        -------
+        GraphBatch
+        """
+        packed = pack(graphs) if is_collection(graphs) else PackedGraphs.of_one(as_graph(graphs))
+        features = packed.graph.features
+        if features is None:
+            features = np.ones((packed.graph.n_nodes, 1), dtype=np.float32)
+        return cls._from_packed(packed, features, torch.device(device), dtype)
+
+    @classmethod
+    def _from_packed(
+        cls,
+        packed: PackedGraphs,
+        features: Matrix,
+        device: torch.device,
+        dtype: torch.dtype = torch.float32,
+    ) -> GraphBatch:
+        graph = packed.graph
+        attributes = None
+        if graph.edge_attr is not None:
+            attributes = torch.tensor(graph.edge_attr, dtype=dtype, device=device)
+        return cls(
+            Features.from_host(features, device, dtype),
+            Edges(
+                SparseMatrix.from_scipy(graph._incoming, device, dtype), attributes, graph._cache
+            ),
+            torch.tensor(packed.boundaries, dtype=torch.int64, device=device),
+            packed.boundaries,
+        )
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes in all graphs, dropped ones included."""
+        return int(self._host_boundaries[-1])
+
+    @property
+    def n_graphs(self) -> int:
+        """The number of graphs."""
+        return len(self._host_boundaries) - 1
+
+    @property
+    def n_features(self) -> int:
+        """The number of node features."""
+        return self._features.base.shape[1]
+
+    @property
+    def device(self) -> torch.device:
+        """Where the tensors live."""
+        return self._boundaries.device
+
+    @property
+    def features(self) -> Tensor:
+        """The node features as a dense tensor, which sparse ones are expanded into."""
+        return self._features.to_dense()
+
+    @property
+    def edge_index(self) -> Tensor:
+        """Sources and targets, of shape (2, n_edges), sorted by target."""
+        pattern = self._edges.matrix.pattern
+        return torch.stack([pattern.columns, pattern.rows])
+
+    @property
+    def edge_weight(self) -> Tensor:
+        """Each edge's weight; a removed edge stays listed and weighs 0."""
+        return self._edges.matrix.values
+
+    @property
+    def edge_attr(self) -> Tensor | None:
+        """Each edge's attributes, or None."""
+        return self._edges.attributes
+
+    @property
+    def node_mask(self) -> Tensor:
+        """True for each node that has not been dropped."""
+        if self._node_mask is None:
+            return torch.ones(self.n_nodes, dtype=torch.bool, device=self.device)
+        return self._node_mask
+
+    @cached_property
+    def graph_index(self) -> Tensor:
+        """The graph that each node belongs to."""
+        return torch.repeat_interleave(self._boundaries.diff(), output_size=self.n_nodes)
+
+    def with_features(self, features: Tensor) -> GraphBatch:
+        """Return a view with other node features, of shape (n_nodes, n_features)."""
+        _check_shape("features", features, (self.n_nodes, self.n_features))
+        return replace(self, _features=Features(features))
+
+    def with_feature_scale(self, scale: Tensor) -> GraphBatch:
+        """Return a view with each feature column multiplied by a factor, without a copy."""
+        _check_shape("scale", scale, (self.n_features,))
+        return replace(self, _features=self._features.scale_columns(scale))
+
+    def with_feature_rows(self, rows: Tensor) -> GraphBatch:
+        """Return a view in which node i has the features of node ``rows[i]``, without a copy."""
+        _check_shape("rows", rows, (self.n_nodes,))
+        return replace(self, _features=self._features.take_rows(rows))
+
+    def with_edge_weight(self, edge_weight: Tensor) -> GraphBatch:
+        """Return a view with other non-negative edge weights; 0 removes an edge."""
+        _check_shape("edge_weight", edge_weight, tuple(self.edge_weight.shape))
+        return replace(self, _edges=self._edges.reweighted(edge_weight))
+
+    def with_node_mask(self, keep: Tensor) -> GraphBatch:
+        """Return a view in which nodes marked False lose their edges and leave the readout."""
+        _check_shape("keep", keep, (self.n_nodes,))
+        pattern = self._edges.matrix.pattern
+        view = self.with_edge_weight(
+            self.edge_weight * (keep[pattern.rows] & keep[pattern.columns])
+        )
+        return replace(view, _node_mask=keep & self.node_mask)
+
+    def _select(self, host_graphs: np.ndarray, graphs: Tensor) -> GraphBatch:
+        """Cut out some graphs, whose numbers are given both on the host and on the device."""
+        starts, stops = self._host_boundaries[host_graphs], self._host_boundaries[host_graphs + 1]
+        host_boundaries = np.concatenate([[0], np.cumsum(stops - starts)])
+        first_nodes = self._boundaries[graphs]
+        sizes = self._boundaries[graphs + 1] - first_nodes
+        cut = Cut(starts, stops, concatenated_ranges(first_nodes, sizes, int(host_boundaries[-1])))
+        return GraphBatch(
+            self._features.cut(cut),
+            self._edges.cut(cut),
+            F.pad(sizes.cumsum(0), (1, 0)),
+            host_boundaries,
+            None if self._node_mask is None else self._node_mask[cut.nodes],
+        )
+
+    def _beside_copy(self, rows: Tensor) -> GraphBatch:
+        """Append a copy of each graph in which node i has the features of node ``rows[i]``."""
+        own_rows = torch.arange(self.n_nodes, device=self.device)
+        return GraphBatch(
+            self._features.take_rows(torch.cat([own_rows, rows])),
+            self._edges.doubled,
+            torch.cat([self._boundaries, self._boundaries[1:] + self.n_nodes]),
+            np.concatenate([self._host_boundaries, self._host_boundaries[1:] + self.n_nodes]),
+            None if self._node_mask is None else self._node_mask.repeat(2),
+        )
+
+    def _permutation_within_graphs(self) -> Tensor:
+        """Draw a random order of the nodes that keeps each in its own graph."""
+        order = torch.randperm(self.n_nodes, device=self.device)
+        if self.n_graphs == 1:
+            return order
+        return order[self.graph_index[order].argsort(stable=True)]
+
+    def _membership(self, weights: Tensor) -> SparseMatrix:
+        """Return the (n_graphs, n_nodes) matrix that sums each graph's weighted nodes."""
+        every_node = torch.arange(self.n_nodes, device=self.device)
+        return SparseMatrix(Pattern(self._boundaries, every_node, self.n_nodes), weights)
+
+    def __repr__(self) -> str:
+        return (
+            f"GraphBatch(n_graphs={self.n_graphs}, n_nodes={self.n_nodes}, "
+            f"n_edges={len(self.edge_weight)}, n_features={self.n_features}, "
+            f"device={str(self.device)!r})"
+        )
+
+
+def _check_shape(name: str, values: Tensor, expected: tuple[int, ...]) -> None:
+    if values.shape != expected:
+        raise ValueError(f"{name} must have shape {expected}, got {tuple(values.shape)}.")

@@ -1,0 +1,40 @@
+"""The store in which a graph keeps what was computed from it."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class BoundedCache:
+    """Keeps the most recently used results, up to a total size."""
+
+    def __init__(self, max_bytes: int = 256 * 2**20, max_entries: int = 256) -> None:
+        self._max_bytes = max_bytes
+        self._max_entries = max_entries
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        # Held while computing, so that two threads never do the same work.
+        self._lock = threading.RLock()
+
+    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        """Return the result stored under `key`, computing it if there is none."""
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                return self._entries[key][0]
+            result = compute()
+            if (size := size_of(result)) <= self._max_bytes:
+                self._entries[key] = (result, size)
+            while self._is_over_limit():
+                self._entries.popitem(last=False)
+            return result
+
+    def _is_over_limit(self) -> bool:
+        n_bytes = sum(size for _, size in self._entries.values())
+        return n_bytes > self._max_bytes or len(self._entries) > self._max_entries
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copies start empty, so a graph's pickle and hash do not depend on its past.
+        return type(self), (self._max_bytes, self._max_entries)

@@ -1,0 +1,90 @@
+"""A graph's edges on a device, and the matrices that propagate along them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from skgcl.data._cache import BoundedCache
+from skgcl.data._cut import Cut
+from skgcl.data._sparse import Pattern, SparseMatrix
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """Weighted edges: row i of `matrix` lists the nodes that i hears from.
+
+    A weight of zero marks an absent edge, so removing edges keeps the pattern.
+    """
+
+    matrix: SparseMatrix
+    attributes: Tensor | None = None
+    host_cache: BoundedCache = field(default_factory=BoundedCache)
+    """Derived host matrices. Edges copied from a Graph use its cache, which outlives a fit."""
+    origin: tuple[Edges, Cut] | None = None
+    """The packed edges that these were cut from, as long as they are unchanged."""
+    _derived: dict[Hashable, Edges] = field(default_factory=dict, init=False)
+
+    def reweighted(self, weights: Tensor) -> Edges:
+        """Return the same edges with other weights."""
+        return Edges(SparseMatrix(self.matrix.pattern, weights), self.attributes)
+
+    def cut(self, cut: Cut) -> Edges:
+        """Copy out the edges of some graphs, renumbering their nodes from zero."""
+        rows, entries = cut.rows_of(self.matrix)
+        shifts = cut.nodes - torch.arange(len(cut.nodes), device=cut.nodes.device)
+        pattern = Pattern(rows.pointers, rows.columns - shifts[rows.rows], len(cut.nodes))
+        attributes = None if self.attributes is None else self.attributes[entries]
+        matrix = SparseMatrix(pattern, self.matrix.values[entries])
+        return Edges(matrix, attributes, origin=(self, cut))
+
+    def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> Edges:
+        """Return the edges that a fixed function gives for these, computing them only once.
+
+        `compute` must treat each connected component on its own: a batch is cut from the result
+        for its whole collection.
+        """
+        if self.origin is not None:
+            packed, cut = self.origin
+            return packed.derive(key, compute).cut(cut)
+        if key not in self._derived:
+            host = self.host_cache.get(key, lambda: compute(self.matrix.host), _size_in_bytes)
+            weights = self.matrix.values
+            self._derived[key] = Edges(SparseMatrix.from_scipy(host, weights.device, weights.dtype))
+        return self._derived[key]
+
+    @cached_property
+    def doubled(self) -> Edges:
+        """The edges of two disjoint copies of the graph."""
+        matrix = SparseMatrix(self.matrix.pattern.doubled, self.matrix.values.repeat(2))
+        return Edges(matrix, None if self.attributes is None else self.attributes.repeat(2, 1))
+
+    @cached_property
+    def plus_identity(self) -> SparseMatrix:
+        """``A + I``."""
+        return self._plus_diagonal(self.matrix.values.new_ones(self.matrix.shape[0]))
+
+    @cached_property
+    def normalized(self) -> SparseMatrix:
+        """``D^-1/2 A D^-1/2``, after giving a loop of weight 1 to each node that has none."""
+        pattern, weights = self.matrix.pattern, self.matrix.values
+        loops = SparseMatrix(pattern, weights * (pattern.rows == pattern.columns)).row_sums()
+        looped = self._plus_diagonal((loops == 0).to(weights.dtype))
+        scale = looped.row_sums().rsqrt()
+        row_scale = scale.index_select(0, looped.pattern.rows)
+        column_scale = scale.index_select(0, looped.pattern.columns)
+        return SparseMatrix(looped.pattern, row_scale * looped.values * column_scale)
+
+    def _plus_diagonal(self, diagonal: Tensor) -> SparseMatrix:
+        pattern, order = self.matrix.pattern.with_diagonal
+        values = torch.cat([self.matrix.values, diagonal]).index_select(0, order)
+        return SparseMatrix(pattern, values)
+
+
+def _size_in_bytes(matrix: sp.csr_array) -> int:
+    return matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes

@@ -1,0 +1,301 @@
+"""The immutable graph that travels inside X."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import joblib
+import networkx as nx
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from torch_geometric.data import Data
+
+from skgcl._part import check_count
+from skgcl.data import _validation
+from skgcl.data._cache import BoundedCache
+from skgcl.data._convert import GraphArrays, read_networkx, read_pyg, read_scipy
+from skgcl.data._nodes import Nodes
+from skgcl.data._validation import Matrix
+
+
+class Graph:
+    """An immutable graph, held in numpy and scipy arrays.
+
+    The arrays are checked and copied, so later changes to them do not reach the graph.
+
+    Parameters
+    ----------
+    edge_index : array-like of int, shape (2, n_edges)
+        Each edge's source and target, as node positions. Repeated edges become one, with the sum
+        of their weights.
+    features : array-like or sparse matrix of shape (n_nodes, n_features), optional
+        Numeric node features, kept as float32. Sparse features stay sparse, and wide ones that
+        are mostly zero become so.
+    n_nodes : int, optional
+        By default the length of `features` or `node_ids`, or else the highest position plus one.
+    edge_weight : array-like of shape (n_edges,), optional
+        Non-negative weights, 1 by default.
+    edge_attr : array-like of shape (n_edges, n_attributes), optional
+        Numeric edge attributes.
+    node_ids : array-like of shape (n_nodes,), optional
+        Distinct ids of any hashable type, by default the positions.
+    directed : bool, default=False
+        If False, an edge listed one way also runs the other way. If True, edges are taken as
+        listed, and a target hears from its source.
+
+    Examples
+    --------
+    >>> from skgcl import Graph
+    >>> Graph([[0, 1], [1, 2]], features=[[0.5], [1.0], [2.0]])
+    Graph(n_nodes=3, n_edges=4, n_features=1)
+    """
+
+    def __init__(
+        self,
+        edge_index: Any,
+        features: Any = None,
+        *,
+        n_nodes: int | None = None,
+        edge_weight: Any = None,
+        edge_attr: Any = None,
+        node_ids: Any = None,
+        directed: bool = False,
+    ) -> None:
+        edges = _validation.check_edge_index(edge_index)
+        matrix = _validation.check_features(features)
+        n_nodes = _count_nodes(n_nodes, matrix, node_ids, edges)
+        _validation.check_edge_ends(edges, n_nodes)
+        weights = _validation.check_edge_weight(edge_weight, edges.shape[1])
+        if edge_attr is not None:
+            edge_attr = _validation.check_edge_values(edge_attr, "edge_attr", edges.shape[1])
+        incoming, self._edge_attr = _compress_edges(edges, weights, edge_attr, n_nodes, directed)
+        self._node_ids = _validation.check_node_ids(node_ids, n_nodes)
+        self._n_features = 0 if matrix is None else matrix.shape[1]
+        # Bare arrays, because a scipy matrix can be altered in place and notes facts about itself
+        # as it is used, which would change the graph's hash.
+        self._edge_arrays = _arrays_of(incoming)
+        self._feature_arrays = _arrays_of(matrix)
+        self._cache = BoundedCache()
+        self._freeze()
+
+    @classmethod
+    def from_pyg(cls, data: Data, *, node_ids: Any = None, directed: bool = True) -> Self:
+        """Convert a PyTorch Geometric graph.
+
+        Parameters
+        ----------
+        data : torch_geometric.data.Data
+            Its ``x``, ``edge_index`` (or ``adj_t``), ``edge_weight`` and ``edge_attr`` are read.
+        node_ids : array-like of shape (n_nodes,), optional
+            Distinct ids, by default the positions.
+        directed : bool, default=True
+            If True, edges are taken as listed, as PyG does. False adds missing reverse edges.
+
+        Returns
+        -------
+        Graph
+        """
+        return cls(**read_pyg(data)._replace(node_ids=node_ids)._asdict(), directed=directed)
+
+    @classmethod
+    def from_scipy(
+        cls, adjacency: Any, features: Any = None, *, node_ids: Any = None, directed: bool = True
+    ) -> Self:
+        """Convert an adjacency matrix.
+
+        Parameters
+        ----------
+        adjacency : sparse matrix or array of shape (n_nodes, n_nodes)
+            Entry (i, j) is the weight of the edge from i to j.
+        features : array-like or sparse matrix of shape (n_nodes, n_features), optional
+            Numeric node features.
+        node_ids : array-like of shape (n_nodes,), optional
+            Distinct ids, by default the positions.
+        directed : bool, default=True
+            If True, entries are taken as they are. False adds missing reverse edges.
+
+        Returns
+        -------
+        Graph
+        """
+        arrays = read_scipy(adjacency)._replace(features=features, node_ids=node_ids)
+        return cls(**arrays._asdict(), directed=directed)
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: nx.Graph,
+        *,
+        features: str | Sequence[str] | None = "auto",
+        weight: str | None = "weight",
+    ) -> Self:
+        """Convert a networkx graph, keeping its nodes as ids and their order.
+
+        Parameters
+        ----------
+        graph : networkx.Graph
+            Directed or not; a multigraph's parallel edges add up.
+        features : str, list of str or None, default="auto"
+            The node attributes, numbers or vectors, to use as features. ``"auto"`` takes ``x``
+            or else ``features``, and warns if the nodes have only other attributes.
+        weight : str or None, default="weight"
+            The edge attribute that holds weights. An edge without it weighs 1.
+
+        Returns
+        -------
+        Graph
+        """
+        return cls(**read_networkx(graph, features, weight)._asdict(), directed=True)
+
+    @property
+    def nodes(self) -> Nodes:
+        """All nodes, as samples."""
+        return Nodes(self, np.arange(self.n_nodes))
+
+    @property
+    def node_ids(self) -> pd.Index:
+        """Each node's id."""
+        return self._node_ids.copy()
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return len(self._node_ids)
+
+    @property
+    def n_edges(self) -> int:
+        """The number of edges; as in PyG, an undirected one counts once in each direction."""
+        return len(self._edge_arrays[0])
+
+    @property
+    def n_features(self) -> int:
+        """The number of node features, 0 if there are none."""
+        return self._n_features
+
+    @property
+    def features(self) -> Matrix | None:
+        """The read-only node features: an array, a CSR array or None."""
+        if len(self._feature_arrays) > 1:
+            return sp.csr_array(self._feature_arrays, shape=(self.n_nodes, self._n_features))
+        return self._feature_arrays[0] if self._feature_arrays else None
+
+    @property
+    def adjacency(self) -> sp.csr_array:
+        """A matrix whose entry (i, j) is the weight of the edge from i to j."""
+        return self._incoming.T.tocsr()
+
+    @property
+    def edge_index(self) -> np.ndarray:
+        """Sources and targets, of shape (2, n_edges), sorted by target."""
+        _, sources, pointers = self._edge_arrays
+        return np.stack([sources, np.repeat(np.arange(self.n_nodes), np.diff(pointers))])
+
+    @property
+    def edge_weight(self) -> np.ndarray:
+        """The weights, in the order of :attr:`edge_index`."""
+        return self._edge_arrays[0]
+
+    @property
+    def edge_attr(self) -> np.ndarray | None:
+        """The edge attributes, in the order of :attr:`edge_index`, or None."""
+        return self._edge_attr
+
+    @property
+    def _incoming(self) -> sp.csr_array:
+        """The transposed adjacency matrix: row i lists the nodes that i hears from."""
+        return sp.csr_array(self._edge_arrays, shape=(self.n_nodes, self.n_nodes))
+
+    def _arrays(self) -> GraphArrays:
+        return GraphArrays(
+            self.edge_index, self.n_nodes, self.features, self.edge_weight, self.edge_attr
+        )
+
+    def _subgraph(self, positions: np.ndarray) -> "Graph":
+        """Return the graph of these nodes and the edges among them, in the graph's own order."""
+        kept = np.unique(positions)
+        renumbered = np.full(self.n_nodes, -1)
+        renumbered[kept] = np.arange(len(kept))
+        edges = renumbered[self.edge_index]
+        inside = (edges >= 0).all(axis=0)
+        return Graph(
+            edges[:, inside],
+            None if self.features is None else self.features[kept],
+            edge_weight=self.edge_weight[inside],
+            edge_attr=None if self.edge_attr is None else self.edge_attr[inside],
+            node_ids=self._node_ids[kept],
+            directed=True,
+        )
+
+    def _fingerprint(self) -> str:
+        """Return a hash of everything that training can see."""
+        content = (self._edge_arrays, self._feature_arrays, self._n_features, self._edge_attr)
+        return self._cache.get("fingerprint", lambda: joblib.hash(content, coerce_mmap=True), len)
+
+    def _freeze(self) -> None:
+        for array in (*self._edge_arrays, *self._feature_arrays, *_arrays_of(self._edge_attr)):
+            array.flags.writeable = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._freeze()
+
+    def __repr__(self) -> str:
+        return (
+            f"Graph(n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features})"
+        )
+
+
+def _arrays_of(matrix: Matrix | None) -> tuple[np.ndarray, ...]:
+    if matrix is None:
+        return ()
+    if isinstance(matrix, np.ndarray):
+        return (matrix,)
+    return matrix.data, matrix.indices, matrix.indptr
+
+
+def _count_nodes(
+    n_nodes: int | None, features: Matrix | None, node_ids: Any, edges: np.ndarray
+) -> int:
+    if n_nodes is None and features is not None:
+        n_nodes = features.shape[0]
+    if n_nodes is None:
+        n_nodes = edges.max(initial=-1) + 1 if node_ids is None else len(node_ids)
+    if n_nodes == 0:
+        raise ValueError("The graph is empty: it has 0 nodes. Give it at least one.")
+    check_count("n_nodes", n_nodes)
+    if features is not None and features.shape[0] != n_nodes:
+        raise ValueError(
+            f"The features have {features.shape[0]} rows for {n_nodes} nodes. Give one row per "
+            "node, in the nodes' order."
+        )
+    return int(n_nodes)
+
+
+def _compress_edges(
+    edges: np.ndarray,
+    weights: np.ndarray,
+    attributes: np.ndarray | None,
+    n_nodes: int,
+    directed: bool,
+) -> tuple[sp.csr_array, np.ndarray | None]:
+    """Sort edges by target, merge repeats, and add reverse edges unless `directed`."""
+    keys, origin, group = np.unique(
+        edges[1] * n_nodes + edges[0], return_index=True, return_inverse=True
+    )
+    if attributes is not None and len(keys) < len(group):
+        conflicts = (attributes != attributes[origin[group]]).any(axis=1)
+        if conflicts.any():
+            source, target = edges[:, conflicts.argmax()]
+            raise ValueError(
+                f"The edge {source} -> {target} is listed twice with different edge_attr. Merge "
+                "parallel edges first, for instance with torch_geometric.utils.coalesce."
+            )
+    weights = np.bincount(group, weights, len(keys)).astype(np.float32)
+    if not directed:
+        reverse_keys = keys % n_nodes * n_nodes + keys // n_nodes
+        # The first occurrence wins, so a direction that was listed keeps its own weight.
+        keys, first = np.unique(np.concatenate([keys, reverse_keys]), return_index=True)
+        weights, origin = np.tile(weights, 2)[first], np.tile(origin, 2)[first]
+    pointers = np.searchsorted(keys, np.arange(n_nodes + 1) * n_nodes)
+    incoming = sp.csr_array((weights, keys % n_nodes, pointers), shape=(n_nodes, n_nodes))
+    return incoming, None if attributes is None else attributes[origin]

@@ -1,0 +1,136 @@
+"""Any accepted form of one graph or many, as one block-diagonal Graph."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from torch.utils.data import Subset
+from torch_geometric.data import Batch, Data, Dataset, HeteroData
+
+from skgcl.data._convert import GraphArrays, read_networkx, read_pyg
+from skgcl.data._graph import Graph
+
+_GRAPH_TYPES = (Graph, Data, HeteroData, nx.Graph)
+
+
+class PackedGraphs(NamedTuple):
+    """Graphs laid end to end: number i owns nodes ``boundaries[i]:boundaries[i + 1]``."""
+
+    graph: Graph
+    boundaries: np.ndarray
+
+    @classmethod
+    def of_one(cls, graph: Graph) -> "PackedGraphs":
+        """Wrap a single graph, without copying it."""
+        return cls(graph, np.array([0, graph.n_nodes]))
+
+    @property
+    def n_graphs(self) -> int:
+        """The number of graphs."""
+        return len(self.boundaries) - 1
+
+
+def is_graph(X: Any) -> bool:
+    """Tell whether X is one graph."""
+    return isinstance(X, _GRAPH_TYPES) and not isinstance(X, Batch)
+
+
+def is_collection(X: Any) -> bool:
+    """Tell whether X is a sequence of graphs; an empty one counts."""
+    if isinstance(X, Batch | Dataset | Subset):
+        return True
+    if isinstance(X, np.ndarray | pd.Series):
+        if X.ndim != 1 or X.dtype != object:
+            return False
+    elif not isinstance(X, Sequence) or isinstance(X, str | bytes):
+        return False
+    return len(X) == 0 or any(isinstance(item, _GRAPH_TYPES) for item in X)
+
+
+def as_graph(X: Any) -> Graph:
+    """Convert one graph of any accepted type."""
+    return X if isinstance(X, Graph) else Graph(**_read(X)._asdict(), directed=True)
+
+
+def pack(graphs: Iterable[Any]) -> PackedGraphs:
+    """Join a collection, checking its values once on the joined arrays."""
+    members = graphs.to_data_list() if isinstance(graphs, Batch) else list(graphs)
+    if not members:
+        raise ValueError("X is empty: it holds 0 graphs. Pass at least one.")
+    try:
+        return _join([_read(member) for member in members])
+    except (TypeError, ValueError):
+        # Only now is it worth checking graph by graph, to say which one is at fault.
+        _check_each(members)
+        raise
+
+
+def _read(graph: Any) -> GraphArrays:
+    if isinstance(graph, Graph):
+        return graph._arrays()
+    if isinstance(graph, nx.Graph):
+        return read_networkx(graph)
+    if isinstance(graph, Data | HeteroData):
+        return read_pyg(graph)
+    raise TypeError(
+        f"Expected a Graph, a PyG Data object or a networkx graph, got {type(graph).__name__}."
+    )
+
+
+def _join(parts: list[GraphArrays]) -> PackedGraphs:
+    sizes = np.array([part.n_nodes for part in parts])
+    edge_counts = np.array([part.edge_index.shape[1] for part in parts])
+    boundaries = np.concatenate([[0], np.cumsum(sizes)])
+    edges = np.concatenate([part.edge_index for part in parts], axis=1)
+    if sizes.min() < 1 or ((edges < 0) | (edges >= np.repeat(sizes, edge_counts))).any():
+        raise ValueError("Every graph needs a node, and every edge two nodes of its own graph.")
+    weights = [
+        np.ones(count, np.float32) if part.edge_weight is None else part.edge_weight
+        for part, count in zip(parts, edge_counts, strict=True)
+    ]
+    graph = Graph(
+        edges + np.repeat(boundaries[:-1], edge_counts),
+        _stack([part.features for part in parts], sizes),
+        n_nodes=boundaries[-1],
+        edge_weight=_stack(weights, edge_counts),
+        edge_attr=_stack([part.edge_attr for part in parts], edge_counts),
+        directed=True,
+    )
+    return PackedGraphs(graph, boundaries)
+
+
+def _stack(blocks: list[Any], row_counts: np.ndarray) -> Any:
+    """Stack one block of rows per graph. A graph without edges needs no edge values."""
+    matrices = []
+    for block, count in zip(blocks, row_counts, strict=True):
+        if block is not None and np.shape(block)[0] != count:
+            raise ValueError(f"A graph has {np.shape(block)[0]} rows of values, not {count}.")
+        if count and block is not None:
+            matrices.append(block if sp.issparse(block) else np.reshape(block, (count, -1)))
+    if not matrices:
+        return None
+    if any(sp.issparse(matrix) for matrix in matrices):
+        return sp.vstack([sp.csr_array(matrix) for matrix in matrices], format="csr")
+    return np.concatenate(matrices)
+
+
+def _check_each(members: list[Any]) -> None:
+    expected: dict[str, tuple[int, int]] = {}
+    for position, member in enumerate(members):
+        try:
+            graph = as_graph(member)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"Graph {position} of the collection: {error}") from None
+        widths = {"node features": graph.n_features}
+        if graph.n_edges:
+            widths["edge attributes"] = 0 if graph.edge_attr is None else graph.edge_attr.shape[1]
+        for name, width in widths.items():
+            other, other_width = expected.setdefault(name, (position, width))
+            if width != other_width:
+                raise ValueError(
+                    f"Graph {position} has {width} {name}, but graph {other} has {other_width}. "
+                    "Give every graph of a collection the same columns."
+                ) from None

@@ -1,0 +1,90 @@
+"""Small layers that encoders and heads are made of."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn.inits import glorot
+
+from skgcl._part import check_choice
+from skgcl.data._features import Features
+
+
+class Projection(nn.Module):
+    """A linear map without bias that also takes sparse or lazily masked features."""
+
+    def __init__(self, in_dim: int, out_dim: int) -> None:
+        super().__init__()
+        # One contiguous row per input column, which is what a sparse product gathers.
+        self.weight = nn.Parameter(torch.empty(in_dim, out_dim))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        """Draw new weights."""
+        glorot(self.weight)
+
+    def forward(self, inputs: Tensor | Features) -> Tensor:
+        """Return ``inputs @ weight``."""
+        return inputs @ self.weight
+
+    def extra_repr(self) -> str:
+        """Show the widths."""
+        return "{}, {}".format(*self.weight.shape)
+
+
+class PReLU(nn.PReLU):
+    """PReLU with one slope, and a backward pass several times faster than torch's on the CPU."""
+
+    def __init__(self) -> None:
+        super().__init__(num_parameters=1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Scale the negative inputs by the learnt slope."""
+        return _PReLU.apply(inputs, self.weight)
+
+
+class _PReLU(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, inputs: Tensor, slope: Tensor) -> Tensor:
+        ctx.save_for_backward(inputs, slope)
+        return torch.prelu(inputs, slope)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        inputs, slope = ctx.saved_tensors
+        where_positive = torch.ops.aten.threshold_backward(gradient, inputs, 0)
+        where_negative = gradient - where_positive
+        slope_gradient = torch.dot(where_negative.flatten(), inputs.flatten())
+        return where_positive.addcmul_(where_negative, slope), slope_gradient.reshape(1)
+
+
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
+    "relu": nn.ReLU,
+    "prelu": PReLU,
+    "rrelu": nn.RReLU,
+    "leaky_relu": nn.LeakyReLU,
+    "elu": nn.ELU,
+    "gelu": nn.GELU,
+    "silu": nn.SiLU,
+    "tanh": nn.Tanh,
+    "identity": nn.Identity,
+}
+
+NORMS: dict[str | None, Callable[[int], nn.Module]] = {
+    "batch": nn.BatchNorm1d,
+    "layer": nn.LayerNorm,
+    None: nn.Identity,
+}
+
+
+def make_activation(name: str) -> nn.Module:
+    """Build an activation by name."""
+    check_choice("activation", name, ACTIVATIONS)
+    return ACTIVATIONS[name]()
+
+
+def make_norm(name: str | None, width: int) -> nn.Module:
+    """Build a normalisation layer by name."""
+    check_choice("norm", name, NORMS)
+    return NORMS[name](width)

@@ -1,0 +1,40 @@
+"""Pooling of nodes into graphs."""
+
+import torch
+from torch import Tensor, nn
+
+from skgcl._part import check_choice
+from skgcl.data import GraphBatch
+
+READOUTS = ("sum", "mean", "max")
+
+
+class Readout(nn.Module):
+    """Pool each graph's node embeddings into one row, leaving dropped nodes out.
+
+    Parameters
+    ----------
+    reduce : {"sum", "mean", "max"}, default="sum"
+        How rows are combined.
+    """
+
+    def __init__(self, reduce: str = "sum") -> None:
+        super().__init__()
+        check_choice("readout", reduce, READOUTS)
+        self.reduce = reduce
+
+    def forward(self, nodes: Tensor, graph: GraphBatch) -> Tensor:
+        """Map (n_nodes, width) to (n_graphs, width)."""
+        if self.reduce == "max":
+            present = nodes.masked_fill(~graph.node_mask[:, None], -torch.inf)
+            owners = graph.graph_index[:, None].expand_as(nodes)
+            pooled = nodes.new_full((graph.n_graphs, nodes.shape[1]), -torch.inf)
+            return pooled.scatter_reduce(0, owners, present, "amax")
+        membership = graph._membership(graph.node_mask.to(nodes.dtype))
+        # A sparse product runs in parallel over rows, and a single graph has only one.
+        sums = membership.values[None] @ nodes if graph.n_graphs == 1 else membership @ nodes
+        return sums if self.reduce == "sum" else sums / membership.row_sums().clamp(min=1)[:, None]
+
+    def extra_repr(self) -> str:
+        """Show how rows are combined."""
+        return repr(self.reduce)

@@ -1,0 +1,16 @@
+"""Objectives: each maps two tensors whose rows are paired to a loss to minimise."""
+
+from skgcl.objectives._base import Objective
+from skgcl.objectives._bootstrap import BootstrapLoss
+from skgcl.objectives._infonce import InfoNCELoss
+from skgcl.objectives._jsd import JSDLoss
+from skgcl.objectives._within import BarlowTwinsLoss, VICRegLoss
+
+__all__ = [
+    "BarlowTwinsLoss",
+    "BootstrapLoss",
+    "InfoNCELoss",
+    "JSDLoss",
+    "Objective",
+    "VICRegLoss",
+]
