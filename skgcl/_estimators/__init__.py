@@ -1,0 +1,1 @@
+"""The estimators: one engine, and a short preset for each method."""

@@ -1,0 +1,97 @@
+"""The documentation that all estimators share, written once."""
+
+import inspect
+
+PARAMETERS = """\
+n_components : int, default={n_components}
+    The width of the embedding.
+hidden_dim : int or "auto", default="auto"
+    The width of the encoder's inner layers. Unless the table below says otherwise, this is
+    `n_components` on one graph and an equal share of it on a collection, and at least 32.
+n_layers : int or "auto", default="auto"
+    The number of message-passing layers. On a collection, all of them add to the embedding.
+encoder : {{"gcn", "gin", "auto"}}, default="auto"
+    The kind of layer.
+activation : str, default="auto"
+    One of "relu", "prelu", "rrelu", "leaky_relu", "elu", "gelu", "silu", "tanh", "identity".
+encoder_norm : {{"batch", "layer", None, "auto"}}, default="auto"
+    The normalisation in each layer of the encoder.
+readout : {{"sum", "mean", "max", "auto"}}, default="auto"
+    How a graph's nodes are pooled.
+augmentation : str, Augmentor, Views or None, default="auto"
+    Makes both views, as in ``"ER(0.3)+FM(0.2)"``; ``Views(a, b)`` sets them apart.
+feature_scaling : {{"row", "standard", None, "auto"}}, default="auto"
+    Scale each node's features to length 1, or standardise each column. ``"auto"`` does the first
+    for binary and for wide, mostly zero features, and the second otherwise.
+scale_output : bool, default=True
+    Whether the embedding is centred and scaled so that a linear model with default settings can
+    follow directly. False returns the encoder's own output.
+max_epochs : int or "auto", default="auto"
+    The number of passes over the data; 0 gives the untrained encoder.
+learning_rate : float or "auto", default="auto"
+    The optimiser's step size.
+weight_decay : float, default={weight_decay}
+    The optimiser's weight decay.
+batch_size : int, None or "auto", default="auto"
+    The most graphs in a step, at least 2; None for all. One graph is always trained on whole.
+patience : int or None, default={patience}
+    Stop after this many epochs without a lower loss, and end on the best epoch's weights. None
+    never stops early and keeps the last weights.
+transductive : bool, default=True
+    Given some nodes of a graph, whether to train on all of it or only on their subgraph. Labels
+    are never used.
+device : str or torch.device, default="auto"
+    ``"cpu"``, ``"cuda"``, ``"cuda:N"``, or ``"auto"`` for a GPU if there is one.
+random_state : int, RandomState or None, default=None
+    An integer makes the fit repeatable, and lets equal fits on one ``Graph`` train only once.
+memory : str, path or joblib.Memory, optional
+    Where to store fits, so that other processes and later runs reuse them.
+callbacks : list of skorch callbacks, optional
+    They see the loss as ``"train_loss"``. An ``LRScheduler`` replaces the method's own schedule.
+verbose : bool or int, default=False
+    Whether to show a progress bar."""
+
+ATTRIBUTES = """\
+encoder_ : torch.nn.Module
+    The trained encoder, in evaluation mode.
+history_ : skorch.history.History
+    A dict for each epoch; ``history_[:, "train_loss"]`` is the loss curve.
+n_iter_ : int
+    The number of epochs that ran.
+settings_ : dict
+    The values in force for the parameters that accept ``"auto"``.
+device_ : str
+    The device in use.
+n_features_in_ : int
+    The number of node features, 0 for a graph without any.
+feature_names_in_ : ndarray of str
+    The column names, if X was a table that had any."""
+
+
+def fill_docstring(
+    docstring: str,
+    defaults: dict[str, object],
+    for_nodes: dict[str, object],
+    for_graphs: dict[str, object],
+) -> str:
+    """Expand ``{parameters}``, ``{attributes}`` and ``{recipe}``."""
+    sections = {
+        "{parameters}": PARAMETERS.format(**defaults),
+        "{attributes}": ATTRIBUTES,
+        "{recipe}": _recipe_table(for_nodes, for_graphs),
+    }
+    docstring = inspect.cleandoc(docstring)
+    for marker, text in sections.items():
+        docstring = docstring.replace(marker, text)
+    return docstring
+
+
+def _recipe_table(for_nodes: dict[str, object], for_graphs: dict[str, object]) -> str:
+    rows = [("parameter", "one graph", "a collection")]
+    for name, value in for_nodes.items():
+        if (value, for_graphs[name]) != (None, None):
+            rows.append((name, repr(value), repr(for_graphs[name])))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    header, *body = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    rule = "  ".join("=" * width for width in widths)
+    return "\n".join(['``"auto"`` stands for:', "", rule, header, rule, *body, rule])

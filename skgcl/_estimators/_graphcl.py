@@ -1,0 +1,85 @@
+"""GraphCL."""
+
+from typing import Any
+
+from skgcl._estimators._base import ContrastiveEstimator
+from skgcl._estimators._dgi import bilinear_summary
+from skgcl._estimators._input import Samples
+from skgcl._estimators._parameters import AUTO, COUNT, NORM, POSITIVE, Auto, parameter, preset
+from skgcl._estimators._recipe import Recipe, count_negatives
+from skgcl._training._train import Method
+from skgcl.augment import Identity, Views
+from skgcl.contrast import Contrast, DualBranchContrast, SingleBranchContrast
+from skgcl.nn import MLPHead
+from skgcl.objectives import InfoNCELoss, JSDLoss
+
+
+@preset
+class GraphCL(ContrastiveEstimator):
+    """Contrast each graph's two views against other graphs (You et al., 2020).
+
+    On a collection, the loss is InfoNCE on projected graphs, with the positive left out of the
+    denominator; here each view serves as the anchor in turn. ``n_components=96`` gives the
+    paper's three layers of 32.
+
+    On one graph this is the authors' node-level variant: DGI, with the summaries of two augmented
+    views in place of the graph's own. `tau`, `n_negatives` and `projector_norm` play no part in it.
+
+    Parameters
+    ----------
+    tau : float, default=0.2
+        The temperature.
+    n_negatives : int, None or "auto", default="auto"
+        The most other graphs of a batch that a graph meets. ``"auto"`` is 1023, and None is all.
+    projector_norm : {"batch", "layer", None}, default=None
+        The normalisation inside the projector.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Notes
+    -----
+    {recipe}
+
+    References
+    ----------
+    You et al., "Graph Contrastive Learning with Augmentations", NeurIPS 2020.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import GraphCL
+    >>> graphs = [make(size) for make in (nx.path_graph, nx.wheel_graph) for size in range(5, 15)]
+    >>> GraphCL(n_components=96).fit_transform(graphs).shape
+    (20, 96)
+    """
+
+    tau: float = parameter(0.2, POSITIVE)
+    n_negatives: int | Auto | None = parameter("auto", COUNT, AUTO, None)
+    projector_norm: str | None = parameter(None, *NORM)
+    weight_decay: float = 0.0
+
+    _for_nodes = {"n_layers": 1, "augmentation": "ER(0.2)", "max_epochs": 300}
+    _for_graphs = {"augmentation": Views(None, "ND(0.1)"), "learning_rate": 0.01, "max_epochs": 20}
+
+    def _build(self, recipe: Recipe) -> Method:
+        encoder, width = recipe.new_encoder(), recipe.n_components
+        model: Contrast
+        if not recipe.on_collection:
+            model = SingleBranchContrast(encoder, JSDLoss(), graph_head=bilinear_summary(width))
+            return Method(model, [Identity(), *recipe.views()])
+        model = DualBranchContrast(
+            encoder,
+            InfoNCELoss(self.tau, decoupled=True),
+            mode="global-global",
+            graph_head=MLPHead(width, norm=self.projector_norm),
+            n_negatives=count_negatives(self.n_negatives),
+        )
+        return Method(model, recipe.views())
+
+    def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
+        names = () if samples.are_graphs else ("tau", "n_negatives", "projector_norm")
+        reason = "on one graph, GraphCL uses DGI's loss. For InfoNCE on nodes, use GRACE"
+        return super()._idle_parameters(samples, settings) | dict.fromkeys(names, reason)

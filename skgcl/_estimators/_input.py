@@ -1,0 +1,57 @@
+"""The door: whatever a user passes as X becomes Samples here."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skgcl.data import Nodes
+from skgcl.data._packing import PackedGraphs, as_graph, is_collection, is_graph, pack
+
+
+class Samples(NamedTuple):
+    """Graphs, and which of their nodes are the samples; with no `nodes`, the graphs are."""
+
+    packed: PackedGraphs
+    nodes: Nodes | None
+
+    @property
+    def are_graphs(self) -> bool:
+        """Whether a sample is a graph."""
+        return self.nodes is None
+
+    @property
+    def ids(self) -> pd.Index | None:
+        """The samples' ids, if they have any."""
+        return None if self.nodes is None else self.nodes.ids
+
+    def for_training(self, transductive: bool) -> "Samples":
+        """Return what a fit may see: every node of the graph, or of the samples' subgraph."""
+        if self.nodes is None:
+            if self.packed.n_graphs < 2:
+                raise ValueError(
+                    "X is a collection of 1 graph, which is 1 sample, and training needs at least "
+                    "2. To embed its nodes, pass the graph itself, as in dataset[0]."
+                )
+            return self
+        graph = self.nodes.graph
+        if not transductive and len(np.unique(self.nodes.positions)) < graph.n_nodes:
+            graph = graph._subgraph(self.nodes.positions)
+        if graph.n_nodes < 2:
+            raise ValueError("X has 1 sample, or only equal ones, and training needs at least 2.")
+        return as_samples(graph)
+
+
+def is_table(X: Any) -> bool:
+    """Tell whether X is to be read as a table, being no kind of graph input."""
+    return not (isinstance(X, Nodes) or is_graph(X) or is_collection(X))
+
+
+def as_samples(X: Any) -> Samples:
+    """Convert and check nodes, one graph or a collection."""
+    if is_collection(X):
+        return Samples(pack(X), None)
+    nodes = X if isinstance(X, Nodes) else as_graph(X).nodes
+    if len(nodes) == 0:
+        raise ValueError("X is empty: it holds 0 nodes. Select at least one.")
+    return Samples(PackedGraphs.of_one(nodes.graph), nodes)

@@ -1,0 +1,114 @@
+"""MVGRL."""
+
+from numbers import Real
+
+from torch import Tensor, nn
+
+from skgcl._estimators._base import ContrastiveEstimator
+from skgcl._estimators._dgi import bilinear_summary
+from skgcl._estimators._parameters import COUNT, parameter, preset
+from skgcl._estimators._recipe import Recipe
+from skgcl._sklearn_compat import Interval
+from skgcl._training._train import Method
+from skgcl.augment import Compose, PPRDiffusion
+from skgcl.contrast import DualBranchContrast
+from skgcl.data import GraphBatch
+from skgcl.nn import Encoder, MLPHead
+from skgcl.objectives import JSDLoss
+
+
+class DiffusionPair(Encoder):
+    """The sum of one encoder on a graph and another on its diffusion."""
+
+    def __init__(
+        self, near: Encoder, far: Encoder, diffusion: PPRDiffusion, graph_head: nn.Module
+    ) -> None:
+        super().__init__(near.readout.reduce)
+        self.near, self.far, self.diffusion, self.graph_head = near, far, diffusion, graph_head
+
+    def forward(self, graph: GraphBatch) -> Tensor:
+        """Return a row per node."""
+        return self.near(graph) + self.far(self.diffusion(graph))
+
+    def embed_graphs(self, graph: GraphBatch) -> Tensor:
+        """Return a row per graph."""
+        near, far = self.near.embed_graphs(graph), self.far.embed_graphs(self.diffusion(graph))
+        return self.graph_head(near) + self.graph_head(far)
+
+
+def _residual_head(recipe: Recipe) -> MLPHead:
+    # As wide inside as one of the encoder's layers.
+    inner = max(recipe.n_components // recipe.n_layers, 32)
+    return MLPHead(recipe.n_components, inner, n_layers=3, activation="prelu", residual=True)
+
+
+@preset
+class MVGRL(ContrastiveEstimator):
+    """Contrast a graph with its diffusion, across scales (Hassani and Khasahmadi, 2020).
+
+    One encoder reads the edges and another their personalised PageRank weights. Each one's nodes
+    are scored against the other's summary, and the embedding is the sum of both. The diffusion is
+    sparse, so training takes the whole graph and needs none of the paper's crops. An
+    `augmentation` comes on top of each view.
+
+    Parameters
+    ----------
+    alpha : float, default=0.2
+        The diffusion's probability of returning to its start.
+    n_neighbors : int or None, default=32
+        How many of its strongest diffusion edges each node keeps; None for all.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Notes
+    -----
+    {recipe}
+
+    References
+    ----------
+    Hassani and Khasahmadi, "Contrastive Multi-View Representation Learning on Graphs", ICML 2020.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import MVGRL
+    >>> MVGRL(n_components=16, max_epochs=10).fit_transform(nx.les_miserables_graph()).shape
+    (77, 16)
+    """
+
+    alpha: float = parameter(0.2, Interval(Real, 0, 1, closed="right"))
+    n_neighbors: int | None = parameter(32, COUNT, None)
+    n_components: int = 512
+    weight_decay: float = 0.0
+    patience: int | None = 20
+
+    _for_nodes = {"n_layers": 1}
+    _for_graphs = {
+        "encoder": "gcn",
+        "n_layers": 4,
+        "activation": "prelu",
+        "encoder_norm": None,
+        "max_epochs": 5,
+    }
+
+    def _build(self, recipe: Recipe) -> Method:
+        near, far, width = recipe.new_encoder(), recipe.new_encoder(), recipe.n_components
+        node_head = _residual_head(recipe) if recipe.on_collection else None
+        graph_head = _residual_head(recipe) if recipe.on_collection else bilinear_summary(width)
+        model = DualBranchContrast(
+            near,
+            JSDLoss(),
+            mode="global-local",
+            second_encoder=far,
+            node_head=node_head,
+            graph_head=graph_head,
+        )
+        diffusion = PPRDiffusion(self.alpha, self.n_neighbors)
+        first, second = recipe.views()
+        # The paper embeds graphs after the projector, and nodes without one.
+        projector = graph_head if recipe.on_collection else nn.Identity()
+        embedder = DiffusionPair(near, far, diffusion, projector)
+        return Method(model, [first, Compose([diffusion, second])], embedder=embedder)

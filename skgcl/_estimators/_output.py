@@ -1,0 +1,59 @@
+"""Scaling that lets a linear model with default settings follow an encoder directly.
+
+Such a model's penalty is only right for inputs of a certain length. The lengths here put
+``LogisticRegression(C=1)`` near a tuned one on validation splits of several benchmarks.
+"""
+
+import numpy as np
+
+_NODE_LENGTH = 2.5
+_GRAPH_LENGTH = 2.0
+# Differences this small, relative to the values, are float32 rounding and must not be magnified.
+_NOISE = 1e-4
+
+
+class NodeScaler:
+    """Centres nodes and evens out their lengths, which mostly reflect degree."""
+
+    def __init__(self, embedding: np.ndarray) -> None:
+        self.mean = embedding.mean(axis=0, dtype=np.float64)
+        mean_square = _square_lengths(embedding - self.mean).mean()
+        # Negligible in a wide embedding. In one of 2 or 3 columns, length is information, and
+        # this keeps the points off a sphere.
+        softness = 2 / embedding.shape[1]
+        self.floor = softness * mean_square + _NOISE**2 * (self.mean @ self.mean) or 1.0
+        self.length = _NODE_LENGTH * np.sqrt(1 + softness)
+
+    def transform(self, embedding: np.ndarray) -> np.ndarray:
+        """Return the scaled rows."""
+        centred = embedding - self.mean
+        centred *= (self.length / np.sqrt(_square_lengths(centred) + self.floor))[:, None]
+        return centred
+
+
+class GraphScaler:
+    """Standardises graphs' columns and damps the few directions that dominate them.
+
+    Pooled columns all grow with a graph's size, which leaves a solver badly conditioned. The map
+    is linear, so size is still there to be read.
+    """
+
+    def __init__(self, embedding: np.ndarray) -> None:
+        self.mean = embedding.mean(axis=0, dtype=np.float64)
+        centred = embedding - self.mean
+        spread = centred.std(axis=0)
+        spread += 1e-3 * spread.mean() + _NOISE * np.abs(self.mean).mean() or 1.0
+        centred /= spread
+        variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+        # Full whitening would divide by the variances alone, and raise noise to their level.
+        gains = 1 / np.sqrt(variances + 1)
+        length = np.sqrt(max((variances * gains**2).sum(), 0.5))
+        self.matrix = (directions * gains) @ directions.T / spread[:, None] * _GRAPH_LENGTH / length
+
+    def transform(self, embedding: np.ndarray) -> np.ndarray:
+        """Return the scaled rows."""
+        return (embedding - self.mean) @ self.matrix
+
+
+def _square_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)

@@ -1,0 +1,88 @@
+"""Train once: a fit is stored under a key of all that determines it."""
+
+import os
+import pickle
+from collections.abc import Callable
+from numbers import Integral
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+import sklearn
+import torch
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_memory
+
+from skgcl._estimators._input import Samples
+from skgcl._part import Part
+from skgcl._version import __version__
+
+T = TypeVar("T")
+
+# These change how a fit is shown or stored, or are keyed by what they resolve to.
+_NOT_IN_KEY = ("verbose", "memory", "device")
+
+
+def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
+    """Say why a stored fit could differ from a fresh one, if it could."""
+    params = estimator.get_params(deep=False)
+    if not isinstance(params["random_state"], Integral):
+        return "random_state is not an integer"
+    if params["callbacks"]:
+        return "callbacks have to run"
+    if not params["transductive"]:
+        return "transductive is False"
+    settings = [value for name, value in params.items() if name not in _NOT_IN_KEY]
+    if not _is_ours(estimator) or not _is_plain(settings):
+        return "it would not notice a change to your own classes"
+    return None
+
+
+def reuse_or_train(
+    estimator: BaseEstimator, samples: Samples, device: torch.device, train: Callable[[], T]
+) -> T:
+    """Look in the graph's cache, then in the estimator's `memory`, and only then train."""
+    params = estimator.get_params(deep=False)
+    settings = {name: value for name, value in params.items() if name not in _NOT_IN_KEY}
+    versions = (__version__, str(torch.__version__), sklearn.__version__)
+    key = joblib.hash((type(estimator).__name__, _describe(settings), device.type, versions))
+    graph = samples.packed.graph
+
+    # Kept as bytes: every reuse gets objects of its own, and the size is known.
+    def from_graph() -> bytes:
+        return graph._cache.get(key, lambda: pickle.dumps(train()), len)
+
+    if (memory := params["memory"]) is None:
+        return pickle.loads(from_graph())
+    data_key = joblib.hash((graph._fingerprint(), samples.packed.boundaries.tobytes()))
+    if isinstance(memory, os.PathLike):
+        memory = os.fspath(memory)
+    stored_fit = check_memory(memory).cache(_stored_fit, ignore=["compute"])
+    return pickle.loads(stored_fit(key, data_key, from_graph))
+
+
+def _stored_fit(settings_key: str, data_key: str, compute: Callable[[], bytes]) -> bytes:
+    return compute()
+
+
+def _is_ours(value: Any) -> bool:
+    return type(value).__module__.startswith("skgcl.")
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    if isinstance(value, Part):
+        return _is_ours(value) and _is_plain(list(value.get_params(deep=False).values()))
+    return value is None or isinstance(value, str | int | float | np.generic)
+
+
+def _describe(value: Any) -> Any:
+    """Reduce settings to built-in values, so that equal ones hash alike."""
+    if isinstance(value, dict):
+        return {name: _describe(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_describe(item) for item in value]
+    if isinstance(value, Part):
+        return [type(value).__name__, _describe(value.get_params(deep=False))]
+    return repr(value.item() if isinstance(value, np.generic) else value)

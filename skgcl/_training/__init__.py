@@ -1,0 +1,1 @@
+"""Epochs, callbacks, device and seed."""

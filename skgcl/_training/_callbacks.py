@@ -1,0 +1,81 @@
+"""The trainer's own callbacks."""
+
+import copy
+import math
+from typing import Any
+
+from skorch.callbacks import Callback
+from tqdm.auto import tqdm
+
+_WARMUP_SHARE = 0.1
+
+
+class CosineSchedule(Callback):
+    """Raise the learning rate over the first tenth of the steps, then lower it along a cosine."""
+
+    def on_batch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Set the rate for the coming step."""
+        warmup = int(_WARMUP_SHARE * net.n_steps_)
+        if net.step_ < warmup:
+            factor = (net.step_ + 1) / warmup
+        else:
+            factor = (1 + math.cos(math.pi * (net.step_ - warmup) / (net.n_steps_ - warmup))) / 2
+        for group in net.optimizer_.param_groups:
+            group["lr"] = net.lr * factor
+
+
+class KeepBest(Callback):
+    """Stop when the loss has not fallen for `patience` epochs, and end on the best weights.
+
+    skorch's own EarlyStopping takes a flat negative loss for progress.
+    """
+
+    def __init__(self, patience: int) -> None:
+        self.patience = patience
+
+    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Remember the weights after a best epoch, or count this one against the patience."""
+        epoch = net.history[-1]
+        if epoch["train_loss_best"]:
+            self.best_epoch_ = epoch["epoch"]
+            self.best_weights_ = copy.deepcopy(net.module_.state_dict())
+        elif epoch["epoch"] - self.best_epoch_ >= self.patience:
+            net.should_stop_ = True
+
+    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Restore the best weights."""
+        if net.history:
+            net.module_.load_state_dict(self.best_weights_)
+
+
+class Progress(Callback):
+    """Show one bar for the whole fit, with the latest epoch's loss and the time left."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.bar_: tqdm | None = None
+
+    def on_batch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Open the bar at the first step."""
+        if self.bar_ is None:
+            self.bar_ = tqdm(total=net.n_steps_, desc=self.title, unit="step")
+
+    def on_batch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Advance by a step."""
+        if self.bar_ is not None:
+            self.bar_.update()
+
+    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Show the epoch and its loss."""
+        if self.bar_ is not None:
+            epoch = net.history[-1]
+            self.bar_.set_postfix(epoch=epoch["epoch"], loss=epoch["train_loss"], refresh=False)
+
+    def close(self) -> None:
+        """Release the terminal, however the fit ended."""
+        if self.bar_ is not None:
+            self.bar_.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        # skorch's Checkpoint can pickle the whole net, and a bar holds an open stream.
+        return vars(self) | {"bar_": None}

@@ -1,0 +1,135 @@
+"""The skorch net that runs every method's training loop."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from skorch import NeuralNet
+from skorch.callbacks import EarlyStopping, EpochTimer
+from torch import Tensor, nn
+
+from skgcl.augment import Augmentor
+from skgcl.contrast import Contrast
+from skgcl.data import GraphBatch, GraphLoader
+
+# How many steps may pass unread when nothing watches the loss.
+_STEPS_PER_READ = 32
+
+
+class _EarlyStop(Exception):
+    """Ends the loop over epochs. skorch uses KeyboardInterrupt, which hides a real one."""
+
+
+class ContrastiveNet(NeuralNet):
+    """Trains a :class:`Contrast` on views of the batches of a :class:`GraphLoader`.
+
+    Reading a loss makes the host wait for the device, so losses are read together: at the end of
+    each epoch if `watched`, and otherwise only every few dozen steps.
+    """
+
+    def __init__(
+        self,
+        module: Contrast,
+        augmentors: Sequence[Augmentor],
+        watched: bool,
+        criterion: type[nn.Module] = nn.Identity,  # The module's output is the loss.
+        **settings: Any,
+    ) -> None:
+        super().__init__(module, criterion, **settings)
+        self.augmentors = augmentors
+        self.watched = watched
+
+    def get_default_callbacks(self) -> list[Any]:
+        """Leave out PrintLog, which formats a table each epoch even when silent."""
+        return [("epoch_timer", EpochTimer())]
+
+    def get_split_datasets(self, X: GraphLoader, y: None = None, **_: Any) -> tuple[Any, None]:
+        """Train on everything: there are no labels to validate on."""
+        return X, None
+
+    def get_iterator(self, dataset: GraphLoader, training: bool = False) -> GraphLoader:
+        """Use the loader as it is."""
+        return dataset
+
+    def partial_fit(self, X: GraphLoader, y: None = None, **_: Any) -> "ContrastiveNet":
+        """Run the epochs as skorch does, but let Ctrl-C through."""
+        self.step_, self.n_steps_ = 0, self.max_epochs * len(X)
+        self.should_stop_ = False
+        self.lowest_loss_ = math.inf
+        self.unread_epochs_: list[dict[str, Any]] = []
+        self.notify("on_train_begin", X=X, y=y)
+        with contextlib.suppress(_EarlyStop):
+            self.fit_loop(X, y)
+        self._read_losses()
+        self.notify("on_train_end", X=X, y=y)
+        return self
+
+    def notify(self, method_name: str, **kwargs: Any) -> None:
+        """Call the callbacks, telling a stop by skorch's EarlyStopping from Ctrl-C."""
+        if method_name == "on_epoch_begin" and self.should_stop_:
+            raise _EarlyStop
+        getattr(self, method_name)(self, **kwargs)
+        for _, callback in self.callbacks_:
+            try:
+                getattr(callback, method_name)(self, **kwargs)
+            except KeyboardInterrupt:
+                if not isinstance(callback, EarlyStopping) or callback.misses_ < callback.patience:
+                    raise
+                self.should_stop_ = True
+
+    def train_step_single(self, batch: GraphBatch, **_: Any) -> dict[str, Any]:
+        """Compute the loss and its gradient."""
+        self.module_.train()
+        loss = self.module_(*(augmentor(batch) for augmentor in self.augmentors))
+        loss.backward()
+        return {"loss": loss.detach(), "y_pred": None}
+
+    def run_single_epoch(
+        self,
+        iterator: GraphLoader | None,
+        training: bool,
+        prefix: str,
+        step_fn: Callable[[GraphBatch], dict[str, Any]],
+        **_: Any,
+    ) -> None:
+        """Take a step per batch, leaving the losses on the device."""
+        if iterator is None:
+            return
+        for batch in iterator:
+            self.notify("on_batch_begin", batch=batch, training=training)
+            step = step_fn(batch)
+            self.module_.after_step(self.step_ / self.n_steps_)
+            self.step_ += 1
+            self.history.record_batch("train_loss", step["loss"])
+            self.history.record_batch("train_batch_size", batch.n_graphs)
+            self.notify("on_batch_end", batch=batch, training=training, **step)
+        self.history.record("train_batch_count", len(iterator))
+        self.unread_epochs_.append(self.history[-1])
+        if self.watched or len(self.unread_epochs_) * len(iterator) >= _STEPS_PER_READ:
+            self._read_losses()
+
+    def _read_losses(self) -> None:
+        """Turn the pending epochs' losses into numbers, in one transfer."""
+        epochs, self.unread_epochs_ = self.unread_epochs_, []
+        if not epochs:
+            return
+        steps = [step for epoch in epochs for step in epoch["batches"]]
+        losses: list[Tensor] = [step["train_loss"] for step in steps]
+        for step, loss in zip(steps, torch.stack(losses).tolist(), strict=True):
+            step["train_loss"] = loss
+        for epoch in epochs:
+            loss = sum(step["train_loss"] for step in epoch["batches"]) / len(epoch["batches"])
+            if not math.isfinite(loss):
+                raise diverged(f"the loss became {loss} in epoch {epoch['epoch']}", self.lr)
+            epoch.update(train_loss=loss, train_loss_best=loss < self.lowest_loss_)
+            self.lowest_loss_ = min(self.lowest_loss_, loss)
+
+
+def diverged(symptom: str, learning_rate: float) -> ValueError:
+    """Return the error for training that left the finite numbers."""
+    return ValueError(
+        f"Training diverged: {symptom}, which is not finite. Lower learning_rate (now "
+        f"{learning_rate:g}), or scale down very large features and edge weights."
+    )

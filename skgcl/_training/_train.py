@@ -1,0 +1,94 @@
+"""From a method and its settings to a trained model."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from skorch.callbacks import Callback, LRScheduler
+from skorch.history import History
+
+from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
+from skgcl._training._net import ContrastiveNet
+from skgcl.augment import Augmentor
+from skgcl.contrast import Contrast
+from skgcl.data import GraphLoader
+from skgcl.nn import Encoder
+
+
+class Method(NamedTuple):
+    """All that sets one method's training apart from another's."""
+
+    model: Contrast
+    augmentors: Sequence[Augmentor]
+    """One for each view that the model takes."""
+    optimizer: type[torch.optim.Adam | torch.optim.AdamW] = torch.optim.Adam
+    cosine_schedule: bool = False
+    embedder: Encoder | None = None
+    """What embeds after training, if not the model's encoder."""
+
+
+def train(
+    method: Method,
+    loader: GraphLoader,
+    *,
+    max_epochs: int,
+    learning_rate: float,
+    weight_decay: float,
+    patience: int | None,
+    callbacks: Sequence[Any],
+    progress_title: str | None,
+) -> History:
+    """Train `method.model` in place, on the loader's device."""
+    own: list[Callback] = []
+    if method.cosine_schedule and not any(map(_is_scheduler, callbacks)):
+        own.append(CosineSchedule())
+    if patience is not None:
+        own.append(KeepBest(patience))
+    progress = None if progress_title is None else Progress(progress_title)
+    if progress is not None:
+        own.append(progress)
+    net = ContrastiveNet(
+        method.model,
+        method.augmentors,
+        watched=bool(callbacks) or patience is not None or progress is not None,
+        optimizer=method.optimizer,
+        optimizer__weight_decay=weight_decay,
+        optimizer__fused=True,
+        lr=learning_rate,
+        max_epochs=max_epochs,
+        callbacks=[*own, *callbacks],
+        device=loader.graphs.device,
+        verbose=int(progress is not None),
+    )
+    try:
+        net.fit(loader)
+    finally:
+        if progress is not None:
+            progress.close()
+    method.model.zero_grad()
+    return net.history
+
+
+def check_callbacks(callbacks: Sequence[Any]) -> None:
+    """Refuse what is no skorch callback, or waits for a validation score that never comes."""
+    for entry in callbacks:
+        callback = _unnamed(entry)
+        if not hasattr(callback, "on_epoch_end") or not hasattr(callback, "initialize"):
+            raise ValueError(
+                f"callbacks must hold skorch callbacks or (name, callback) pairs, got {entry!r}. "
+                "Subclass skorch.callbacks.Callback."
+            )
+        monitor = getattr(callback, "monitor", None)
+        if isinstance(monitor, str) and monitor in ("valid_loss", "valid_loss_best"):
+            raise ValueError(
+                f"{type(callback).__name__} monitors {monitor!r}, but training has no validation "
+                f"split. Pass monitor={monitor.replace('valid', 'train')!r}."
+            )
+
+
+def _unnamed(entry: Any) -> Any:
+    return entry[1] if isinstance(entry, tuple | list) and len(entry) == 2 else entry
+
+
+def _is_scheduler(entry: Any) -> bool:
+    return isinstance(_unnamed(entry), LRScheduler)

@@ -1,0 +1,5 @@
+"""Transformers that turn other data into graphs."""
+
+from skgcl.preprocessing._knn import KNNGraph
+
+__all__ = ["KNNGraph"]

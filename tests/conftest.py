@@ -1,0 +1,60 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+from skgcl import Graph
+from skgcl._estimators import _base
+from tests.helpers import ESTIMATORS, communities, small_graphs
+
+settings.register_profile("skgcl", max_examples=25, derandomize=True, deadline=None, database=None)
+settings.load_profile("skgcl")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+    if item.get_closest_marker("real_data") and not os.environ.get("SKGCL_DATA"):
+        pytest.skip("needs SKGCL_DATA")
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def data_home():
+    return Path(os.environ["SKGCL_DATA"])
+
+
+@pytest.fixture(params=ESTIMATORS, ids=lambda cls: cls.__name__)
+def method(request):
+    return request.param
+
+
+@pytest.fixture
+def graph():
+    return Graph.from_pyg(communities())
+
+
+@pytest.fixture
+def labels():
+    return communities().y.numpy()
+
+
+@pytest.fixture(params=["nodes", "graphs"])
+def samples(request, graph, labels):
+    """X and y, for each kind of sample."""
+    return (graph.nodes, labels) if request.param == "nodes" else small_graphs(36)
+
+
+@pytest.fixture
+def trainings(monkeypatch):
+    """A list that grows by one with each run of the training loop."""
+    runs, train = [], _base.train
+
+    def counting(*args, **kwargs):
+        runs.append(kwargs)
+        return train(*args, **kwargs)
+
+    monkeypatch.setattr(_base, "train", counting)
+    return runs

@@ -1,0 +1,86 @@
+"""What happens to features before the encoder, and to the embedding after it."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skgcl import GRACE, Graph
+from skgcl._estimators._node_features import NodeFeatures
+from skgcl._estimators._output import GraphScaler, NodeScaler
+from skgcl.data import GraphBatch
+from tests.helpers import quick
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("features", "expected"),
+    [
+        (RNG.random((20, 5)) < 0.5, "row"),
+        (sp.random_array((20, 300), density=0.05, random_state=0), "row"),
+        (RNG.normal(size=(20, 300)), "standard"),
+        (sp.csr_array(RNG.normal(size=(20, 2))), "standard"),
+    ],
+)
+def test_auto_scales_bags_by_row_and_measurements_by_column(features, expected):
+    graph = Graph([], features)
+    node_features = NodeFeatures(graph, "auto")
+    assert node_features.scaling == expected
+    scaled = node_features.transform(graph)
+    assert (sp.issparse(scaled), scaled.dtype) == (sp.issparse(features), np.float32)
+    scaled = scaled.toarray() if sp.issparse(scaled) else scaled
+    sizes = np.linalg.norm(scaled, axis=1) if expected == "row" else scaled.std(axis=0)
+    assert_allclose(sizes[sizes > 0], 1, rtol=1e-5)
+
+
+def test_a_column_s_unit_does_not_matter(graph):
+    rescaled = Graph(graph.edge_index, graph.features * np.logspace(-6, 12, 12))
+    assert_allclose(
+        quick(GRACE).fit_transform(rescaled), quick(GRACE).fit_transform(graph), atol=1e-2
+    )
+
+
+def test_structural_features_are_learnt_in_fit_and_reused():
+    path, star = (Graph.from_networkx(each) for each in (nx.path_graph(5), nx.star_graph(50)))
+    node_features = NodeFeatures(path, None)
+    hub, leaf = node_features.transform(star)[:2]
+    assert_allclose(hub, [0, 1, np.log(51), np.log(51), np.log(2), 0], atol=1e-6)
+    assert_allclose(leaf, [1, 0, np.log(2), np.log(2), np.log(51), 0], atol=1e-6)
+    model = quick(GRACE).fit(path)
+    assert model.n_features_in_ == 0
+    assert_array_equal(model.transform(star)[1], model.transform(star)[2])
+
+
+def test_structural_features_have_a_bounded_width():
+    every_degree = Graph.from_scipy(np.tri(300))
+    assert NodeFeatures(every_degree, "auto").width <= 36
+
+
+@pytest.mark.parametrize(("scaler", "length"), [(NodeScaler, 2.5), (GraphScaler, 2)])
+@pytest.mark.parametrize("unit", [1e-6, 1e6])
+def test_rows_get_a_fixed_length_whatever_the_encoder_s_scale(scaler, length, unit):
+    embedding = unit * (5 + np.random.default_rng(0).normal(size=(200, 64))).astype(np.float32)
+    scaled = scaler(embedding).transform(embedding)
+    assert np.linalg.norm(scaled, axis=1).mean() == pytest.approx(length, rel=0.02)
+    assert np.abs(scaled.mean(axis=0)).max() < 0.02
+
+
+@pytest.mark.parametrize("scaler", [NodeScaler, GraphScaler])
+@pytest.mark.parametrize("value", [0, 3])
+def test_rounding_noise_in_a_constant_embedding_is_not_magnified(scaler, value):
+    embedding = (value * (1 + 1e-7 * RNG.normal(size=(30, 8)))).astype(np.float32)
+    assert np.abs(scaler(embedding).transform(embedding)).max() < 0.01
+
+
+def test_a_narrow_embedding_keeps_its_order():
+    column = np.arange(9.0)[:, None]
+    assert (np.diff(NodeScaler(column).transform(column)[:, 0]) > 0.1).all()
+
+
+def test_unscaled_output_is_the_encoder_s_on_the_clean_graph(method, graph):
+    model = quick(method, feature_scaling=None, scale_output=False).fit(graph)
+    batch = GraphBatch.from_graphs(graph)
+    assert_array_equal(model.transform(graph), model.encoder_(batch).detach())
+    assert_allclose(model.transform([graph]), model.transform(graph).mean(0)[None], atol=1e-5)

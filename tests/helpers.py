@@ -1,0 +1,88 @@
+"""Small graphs and shortcuts that the tests share."""
+
+import inspect
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from hypothesis import strategies as st
+from torch_geometric.data import Data
+
+import skgcl
+from skgcl import Graph
+from skgcl._estimators._base import ContrastiveEstimator
+
+ESTIMATORS = sorted(
+    {
+        member
+        for _, member in inspect.getmembers(skgcl, inspect.isclass)
+        if issubclass(member, ContrastiveEstimator)
+    },
+    key=lambda cls: cls.__name__,
+)
+
+
+def quick(cls, **params):
+    return cls(**{"n_components": 8, "max_epochs": 3, "random_state": 0, "device": "cpu"} | params)
+
+
+def communities(n_nodes=60, n_features=12, seed=0, noise=1.0):
+    """Return PyG data with three classes that show in both edges and features."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(n_nodes) % 3
+    linked = rng.random((n_nodes, n_nodes)) < np.where(y[:, None] == y, 9, 0.6) / n_nodes
+    np.fill_diagonal(linked, False)
+    x = np.eye(3, n_features)[y] + noise * rng.normal(size=(n_nodes, n_features))
+    edges = torch.tensor(np.array(np.nonzero(linked | linked.T)))
+    return Data(x=torch.tensor(x, dtype=torch.float32), edge_index=edges, y=torch.tensor(y))
+
+
+def small_graphs(n_graphs=24, n_features=4, seed=0):
+    """Return PyG graphs, sparse and dense by turns, and which is which."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(n_graphs) % 2
+    graphs = []
+    for label in y:
+        size = rng.integers(4, 12)
+        linked = np.triu(rng.random((size, size)) < 0.25 + 0.5 * label, 1)
+        x = torch.tensor(np.eye(n_features)[rng.integers(n_features, size=size)]).float()
+        graphs.append(Data(x=x, edge_index=torch.tensor(np.array(np.nonzero(linked | linked.T)))))
+    return graphs, y
+
+
+@st.composite
+def graphs(draw, min_nodes=1, max_nodes=9, n_features=3, sparse=False):
+    """Directed, weighted graphs that may have loops, isolated nodes or no edges at all."""
+    n_nodes = draw(st.integers(min_nodes, max_nodes))
+    node = st.integers(0, n_nodes - 1)
+    pairs = draw(st.lists(st.tuples(node, node), max_size=3 * n_nodes, unique=True))
+    rng = np.random.default_rng(draw(st.integers(0, 2**16)))
+    features = rng.normal(size=(n_nodes, n_features))
+    if sparse:
+        features = sp.csr_array(features * (rng.random(features.shape) < 0.5))
+    return Graph(
+        np.array(pairs, dtype=int).T,
+        features,
+        edge_weight=rng.uniform(0.5, 2, len(pairs)),
+        directed=True,
+    )
+
+
+def collections(**kwargs):
+    return st.lists(graphs(**kwargs), min_size=2, max_size=5)
+
+
+def dense_adjacency(batch):
+    """Return the matrix whose row i holds the weights of the edges into i."""
+    sources, targets = batch.edge_index
+    empty = batch.edge_weight.new_zeros(batch.n_nodes, batch.n_nodes)
+    return empty.index_put((targets, sources), batch.edge_weight, accumulate=True)
+
+
+def assert_same_value_and_gradient(ours, plain, inputs, **tolerances):
+    results = []
+    for function in (ours, plain):
+        leaves = [tensor.detach().clone().requires_grad_() for tensor in inputs]
+        value = function(*leaves)
+        results.append((value, torch.autograd.grad(value, leaves, materialize_grads=True)))
+    torch.testing.assert_close(*results, **tolerances)

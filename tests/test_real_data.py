@@ -1,0 +1,50 @@
+"""Default settings on benchmark data, in PyG's layout under SKGCL_DATA."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from torch_geometric.datasets import Planetoid, TUDataset
+
+from skgcl import Graph
+
+pytestmark = pytest.mark.real_data
+
+
+def splits(n_samples):
+    for seed in range(3):
+        order = np.random.default_rng(seed).permutation(n_samples)
+        yield np.split(order, [n_samples // 10, n_samples // 5])
+
+
+def tuned_accuracy(embedding, y):
+    scores = []
+    for train, valid, test in splits(len(y)):
+        probes = [
+            LogisticRegression(C=C, max_iter=2000).fit(embedding[train], y[train])
+            for C in (0.1, 1, 10)
+        ]
+        best = max(probes, key=lambda probe: probe.score(embedding[valid], y[valid]))
+        scores.append(best.score(embedding[test], y[test]))
+    return np.mean(scores)
+
+
+def test_defaults_on_cora(method, data_home):
+    data = Planetoid(data_home / "Planetoid", "Cora")[0]
+    X, y = Graph.from_pyg(data).nodes, data.y.numpy()
+    pipe = make_pipeline(method(random_state=0), LogisticRegression())
+    plain = [
+        pipe.fit(X[train], y[train]).score(X[test], y[test]) for train, _, test in splits(len(y))
+    ]
+    tuned = tuned_accuracy(pipe[0].transform(X), y)
+    assert tuned >= 0.80
+    assert np.mean(plain) >= tuned - 0.02
+    assert tuned > tuned_accuracy(method(max_epochs=0, random_state=0).fit_transform(X), y)
+
+
+def test_training_on_nci1(method, data_home):
+    dataset = TUDataset(data_home / "TU", "NCI1")
+    model = method(n_components=96, max_epochs=2, random_state=0)
+    assert tuned_accuracy(model.fit_transform(dataset), dataset.y.numpy()) > 0.62
+    first, second = model.history_[:, "train_loss"]
+    assert second < first
