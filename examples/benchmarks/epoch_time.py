@@ -65,7 +65,7 @@ def build_peer(name: str, n_features: int, equal_heads: bool) -> nn.Module:
     if name in ("graphcl", "barlow_twins", "vicreg"):
         config["proj_dim"] = WIDTH
     if name == "bgrl" and equal_heads:
-        config["pred_activation"] = "prelu"
+        config |= {"pred_activation": "prelu", "pred_hidden": BGRL().predictor_dim}
     model = build_model(config, in_channels=n_features)
     if name == "barlow_twins":  # As in the paper and in skgcl, the last layer is linear.
         model.encoder.norms[-1] = model.encoder.acts[-1] = nn.Identity()

@@ -29,8 +29,8 @@ class BGRL(ContrastiveEstimator):
     momentum : float, default=0.99
         The share of its weights that the target keeps at the first step. It rises to 1 along a
         cosine.
-    predictor_dim : int, default=512
-        The predictor's inner width.
+    predictor_dim : int, default=128
+        The predictor's inner width. The paper's 512 nearly doubles the time of a step.
     predictor_norm : {"batch", "layer", None}, default="batch"
         The normalisation inside the predictor.
     {parameters}
@@ -56,7 +56,7 @@ class BGRL(ContrastiveEstimator):
     """
 
     momentum: float = parameter(0.99, Interval(Real, 0, 1, closed="both"))
-    predictor_dim: int = parameter(512, COUNT)
+    predictor_dim: int = parameter(128, COUNT)
     predictor_norm: str | None = parameter("batch", *NORM)
 
     _for_nodes = {
