@@ -7,6 +7,10 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 
+class PairingError(ValueError):
+    """Settings that are each valid, but make no sense together or for this input."""
+
+
 class Part:
     """Speaks scikit-learn's parameter protocol, for parts that do not depend on scikit-learn.
 
@@ -29,15 +33,18 @@ class Part:
         # Shallow keys go first, so that a part is replaced before its own parameters are set.
         for key in sorted(params, key=lambda key: key.count("__")):
             name, _, rest = key.partition("__")
-            if rest and name in self._nested_parts():
-                self._nested_parts()[name].set_params(**{rest: params[key]})
+            if rest and (part := self._part_named(name)) is not None:
+                part.set_params(**{rest: params[key]})
             elif key in self.get_params():
                 self._set_param(key, params[key])
             else:
-                raise ValueError(
+                raise PairingError(
                     f"{self!r} has no parameter {key!r}. Choose from {sorted(self.get_params())}."
                 )
         return self
+
+    def _part_named(self, name: str) -> "Part | None":
+        return self._nested_parts().get(name)
 
     def _set_param(self, name: str, value: Any) -> None:
         setattr(self, name, value)

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 from skgcl import Graph
 from skgcl._estimators import _base
-from tests.helpers import ESTIMATORS, communities, small_graphs
+from tests.helpers import ESTIMATORS, METHODS, communities, small_graphs
 
 settings.register_profile("skgcl", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("skgcl")
@@ -27,6 +27,11 @@ def data_home():
 
 
 @pytest.fixture(params=ESTIMATORS, ids=lambda cls: cls.__name__)
+def estimator_class(request):
+    return request.param
+
+
+@pytest.fixture(params=METHODS, ids=lambda cls: cls.__name__)
 def method(request):
     return request.param
 

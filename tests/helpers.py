@@ -11,19 +11,22 @@ from torch_geometric.data import Data
 import skgcl
 from skgcl import Graph
 from skgcl._estimators._base import ContrastiveEstimator
+from skgcl._estimators._transformer import GraphTransformer
 
 ESTIMATORS = sorted(
     {
         member
         for _, member in inspect.getmembers(skgcl, inspect.isclass)
-        if issubclass(member, ContrastiveEstimator)
+        if issubclass(member, GraphTransformer)
     },
     key=lambda cls: cls.__name__,
 )
+METHODS = [cls for cls in ESTIMATORS if issubclass(cls, ContrastiveEstimator)]
 
 
 def quick(cls, **params):
-    return cls(**{"n_components": 8, "max_epochs": 3, "random_state": 0, "device": "cpu"} | params)
+    defaults = {"n_components": 8, "random_state": 0, "device": "cpu"}
+    return cls(**defaults | ({"max_epochs": 3} if cls in METHODS else {}) | params)
 
 
 def communities(n_nodes=60, n_features=12, seed=0, noise=1.0):
@@ -50,6 +53,16 @@ def small_graphs(n_graphs=24, n_features=4, seed=0):
     return graphs, y
 
 
+def molecules(n_graphs=24):
+    """Return PyG graphs with two columns of atom codes and one of bond codes."""
+    members, _ = small_graphs(n_graphs)
+    for data in members:
+        atoms = data.x.argmax(dim=1)
+        data.x = torch.stack([atoms, torch.arange(len(atoms)) % 2], dim=1)
+        data.edge_attr = atoms[data.edge_index].sum(dim=0) % 3
+    return members
+
+
 @st.composite
 def graphs(draw, min_nodes=1, max_nodes=9, n_features=3, sparse=False):
     """Directed, weighted graphs that may have loops, isolated nodes or no edges at all."""
@@ -64,6 +77,7 @@ def graphs(draw, min_nodes=1, max_nodes=9, n_features=3, sparse=False):
         np.array(pairs, dtype=int).T,
         features,
         edge_weight=rng.uniform(0.5, 2, len(pairs)),
+        edge_attr=rng.normal(size=(len(pairs), 2)) if pairs else None,
         directed=True,
     )
 

@@ -7,6 +7,7 @@ from sklearn.pipeline import make_pipeline
 from torch_geometric.datasets import Planetoid, TUDataset
 
 from skgcl import Graph
+from tests.design_space import assert_every_cell_differs
 
 pytestmark = pytest.mark.real_data
 
@@ -48,3 +49,13 @@ def test_training_on_nci1(method, data_home):
     assert tuned_accuracy(model.fit_transform(dataset), dataset.y.numpy()) > 0.62
     first, second = model.history_[:, "train_loss"]
     assert second < first
+
+
+@pytest.mark.filterwarnings("ignore:The embedding has collapsed")
+@pytest.mark.parametrize(("name", "n_cells"), [("MUTAG", 59), ("Cora", 43)])
+def test_every_valid_cell_trains_to_an_embedding_of_its_own(data_home, name, n_cells):
+    if name == "Cora":
+        X = Graph.from_pyg(Planetoid(data_home / "Planetoid", name)[0])
+    else:
+        X = list(TUDataset(data_home / "TU", name))
+    assert_every_cell_differs(X, n_cells)

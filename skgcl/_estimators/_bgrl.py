@@ -1,12 +1,13 @@
 """BGRL."""
 
+from functools import partial
 from numbers import Real
 
 from torch.optim import AdamW
 
 from skgcl._estimators._base import ContrastiveEstimator
-from skgcl._estimators._parameters import COUNT, NORM, parameter, preset
-from skgcl._estimators._recipe import Recipe
+from skgcl._estimators._parameters import AUTO, COUNT, NORM, parameter, preset
+from skgcl._estimators._recipe import Recipe, heads_for
 from skgcl._sklearn_compat import Interval
 from skgcl._training._train import Method
 from skgcl.contrast import BootstrapContrast
@@ -33,11 +34,15 @@ class BGRL(ContrastiveEstimator):
         The predictor's inner width. The paper's 512 nearly doubles the time of a step.
     predictor_norm : {"batch", "layer", None}, default="batch"
         The normalisation inside the predictor.
+    projector_norm : {"batch", "layer", None, "auto"}, default="auto"
+        ``"auto"`` has no projector, as in the paper. Any other value adds one with that
+        normalisation to both branches.
     {parameters}
 
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----
@@ -58,6 +63,7 @@ class BGRL(ContrastiveEstimator):
     momentum: float = parameter(0.99, Interval(Real, 0, 1, closed="both"))
     predictor_dim: int = parameter(128, COUNT)
     predictor_norm: str | None = parameter("batch", *NORM)
+    projector_norm: str | None = parameter("auto", *NORM, AUTO)
 
     _for_nodes = {
         "encoder_norm": "batch",
@@ -69,11 +75,14 @@ class BGRL(ContrastiveEstimator):
         predictor = MLPHead(
             recipe.n_components, self.predictor_dim, activation="prelu", norm=self.predictor_norm
         )
+        projector = partial(MLPHead, recipe.n_components, norm=self.projector_norm)
+        heads = {} if self.projector_norm == "auto" else heads_for(recipe.sample_mode, projector)
         model = BootstrapContrast(
             recipe.new_encoder(),
             BootstrapLoss(),
             predictor=predictor,
             mode=recipe.sample_mode,
             momentum=self.momentum,
+            **heads,
         )
         return Method(model, recipe.views(), AdamW, cosine_schedule=True)

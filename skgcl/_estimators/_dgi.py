@@ -1,12 +1,11 @@
-"""DGI."""
+"""DGI and InfoGraph."""
 
 from torch import nn
 
 from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._parameters import preset
-from skgcl._estimators._recipe import Recipe
+from skgcl._estimators._recipe import Recipe, heads_for
 from skgcl._training._train import Method
-from skgcl.augment import Views
 from skgcl.contrast import SingleBranchContrast
 from skgcl.objectives import JSDLoss
 
@@ -33,6 +32,7 @@ class DGI(ContrastiveEstimator):
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----
@@ -55,12 +55,56 @@ class DGI(ContrastiveEstimator):
     patience: int | None = 20
 
     _for_nodes = {"n_layers": 1, "max_epochs": 300}
+    _has_one_view = True
 
     def _build(self, recipe: Recipe) -> Method:
-        if isinstance(recipe.augmentation, Views):
-            raise ValueError(
-                f"DGI has one view, but got {recipe.augmentation}. Pass one augmentation."
-            )
         summary = bilinear_summary(recipe.n_components)
         model = SingleBranchContrast(recipe.new_encoder(), JSDLoss(), graph_head=summary)
+        return Method(model, recipe.views()[:1])
+
+
+@preset
+class InfoGraph(ContrastiveEstimator):
+    """Tell each graph's own nodes from those of other graphs (Sun et al., 2020).
+
+    Nodes and graphs each pass a residual head, and are scored by the Jensen-Shannon loss. On one
+    graph, the false nodes have shuffled features, as in :class:`DGI`. There is one view, which an
+    `augmentation` changes. ``n_components=96`` gives the paper's three layers of 32.
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    {training_attributes}
+
+    Notes
+    -----
+    {recipe}
+
+    References
+    ----------
+    Sun et al., "InfoGraph: Unsupervised and Semi-supervised Graph-Level Representation Learning
+    via Mutual Information Maximization", ICLR 2020.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import InfoGraph
+    >>> graphs = [make(size) for make in (nx.path_graph, nx.wheel_graph) for size in range(5, 15)]
+    >>> InfoGraph(n_components=96).fit_transform(graphs).shape
+    (20, 96)
+    """
+
+    weight_decay: float = 0.0
+
+    _for_nodes = {"n_layers": 1, "max_epochs": 100}
+    _for_graphs = {"max_epochs": 20}
+    _has_one_view = True
+
+    def _build(self, recipe: Recipe) -> Method:
+        heads = heads_for("global-local", recipe.residual_head)
+        model = SingleBranchContrast(recipe.new_encoder(), JSDLoss(), **heads)
         return Method(model, recipe.views()[:1])

@@ -1,6 +1,7 @@
 """The documentation that all estimators share, written once."""
 
 import inspect
+import re
 
 PARAMETERS = """\
 n_components : int, default={n_components}
@@ -10,8 +11,9 @@ hidden_dim : int or "auto", default="auto"
     `n_components` on one graph and an equal share of it on a collection, and at least 32.
 n_layers : int or "auto", default="auto"
     The number of message-passing layers. On a collection, all of them add to the embedding.
-encoder : {{"gcn", "gin", "auto"}}, default="auto"
-    The kind of layer.
+encoder : str or torch.nn.Module, default="auto"
+    One of "gcn", "gin", "gine", "sage", "gat" and "mlp", or a PyG module, of which a copy is
+    trained. ``"auto"`` takes "gine" if there are edge attributes, and else follows the table.
 activation : str, default="auto"
     One of "relu", "prelu", "rrelu", "leaky_relu", "elu", "gelu", "silu", "tanh", "identity".
 encoder_norm : {{"batch", "layer", None, "auto"}}, default="auto"
@@ -22,7 +24,7 @@ augmentation : str, Augmentor, Views or None, default="auto"
     Makes both views, as in ``"ER(0.3)+FM(0.2)"``; ``Views(a, b)`` sets them apart.
 feature_scaling : {{"row", "standard", None, "auto"}}, default="auto"
     Scale each node's features to length 1, or standardise each column. ``"auto"`` does the first
-    for binary and for wide, mostly zero features, and the second otherwise.
+    for binary and for wide, mostly zero features, nothing for categories, and else the second.
 scale_output : bool, default=True
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output.
@@ -51,13 +53,15 @@ callbacks : list of skorch callbacks, optional
 verbose : bool or int, default=False
     Whether to show a progress bar."""
 
-ATTRIBUTES = """\
-encoder_ : torch.nn.Module
-    The trained encoder, in evaluation mode.
+TRAINING_ATTRIBUTES = """\
 history_ : skorch.history.History
     A dict for each epoch; ``history_[:, "train_loss"]`` is the loss curve.
 n_iter_ : int
-    The number of epochs that ran.
+    The number of epochs that ran."""
+
+ATTRIBUTES = """\
+encoder_ : torch.nn.Module
+    The fitted encoder, in evaluation mode.
 settings_ : dict
     The values in force for the parameters that accept ``"auto"``.
 device_ : str
@@ -74,16 +78,23 @@ def fill_docstring(
     for_nodes: dict[str, object],
     for_graphs: dict[str, object],
 ) -> str:
-    """Expand ``{parameters}``, ``{attributes}`` and ``{recipe}``."""
+    """Expand the markers in braces. A parameter that the docstring describes is not repeated."""
+    docstring = inspect.cleandoc(docstring)
+    undocumented = [name for name in defaults if f"\n{name} : " not in docstring]
     sections = {
-        "{parameters}": PARAMETERS.format(**defaults),
+        "{parameters}": _entries(PARAMETERS, undocumented).format(**defaults),
         "{attributes}": ATTRIBUTES,
+        "{training_attributes}": TRAINING_ATTRIBUTES,
         "{recipe}": _recipe_table(for_nodes, for_graphs),
     }
-    docstring = inspect.cleandoc(docstring)
     for marker, text in sections.items():
         docstring = docstring.replace(marker, text)
     return docstring
+
+
+def _entries(text: str, names: list[str]) -> str:
+    entries = re.split(r"\n(?=\w)", text)
+    return "\n".join(entry for entry in entries if entry.split(" ")[0] in names)
 
 
 def _recipe_table(for_nodes: dict[str, object], for_graphs: dict[str, object]) -> str:

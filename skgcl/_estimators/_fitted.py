@@ -1,7 +1,8 @@
-"""All that a fit learns, in one object that exists whole or not at all."""
+"""All that a fit learns, in one object that an estimator takes whole or not at all."""
 
 import copy
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,9 @@ import torch
 from skorch.history import History
 
 from skgcl._estimators._embedding import embed
+from skgcl._estimators._encoding import GraphEncoding
 from skgcl._estimators._input import Samples
-from skgcl._estimators._node_features import NodeFeatures
 from skgcl._estimators._output import GraphScaler, NodeScaler
-from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 
 
@@ -20,15 +20,38 @@ from skgcl.nn import Encoder
 class Fitted:
     """The three steps from a graph to its embedding, and the record of training."""
 
-    node_features: NodeFeatures
+    encoding: GraphEncoding
     encoder: Encoder
-    output_scaler: NodeScaler | GraphScaler | None
-    history: History
+    history: History = field(default_factory=History)
+    collapse: str | None = None
+    """How the training samples' embedding has collapsed, if it has."""
+    output_scaler: NodeScaler | GraphScaler | None = None
+    width: int = 0
 
-    def embed(self, samples: Samples, device: torch.device, dtype: torch.dtype) -> np.ndarray:
-        """Return a float32 row for each sample, computed in `dtype`."""
-        features = self.node_features.transform(samples.packed.graph)
-        graphs = GraphBatch._from_packed(samples.packed, features, device, dtype)
+    def calibrate(self, embedding: np.ndarray, per_graph: bool, scale_output: bool) -> None:
+        """Learn the last step from the encoder's output for the training samples."""
+        self.width = embedding.shape[1]
+        if scale_output:
+            self.output_scaler = (GraphScaler if per_graph else NodeScaler)(embedding)
+
+    def concerns(self, samples: Samples) -> Iterator[str]:
+        """Yield what a user should be told about the fit on these samples."""
+        if samples.has_edge_attr and self.encoding.edges is None:
+            yield (
+                "The edge attributes are not used, since this encoder reads only edge weights. "
+                "Train with encoder='gine', pass weights as edge_weight, or remove edge_attr."
+            )
+        if self.collapse is not None:
+            yield (
+                f"The embedding has collapsed: {self.collapse}. Unless the samples really are that "
+                "alike, lower learning_rate, weaken the augmentation, or use encoder_norm='batch'."
+            )
+
+    def encode(
+        self, samples: Samples, device: torch.device, dtype: torch.dtype = torch.float32
+    ) -> np.ndarray:
+        """Return the encoder's own row for each sample."""
+        graphs = self.encoding.to_device(samples.packed, device, dtype)
         embedding = embed(self.encoder, graphs, samples.are_graphs)
         if samples.nodes is not None:
             embedding = embedding[samples.nodes.positions]
@@ -37,6 +60,11 @@ class Fitted:
                 "The embedding overflowed to infinity or NaN. Bring the features and edge weights "
                 "of X to the scale of those seen in fit."
             )
+        return embedding
+
+    def embed(self, samples: Samples, device: torch.device, dtype: torch.dtype) -> np.ndarray:
+        """Return a scaled float32 row for each sample, computed in `dtype`."""
+        embedding = self.encode(samples, device, dtype)
         # The scaling was learnt for nodes or for graphs, and says nothing of the other kind.
         if isinstance(self.output_scaler, GraphScaler if samples.are_graphs else NodeScaler):
             embedding = self.output_scaler.transform(embedding)

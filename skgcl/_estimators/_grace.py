@@ -1,10 +1,16 @@
-"""GRACE."""
+"""GRACE and GCA."""
+
+from typing import Any
 
 from skgcl._estimators._base import ContrastiveEstimator
+from skgcl._estimators._input import Samples
 from skgcl._estimators._parameters import AUTO, COUNT, NORM, POSITIVE, Auto, parameter, preset
-from skgcl._estimators._recipe import Recipe, count_negatives
+from skgcl._estimators._recipe import Recipe, count_negatives, split_views
+from skgcl._sklearn_compat import StrOptions
 from skgcl._training._train import Method
 from skgcl.augment import Views
+from skgcl.augment._centrality import CENTRALITIES, with_centrality
+from skgcl.augment._combine import walk
 from skgcl.contrast import DualBranchContrast
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss
@@ -32,6 +38,7 @@ class GRACE(ContrastiveEstimator):
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----
@@ -67,3 +74,61 @@ class GRACE(ContrastiveEstimator):
             n_negatives=count_negatives(self.n_negatives),
         )
         return Method(model, recipe.views())
+
+
+@preset
+class GCA(GRACE):
+    """GRACE with augmentations that spare what is central (Zhu et al., 2021).
+
+    Edges between central nodes, and features that are large on them, are removed less often.
+
+    Parameters
+    ----------
+    centrality : {"degree", "pagerank", "eigenvector"}, default="degree"
+        The measure for each ER and FM in `augmentation` that names none of its own.
+    tau : float, default=0.7
+        The temperature.
+    n_negatives : int, None or "auto", default="auto"
+        As for :class:`GRACE`.
+    projector_norm : {"batch", "layer", None}, default=None
+        The normalisation inside the projector.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    {training_attributes}
+
+    Notes
+    -----
+    {recipe}
+
+    References
+    ----------
+    Zhu et al., "Graph Contrastive Learning with Adaptive Augmentation", WWW 2021.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import GCA
+    >>> GCA(n_components=16, max_epochs=10).fit_transform(nx.les_miserables_graph()).shape
+    (77, 16)
+    """
+
+    centrality: str = parameter("degree", StrOptions(set(CENTRALITIES)))
+
+    # Features first, so that both steps take their rates from the original edges.
+    _for_nodes = {"augmentation": Views("FM(0.3)+ER(0.2)", "FM(0.4)+ER(0.4)")}
+    _for_graphs = {"augmentation": "FM(0.1)+ER(0.2)"}
+
+    def _build(self, recipe: Recipe) -> Method:
+        method = super()._build(recipe)
+        views = [with_centrality(view, self.centrality) for view in method.augmentors]
+        return method._replace(augmentors=views)
+
+    def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
+        idle = super()._idle_parameters(samples, settings)
+        steps = [step for view in split_views(settings["augmentation"]) for step in walk(view)]
+        if not any(getattr(step, "centrality", "") is None for step in steps):
+            idle["centrality"] = "the augmentation has no ER or FM that leaves it open"
+        return idle

@@ -38,6 +38,7 @@ class GraphCL(ContrastiveEstimator):
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----

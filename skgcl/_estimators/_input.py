@@ -14,6 +14,7 @@ class Samples(NamedTuple):
 
     packed: PackedGraphs
     nodes: Nodes | None
+    graph_ids: pd.Index | None = None
 
     @property
     def are_graphs(self) -> bool:
@@ -21,9 +22,14 @@ class Samples(NamedTuple):
         return self.nodes is None
 
     @property
+    def has_edge_attr(self) -> bool:
+        """Whether there are edges with attributes."""
+        return self.packed.graph.edge_attr is not None and self.packed.graph.n_edges > 0
+
+    @property
     def ids(self) -> pd.Index | None:
         """The samples' ids, if they have any."""
-        return None if self.nodes is None else self.nodes.ids
+        return self.graph_ids if self.nodes is None else self.nodes.ids
 
     def for_training(self, transductive: bool) -> "Samples":
         """Return what a fit may see: every node of the graph, or of the samples' subgraph."""
@@ -50,7 +56,7 @@ def is_table(X: Any) -> bool:
 def as_samples(X: Any) -> Samples:
     """Convert and check nodes, one graph or a collection."""
     if is_collection(X):
-        return Samples(pack(X), None)
+        return Samples(pack(X), None, X.index if isinstance(X, pd.Series) else None)
     nodes = X if isinstance(X, Nodes) else as_graph(X).nodes
     if len(nodes) == 0:
         raise ValueError("X is empty: it holds 0 nodes. Select at least one.")

@@ -10,10 +10,11 @@ from skgcl._estimators._parameters import COUNT, parameter, preset
 from skgcl._estimators._recipe import Recipe
 from skgcl._sklearn_compat import Interval
 from skgcl._training._train import Method
-from skgcl.augment import Compose, PPRDiffusion
+from skgcl.augment import Augmentor, Compose, PPRDiffusion, Views
+from skgcl.augment._combine import AugmentorLike
 from skgcl.contrast import DualBranchContrast
 from skgcl.data import GraphBatch
-from skgcl.nn import Encoder, MLPHead
+from skgcl.nn import Encoder
 from skgcl.objectives import JSDLoss
 
 
@@ -36,12 +37,6 @@ class DiffusionPair(Encoder):
         return self.graph_head(near) + self.graph_head(far)
 
 
-def _residual_head(recipe: Recipe) -> MLPHead:
-    # As wide inside as one of the encoder's layers.
-    inner = max(recipe.n_components // recipe.n_layers, 32)
-    return MLPHead(recipe.n_components, inner, n_layers=3, activation="prelu", residual=True)
-
-
 @preset
 class MVGRL(ContrastiveEstimator):
     """Contrast a graph with its diffusion, across scales (Hassani and Khasahmadi, 2020).
@@ -57,11 +52,14 @@ class MVGRL(ContrastiveEstimator):
         The diffusion's probability of returning to its start.
     n_neighbors : int or None, default=32
         How many of its strongest diffusion edges each node keeps; None for all.
+    tol : float, default=1e-4
+        The diffusion's accuracy. Lower it if most nodes have about 100 neighbours or more.
     {parameters}
 
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----
@@ -81,6 +79,7 @@ class MVGRL(ContrastiveEstimator):
 
     alpha: float = parameter(0.2, Interval(Real, 0, 1, closed="right"))
     n_neighbors: int | None = parameter(32, COUNT, None)
+    tol: float = parameter(1e-4, Interval(Real, 0, 1, closed="neither"))
     n_components: int = 512
     weight_decay: float = 0.0
     patience: int | None = 20
@@ -94,10 +93,17 @@ class MVGRL(ContrastiveEstimator):
         "max_epochs": 5,
     }
 
+    def _diffusion(self) -> PPRDiffusion:
+        return PPRDiffusion(self.alpha, self.n_neighbors, self.tol)
+
+    def _views(self, augmentation: AugmentorLike | Views) -> tuple[Augmentor, Augmentor]:
+        first, second = super()._views(augmentation)
+        return first, Compose([self._diffusion(), second])
+
     def _build(self, recipe: Recipe) -> Method:
         near, far, width = recipe.new_encoder(), recipe.new_encoder(), recipe.n_components
-        node_head = _residual_head(recipe) if recipe.on_collection else None
-        graph_head = _residual_head(recipe) if recipe.on_collection else bilinear_summary(width)
+        node_head = recipe.residual_head() if recipe.on_collection else None
+        graph_head = recipe.residual_head() if recipe.on_collection else bilinear_summary(width)
         model = DualBranchContrast(
             near,
             JSDLoss(),
@@ -106,9 +112,7 @@ class MVGRL(ContrastiveEstimator):
             node_head=node_head,
             graph_head=graph_head,
         )
-        diffusion = PPRDiffusion(self.alpha, self.n_neighbors)
-        first, second = recipe.views()
         # The paper embeds graphs after the projector, and nodes without one.
         projector = graph_head if recipe.on_collection else nn.Identity()
-        embedder = DiffusionPair(near, far, diffusion, projector)
-        return Method(model, [first, Compose([diffusion, second])], embedder=embedder)
+        embedder = DiffusionPair(near, far, self._diffusion(), projector)
+        return Method(model, self._views(recipe.augmentation), embedder=embedder)

@@ -42,6 +42,8 @@ class GraphScaler:
         self.mean = embedding.mean(axis=0, dtype=np.float64)
         centred = embedding - self.mean
         spread = centred.std(axis=0)
+        # A column that is constant here may vary in a new graph, and must not then swamp the rest.
+        spread[spread < 1e-3 * spread.mean()] = spread.mean()
         spread += 1e-3 * spread.mean() + _NOISE * np.abs(self.mean).mean() or 1.0
         centred /= spread
         variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))

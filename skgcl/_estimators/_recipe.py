@@ -1,36 +1,17 @@
 """An estimator's parameters with every "auto" resolved for the input at hand."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from torch import nn
+
+from skgcl._estimators._own_encoder import adopt
 from skgcl.augment import Augmentor, Views
 from skgcl.augment._combine import AugmentorLike, as_augmentor
 from skgcl.contrast._modes import GLOBAL_GLOBAL, LOCAL_LOCAL
-from skgcl.nn import Encoder
+from skgcl.nn import Encoder, MLPHead
 from skgcl.nn._encoders import ENCODERS
-
-FOR_NODES: dict[str, Any] = {
-    "encoder": "gcn",
-    "hidden_dim": None,
-    "n_layers": 2,
-    "activation": "prelu",
-    "encoder_norm": None,
-    "readout": "mean",
-    "augmentation": None,
-    "max_epochs": 200,
-    "learning_rate": 1e-3,
-    "batch_size": None,
-}
-
-FOR_GRAPHS: dict[str, Any] = FOR_NODES | {
-    "encoder": "gin",
-    "n_layers": 3,
-    "activation": "relu",
-    "encoder_norm": "batch",
-    "readout": "sum",
-    "max_epochs": 10,
-    "batch_size": 128,
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +21,8 @@ class Recipe:
     on_collection: bool
     in_dim: int
     n_components: int
-    encoder: str
+    edge_dim: int | None
+    encoder: str | nn.Module
     hidden_dim: int | None
     n_layers: int
     activation: str
@@ -58,12 +40,13 @@ class Recipe:
 
     def views(self) -> tuple[Augmentor, Augmentor]:
         """Return each view's augmentor."""
-        both = self.augmentation
-        first, second = (both.first, both.second) if isinstance(both, Views) else (both, both)
-        return as_augmentor(first), as_augmentor(second)
+        return split_views(self.augmentation)
 
     def new_encoder(self, *, linear_output: bool = False) -> Encoder:
         """Build an untrained encoder. For graphs, every layer adds to the embedding."""
+        if not isinstance(self.encoder, str):
+            return adopt(self.encoder, self.in_dim, self.edge_dim, self.n_components, self.readout)
+        extra: dict[str, Any] = {"edge_dim": self.edge_dim} if self.encoder == "gine" else {}
         return ENCODERS[self.encoder](
             self.in_dim,
             self.n_components,
@@ -74,7 +57,28 @@ class Recipe:
             readout=self.readout,
             concatenate=self.on_collection,
             linear_output=linear_output,
+            **extra,
         )
+
+    def residual_head(self) -> MLPHead:
+        """Build the head of InfoGraph and MVGRL, as wide inside as one of the encoder's layers."""
+        inner = max(self.n_components // self.n_layers, 32)
+        return MLPHead(self.n_components, inner, n_layers=3, activation="prelu", residual=True)
+
+
+def heads_for(mode: str, make: Callable[[], nn.Module]) -> dict[str, Any]:
+    """Return a new head for each scale that a mode contrasts, as keyword arguments."""
+    return {
+        "node_head": None if mode == GLOBAL_GLOBAL else make(),
+        "graph_head": None if mode == LOCAL_LOCAL else make(),
+    }
+
+
+def split_views(augmentation: AugmentorLike | Views) -> tuple[Augmentor, Augmentor]:
+    """Resolve the ``augmentation`` parameter into each view's augmentor."""
+    if isinstance(augmentation, Views):
+        return as_augmentor(augmentation.first), as_augmentor(augmentation.second)
+    return as_augmentor(augmentation), as_augmentor(augmentation)
 
 
 def count_negatives(n_negatives: int | str | None) -> int | None:

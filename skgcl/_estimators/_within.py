@@ -1,14 +1,16 @@
-"""Barlow Twins and VICReg."""
+"""Barlow Twins, VICReg and CCA-SSG."""
+
+from functools import partial
 
 from torch.optim import AdamW
 
 from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._parameters import NON_NEGATIVE, NORM, parameter, preset
-from skgcl._estimators._recipe import Recipe
+from skgcl._estimators._recipe import Recipe, heads_for
 from skgcl._training._train import Method
 from skgcl.contrast import WithinEmbedContrast
 from skgcl.nn import MLPHead
-from skgcl.objectives import BarlowTwinsLoss, VICRegLoss
+from skgcl.objectives import BarlowTwinsLoss, CCALoss, VICRegLoss
 
 
 @preset
@@ -29,6 +31,7 @@ class BarlowTwins(ContrastiveEstimator):
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----
@@ -82,6 +85,7 @@ class VICReg(ContrastiveEstimator):
     Attributes
     ----------
     {attributes}
+    {training_attributes}
 
     Notes
     -----
@@ -109,12 +113,61 @@ class VICReg(ContrastiveEstimator):
     _for_graphs = {"augmentation": "ND(0.1)"}
 
     def _build(self, recipe: Recipe) -> Method:
-        projector = MLPHead(recipe.n_components, norm=self.projector_norm)
+        projector = partial(MLPHead, recipe.n_components, norm=self.projector_norm)
         model = WithinEmbedContrast(
             recipe.new_encoder(),
             VICRegLoss(self.invariance_weight, self.variance_weight, self.covariance_weight),
             mode=recipe.sample_mode,
-            node_head=None if recipe.on_collection else projector,
-            graph_head=projector if recipe.on_collection else None,
+            **heads_for(recipe.sample_mode, projector),
         )
         return Method(model, recipe.views(), AdamW, cosine_schedule=True)
+
+
+@preset
+class CCASSG(ContrastiveEstimator):
+    """Correlate two views and decorrelate their columns, as CCA does (Zhang et al., 2021).
+
+    There are no negatives and no projector, and the encoder's last layer is linear. On a
+    collection, pooled graphs take the place of nodes.
+
+    Parameters
+    ----------
+    redundancy_weight : float, default=1e-3
+        The weight of each view's distance from uncorrelated columns.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    {training_attributes}
+
+    Notes
+    -----
+    {recipe}
+
+    References
+    ----------
+    Zhang et al., "From Canonical Correlation Analysis to Self-supervised Graph Neural Networks",
+    NeurIPS 2021.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import CCASSG
+    >>> CCASSG(n_components=16, max_epochs=10).fit_transform(nx.les_miserables_graph()).shape
+    (77, 16)
+    """
+
+    redundancy_weight: float = parameter(1e-3, NON_NEGATIVE)
+    n_components: int = 512
+    weight_decay: float = 0.0
+
+    _for_nodes = {"activation": "relu", "augmentation": "ER(0.4)+FM(0.1)", "max_epochs": 50}
+    _for_graphs = {"augmentation": "ND(0.1)"}
+
+    def _build(self, recipe: Recipe) -> Method:
+        encoder = recipe.new_encoder(linear_output=True)
+        objective = CCALoss(self.redundancy_weight)
+        return Method(
+            WithinEmbedContrast(encoder, objective, mode=recipe.sample_mode), recipe.views()
+        )

@@ -33,18 +33,23 @@ class KeepBest(Callback):
     def __init__(self, patience: int) -> None:
         self.patience = patience
 
+    def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Note the weights that an epoch of one step scores: those from before the step."""
+        is_one_step = net.n_steps_ == net.max_epochs
+        self.scored_weights_ = copy.deepcopy(net.module_.state_dict()) if is_one_step else None
+
     def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
-        """Remember the weights after a best epoch, or count this one against the patience."""
+        """Remember a best epoch's weights, or count this epoch against the patience."""
         epoch = net.history[-1]
         if epoch["train_loss_best"]:
             self.best_epoch_ = epoch["epoch"]
-            self.best_weights_ = copy.deepcopy(net.module_.state_dict())
+            self.best_weights_ = self.scored_weights_ or copy.deepcopy(net.module_.state_dict())
         elif epoch["epoch"] - self.best_epoch_ >= self.patience:
             net.should_stop_ = True
 
     def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
-        """Restore the best weights."""
-        if net.history:
+        """Restore the best weights, unless the loss was still falling."""
+        if net.history and not net.history[-1]["train_loss_best"]:
             net.module_.load_state_dict(self.best_weights_)
 
 

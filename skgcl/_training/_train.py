@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-from skorch.callbacks import Callback, LRScheduler
+from skorch.callbacks import BatchScoring, Callback, EpochScoring, LRScheduler, PrintLog
 from skorch.history import History
 
 from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
@@ -40,7 +40,7 @@ def train(
 ) -> History:
     """Train `method.model` in place, on the loader's device."""
     own: list[Callback] = []
-    if method.cosine_schedule and not any(map(_is_scheduler, callbacks)):
+    if method.cosine_schedule and not _of_type(LRScheduler, callbacks):
         own.append(CosineSchedule())
     if patience is not None:
         own.append(KeepBest(patience))
@@ -58,13 +58,15 @@ def train(
         max_epochs=max_epochs,
         callbacks=[*own, *callbacks],
         device=loader.graphs.device,
-        verbose=int(progress is not None),
+        verbose=int(progress is not None or bool(_of_type(PrintLog, callbacks))),
     )
     try:
         net.fit(loader)
     finally:
         if progress is not None:
             progress.close()
+        for scheduler in _of_type(LRScheduler, callbacks):
+            scheduler.initialize()  # Lets go of the optimiser, whose tensors may be on a GPU.
     method.model.zero_grad()
     return net.history
 
@@ -78,6 +80,12 @@ def check_callbacks(callbacks: Sequence[Any]) -> None:
                 f"callbacks must hold skorch callbacks or (name, callback) pairs, got {entry!r}. "
                 "Subclass skorch.callbacks.Callback."
             )
+        is_scoring = isinstance(callback, EpochScoring | BatchScoring)
+        if is_scoring and (callback.use_caching or not callback.on_train):
+            raise ValueError(
+                f"{type(callback).__name__} expects predictions or a validation split, and there "
+                "are neither. Pass a function of (net, X, y) with on_train=True, use_caching=False."
+            )
         monitor = getattr(callback, "monitor", None)
         if isinstance(monitor, str) and monitor in ("valid_loss", "valid_loss_best"):
             raise ValueError(
@@ -90,5 +98,5 @@ def _unnamed(entry: Any) -> Any:
     return entry[1] if isinstance(entry, tuple | list) and len(entry) == 2 else entry
 
 
-def _is_scheduler(entry: Any) -> bool:
-    return isinstance(_unnamed(entry), LRScheduler)
+def _of_type(cls: type, callbacks: Sequence[Any]) -> list[Any]:
+    return [callback for callback in map(_unnamed, callbacks) if isinstance(callback, cls)]

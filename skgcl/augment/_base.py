@@ -3,9 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-import torch
-from torch import Tensor
-
 from skgcl._part import Part
 from skgcl.data import GraphBatch
 
@@ -66,9 +63,6 @@ class RateAugmentor(Augmentor):
     def __call__(self, graph: GraphBatch) -> GraphBatch:
         """Check the parameters and return a view of `graph`, or `graph` itself if `p` is 0."""
         return Identity()(graph) if self.p == 0 else super().__call__(graph)
-
-    def _draw_survivors(self, count: int, device: torch.device) -> Tensor:
-        return torch.rand(count, device=device) >= self.p
 
 
 class Identity(Augmentor, abbreviation="Identity"):

@@ -1,9 +1,11 @@
 """Augmentors in sequence, and side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-from skgcl._part import Part
+import torch
+
+from skgcl._part import Part, check_count
 from skgcl.augment._base import Augmentor, Identity
 from skgcl.augment._parse import parse
 from skgcl.data import GraphBatch
@@ -27,7 +29,38 @@ def as_augmentor(augmentation: AugmentorLike) -> Augmentor:
     return augmentation
 
 
-class Compose(Augmentor):
+class Group(Augmentor):
+    """Holds a list of augmentors, whose parameters are reached by position."""
+
+    augmentors: Sequence[AugmentorLike]
+
+    def _check_params(self) -> None:
+        if not isinstance(self.augmentors, list | tuple):
+            raise ValueError(
+                f"{type(self).__name__} takes a list of augmentors, got {self.augmentors!r}."
+            )
+        for step in self.augmentors:
+            as_augmentor(step)
+
+    def _nested_parts(self) -> dict[str, Part]:
+        steps = self.augmentors if isinstance(self.augmentors, list | tuple) else []
+        return {str(place): step for place, step in enumerate(steps) if isinstance(step, Part)}
+
+    def _part_named(self, name: str) -> Part | None:
+        is_step = name.isdigit() and int(name) < len(self.augmentors)
+        if is_step and isinstance(step := self.augmentors[int(name)], str):
+            self._set_param(name, as_augmentor(step))
+        return super()._part_named(name)
+
+    def _set_param(self, name: str, value: Any) -> None:
+        if name.isdigit():
+            steps = list(self.augmentors)
+            steps[int(name)] = value
+            name, value = "augmentors", steps
+        super()._set_param(name, value)
+
+
+class Compose(Group):
     """Apply augmentors one after another, as ``"+"`` does in a string.
 
     Parameters
@@ -38,9 +71,9 @@ class Compose(Augmentor):
 
     Examples
     --------
-    >>> from skgcl.augment import Compose, EdgeRemoving, FeatureMasking
-    >>> Compose([EdgeRemoving(0.3), FeatureMasking()]).set_params(**{"1__p": 0.5})
-    Compose(augmentors=[EdgeRemoving(p=0.3), FeatureMasking(p=0.5)])
+    >>> from skgcl.augment import Compose, EdgeAdding, NodeDropping
+    >>> Compose([EdgeAdding(0.3), NodeDropping()]).set_params(**{"1__p": 0.5})
+    Compose(augmentors=[EdgeAdding(p=0.3), NodeDropping(p=0.5)])
     """
 
     def __init__(self, augmentors: Sequence[AugmentorLike]) -> None:
@@ -52,22 +85,31 @@ class Compose(Augmentor):
             graph = as_augmentor(step)(graph)
         return graph
 
+
+class RandomChoice(Group):
+    """Apply a few augmentors of a list, chosen anew for each view.
+
+    Parameters
+    ----------
+    augmentors : list of Augmentor or str
+        The candidates, reached by position as in :class:`Compose`.
+    n_choices : int, default=1
+        How many different ones are applied, in the order of the list.
+    """
+
+    def __init__(self, augmentors: Sequence[AugmentorLike], n_choices: int = 1) -> None:
+        self.augmentors = augmentors
+        self.n_choices = n_choices
+
     def _check_params(self) -> None:
-        if not isinstance(self.augmentors, list | tuple):
-            raise ValueError(f"Compose takes a list of augmentors, got {self.augmentors!r}.")
-        for step in self.augmentors:
-            as_augmentor(step)
+        super()._check_params()
+        check_count("RandomChoice's n_choices", self.n_choices)
+        self._check_range("n_choices", 1, len(self.augmentors))
 
-    def _nested_parts(self) -> dict[str, Part]:
-        steps = self.augmentors if isinstance(self.augmentors, list | tuple) else []
-        return {str(place): step for place, step in enumerate(steps) if isinstance(step, Part)}
-
-    def _set_param(self, name: str, value: Any) -> None:
-        if name.isdigit():
-            steps = list(self.augmentors)
-            steps[int(name)] = value
-            name, value = "augmentors", steps
-        super()._set_param(name, value)
+    def augment(self, graph: GraphBatch) -> GraphBatch:
+        """Return the view that the chosen steps leave."""
+        chosen = torch.randperm(len(self.augmentors), device="cpu")[: self.n_choices].tolist()
+        return Compose([self.augmentors[place] for place in sorted(chosen)])(graph)
 
 
 class Views(Part):
@@ -92,6 +134,20 @@ class Views(Part):
         self.first = first
         self.second = second
 
+    def _part_named(self, name: str) -> Part | None:
+        if isinstance(view := self.get_params(deep=False).get(name), str):
+            self._set_param(name, as_augmentor(view))
+        return super()._part_named(name)
+
     def __call__(self, graph: GraphBatch) -> tuple[GraphBatch, GraphBatch]:
         """Return both views of `graph`."""
         return as_augmentor(self.first)(graph), as_augmentor(self.second)(graph)
+
+
+def walk(augmentor: Augmentor) -> Iterator[Augmentor]:
+    """Yield every single augmentor inside this one."""
+    if isinstance(augmentor, Group):
+        for step in augmentor.augmentors:
+            yield from walk(as_augmentor(step))
+    else:
+        yield augmentor

@@ -1,6 +1,9 @@
 """Diffusion, kept sparse from start to finish."""
 
+from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,37 +16,20 @@ from skgcl.data import GraphBatch
 _BLOCK_ROWS = 2048
 
 
-class PPRDiffusion(Augmentor, abbreviation="PPR"):
-    r"""Replace the edges by personalised PageRank weights (``"PPR"``).
+class Diffusion(Augmentor):
+    """Replaces the edges by a weighted sum of powers of the normalised adjacency matrix."""
 
-    .. math:: S = \sum_{k \ge 0} \alpha (1 - \alpha)^k \, (D^{-1/2} A D^{-1/2})^k
+    n_neighbors: int | None
+    tol: float
 
-    Each node without a loop first gets one of weight 1, so an isolated node keeps itself. The
-    result is computed on the host, once for a graph or a whole collection, and then kept. After a
-    random augmentor it has to be computed at every step, so put it first: ``"PPR+ER"``. The new
-    edges have no attributes.
-
-    Parameters
-    ----------
-    alpha : float, default=0.2
-        The probability of returning to the start; lower values reach further.
-    n_neighbors : int or None, default=32
-        How many of its strongest edges each node keeps, its loop included. None keeps all.
-    tol : float, default=1e-4
-        A walk ends where it would send less than this along the average edge, and less than this
-        in all makes no edge. The work per node is at most about ``1 / (alpha * tol)``.
-    """
-
-    def __init__(self, alpha: float = 0.2, n_neighbors: int | None = 32, tol: float = 1e-4) -> None:
-        self.alpha = alpha
-        self.n_neighbors = n_neighbors
-        self.tol = tol
+    @abstractmethod
+    def _sum_series(self, starts: sp.csr_array, transition: sp.csr_array) -> sp.csr_array:
+        """Return some rows of the series in the random walk's matrix."""
 
     def _check_params(self) -> None:
-        self._check_range("alpha", 0, 1, ends="(]")
         self._check_range("tol", 0, 1, ends="()")
         if self.n_neighbors is not None:
-            check_count("PPRDiffusion's n_neighbors", self.n_neighbors)
+            check_count(f"{type(self).__name__}'s n_neighbors", self.n_neighbors)
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the diffused edges."""
@@ -59,7 +45,7 @@ class PPRDiffusion(Augmentor, abbreviation="PPR"):
         roots = np.sqrt(degrees)
         blocks = []
         for start in range(0, len(degrees), _BLOCK_ROWS):
-            visits = self._walk(identity[start : start + _BLOCK_ROWS], transition).tocoo()
+            visits = self._sum_series(identity[start : start + _BLOCK_ROWS], transition).tocoo()
             is_loop = visits.row + start == visits.col
             kept = self._strongest(visits, is_loop)
             rows, columns = visits.row[kept], visits.col[kept]
@@ -68,18 +54,16 @@ class PPRDiffusion(Augmentor, abbreviation="PPR"):
             blocks.append(sp.csr_array((weights, (rows, columns)), visits.shape, np.float32))
         return sp.csr_array(sp.vstack(blocks, format="csr"))
 
-    def _walk(self, starts: sp.csr_array, transition: sp.csr_array) -> sp.csr_array:
-        """Sum the series for some start nodes, abandoning mass that has spread too thin."""
-        thresholds = self.tol * np.diff(transition.indptr)
-        step = (1 - self.alpha) * transition
+    def _spread(self, starts: sp.csr_array, step: sp.csr_array) -> Iterator[sp.csr_array]:
+        """Yield the mass after each step, abandoning what has spread too thin."""
+        thresholds = self.tol * np.diff(step.indptr)
         # The first step is always taken, or a hub would have no neighbours.
-        visits, mass = starts, starts @ step
+        mass = starts @ step
         while mass.nnz:
-            visits = visits + mass
+            yield mass
             mass.data[mass.data < thresholds[mass.indices]] = 0
             mass.eliminate_zeros()
             mass = mass @ step
-        return self.alpha * visits
 
     def _strongest(self, visits: sp.coo_array, is_loop: np.ndarray) -> np.ndarray:
         """Return the places of the entries to keep."""
@@ -92,3 +76,77 @@ class PPRDiffusion(Augmentor, abbreviation="PPR"):
         rows = visits.row[ranked]
         rank_in_row = np.arange(len(rows)) - np.searchsorted(rows, rows)
         return ranked[rank_in_row < self.n_neighbors]
+
+
+class PPRDiffusion(Diffusion, abbreviation="PPR"):
+    r"""Replace the edges by personalised PageRank weights (``"PPR"``).
+
+    .. math:: S = \sum_{k \ge 0} \alpha (1 - \alpha)^k \, (D^{-1/2} A D^{-1/2})^k
+
+    Each node without a loop first gets one of weight 1, so an isolated node keeps itself. The
+    result is computed on the host, once for a graph or a whole collection, and then kept. After a
+    random augmentor it has to be computed at every step, so put it first: ``"PPR+ER"``. The new
+    edges have no attributes.
+
+    Parameters
+    ----------
+    alpha : float, default=0.2
+        The probability of returning to the start; lower values reach further.
+    n_neighbors : int or None, default=32
+        How many of its strongest edges each node keeps, its loop included. Among equal ones, the
+        earlier nodes are kept. None keeps all.
+    tol : float, default=1e-4
+        A walk ends where it would send less than this along the average edge, and less than this
+        in all makes no edge. The work per node is at most about ``1 / (alpha * tol)``. Where
+        degrees reach ``tol ** -0.5``, walks end after one hop, so lower it for dense graphs.
+    """
+
+    def __init__(self, alpha: float = 0.2, n_neighbors: int | None = 32, tol: float = 1e-4) -> None:
+        self.alpha = alpha
+        self.n_neighbors = n_neighbors
+        self.tol = tol
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        self._check_range("alpha", 0, 1, ends="(]")
+
+    def _sum_series(self, starts: sp.csr_array, transition: sp.csr_array) -> sp.csr_array:
+        return self.alpha * sum(self._spread(starts, (1 - self.alpha) * transition), starts)
+
+
+class MarkovDiffusion(Diffusion, abbreviation="MDK"):
+    r"""Replace the edges by the Markov diffusion kernel (``"MDK"``).
+
+    .. math:: S = \alpha I + \frac{1 - \alpha}{K} \sum_{k=1}^{K} (D^{-1/2} A D^{-1/2})^k
+
+    Loops, attributes and cost are as for :class:`PPRDiffusion`.
+
+    Parameters
+    ----------
+    alpha : float, default=0.05
+        The weight that a node keeps for itself.
+    n_steps : int, default=8
+        :math:`K`, the longest walk.
+    n_neighbors : int or None, default=32
+        How many of its strongest edges each node keeps, its loop included. None keeps all.
+    tol : float, default=1e-4
+        As for :class:`PPRDiffusion`.
+    """
+
+    def __init__(
+        self, alpha: float = 0.05, n_steps: int = 8, n_neighbors: int | None = 32, tol: float = 1e-4
+    ) -> None:
+        self.alpha = alpha
+        self.n_steps = n_steps
+        self.n_neighbors = n_neighbors
+        self.tol = tol
+
+    def _check_params(self) -> None:
+        super()._check_params()
+        self._check_range("alpha", 0, 1)
+        check_count("MarkovDiffusion's n_steps", self.n_steps)
+
+    def _sum_series(self, starts: sp.csr_array, transition: sp.csr_array) -> sp.csr_array:
+        share = (1 - self.alpha) / self.n_steps
+        masses = islice(self._spread(starts, transition), self.n_steps)
+        return sum((share * mass for mass in masses), self.alpha * starts)

@@ -1,13 +1,80 @@
-"""Augmentors that change node features."""
+"""Augmentors that change node features or edge attributes.
+
+Nothing is rescaled. A category's one-hot columns are masked together, which leaves a token that
+no real category has.
+"""
+
+from abc import abstractmethod
+from dataclasses import replace
+
+import torch
+from torch import Tensor
 
 from skgcl.augment._base import Augmentor, RateAugmentor
+from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
+from skgcl.data._features import Features
 
 
-class FeatureMasking(RateAugmentor, abbreviation="FM"):
-    """Set whole feature columns to zero (``"FM"``).
+class FeatureMasking(AdaptiveAugmentor, abbreviation="FM"):
+    """Set whole feature columns to zero, the same for all nodes (``"FM"``).
 
-    One mask serves all nodes, and the other columns are not rescaled.
+    Parameters
+    ----------
+    p : float, default=0.2
+        The probability that a column is masked.
+    centrality : {"degree", "pagerank", "eigenvector", None}, default=None
+        Mask columns that are large on central nodes less often, as GCA does. The rates then
+        average `p`, before being capped at 0.7 or `p`, whichever is higher.
+    """
+
+    def augment(self, graph: GraphBatch) -> GraphBatch:
+        """Return a view with the masked columns at zero."""
+        features = graph._features
+        rates: Tensor | float = self.p
+        if self.centrality is not None:
+            masses = features.column_masses(node_centrality(graph, self.centrality))
+            if features.groups is not None:
+                masses = torch.zeros_like(masses).index_add(0, features.groups, masses)
+            rates = self._rates(masses, torch.zeros_like(masses, dtype=torch.int64), 1)
+        return replace(graph, _features=_mask_columns(features, rates))
+
+
+class FeatureDropout(RateAugmentor, abbreviation="FD"):
+    """Set single feature values to zero (``"FD"``).
+
+    Parameters
+    ----------
+    p : float, default=0.2
+        The probability that a value is masked.
+    """
+
+    def augment(self, graph: GraphBatch) -> GraphBatch:
+        """Return a view with the masked values at zero."""
+        return replace(graph, _features=_mask_cells(graph._features, self.p))
+
+
+class EdgeAttrAugmentor(RateAugmentor):
+    """Changes edge attributes, and refuses a graph that has none."""
+
+    @abstractmethod
+    def _mask(self, attributes: Features) -> Features:
+        """Return the masked attributes."""
+
+    def augment(self, graph: GraphBatch) -> GraphBatch:
+        """Return a view with the masked attributes at zero."""
+        edges = graph._edges
+        if edges.attributes is None:
+            raise ValueError(
+                f"{type(self).__name__} needs edge attributes, and the graph has none, or has "
+                "lost them in a diffusion. Give it edge_attr, or choose another augmentation."
+            )
+        masked = self._mask(edges.attributes)
+        return replace(graph, _edges=replace(edges, attributes=masked, origin=None))
+
+
+class EdgeAttrMasking(EdgeAttrAugmentor, abbreviation="EAM"):
+    """Set whole columns of the edge attributes to zero (``"EAM"``).
 
     Parameters
     ----------
@@ -15,9 +82,21 @@ class FeatureMasking(RateAugmentor, abbreviation="FM"):
         The probability that a column is masked.
     """
 
-    def augment(self, graph: GraphBatch) -> GraphBatch:
-        """Return a view with the masked columns at zero."""
-        return graph.with_feature_scale(self._draw_survivors(graph.n_features, graph.device))
+    def _mask(self, attributes: Features) -> Features:
+        return _mask_columns(attributes, self.p)
+
+
+class EdgeAttrDropout(EdgeAttrAugmentor, abbreviation="EAD"):
+    """Set single values of the edge attributes to zero (``"EAD"``).
+
+    Parameters
+    ----------
+    p : float, default=0.2
+        The probability that a value is masked.
+    """
+
+    def _mask(self, attributes: Features) -> Features:
+        return _mask_cells(attributes, self.p)
 
 
 class NodeShuffling(Augmentor, abbreviation="NS"):
@@ -26,3 +105,15 @@ class NodeShuffling(Augmentor, abbreviation="NS"):
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the same edges and shuffled features."""
         return graph.with_feature_rows(graph._permutation_within_graphs())
+
+
+def _mask_columns(features: Features, rates: Tensor | float) -> Features:
+    survives = torch.rand(features.width, device=features.stored_values.device) >= rates
+    return features.scale_columns(
+        survives if features.groups is None else survives[features.groups]
+    )
+
+
+def _mask_cells(features: Features, p: float) -> Features:
+    values = features.stored_values
+    return features.with_stored_values(values * (torch.rand_like(values) >= p))

@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from skgcl.data._categories import Categories
 from skgcl.data._cut import Cut
 from skgcl.data._edges import Edges
-from skgcl.data._features import Features
+from skgcl.data._features import Columns, Features
+from skgcl.data._graph import Graph
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, pack
 from skgcl.data._sparse import Pattern, SparseMatrix, concatenated_ranges
 from skgcl.data._validation import Matrix
@@ -40,12 +42,14 @@ class GraphBatch:
     _boundaries: Tensor
     _host_boundaries: np.ndarray
     _node_mask: Tensor | None = None
+    _categories: tuple[Categories | None, Categories | None] = (None, None)
 
     @classmethod
     def from_graphs(
         cls,
         graphs: Any,
         *,
+        like: GraphBatch | None = None,
         device: str | torch.device = "cpu",
         dtype: torch.dtype = torch.float32,
     ) -> GraphBatch:
@@ -54,7 +58,10 @@ class GraphBatch:
         Parameters
         ----------
         graphs : Graph, PyG Data, networkx graph, or a sequence of them
-            Features are taken as they are; without any, each node gets the single feature 1.
+            Numbers are taken as they are, and categories become one-hot columns. Without
+            features, each node gets the single feature 1.
+        like : GraphBatch, optional
+            An earlier result of this method, whose one-hot columns to use for these graphs too.
         device : str or torch.device, default="cpu"
             Where the tensors live.
         dtype : torch.dtype, default=torch.float32
@@ -65,28 +72,33 @@ class GraphBatch:
         GraphBatch
         """
         packed = pack(graphs) if is_collection(graphs) else PackedGraphs.of_one(as_graph(graphs))
-        features = packed.graph.features
-        if features is None:
-            features = np.ones((packed.graph.n_nodes, 1), dtype=np.float32)
-        return cls._from_packed(packed, features, torch.device(device), dtype)
+        graph = packed.graph
+        categories = _learn_categories(graph) if like is None else like._categories
+        features = np.ones((graph.n_nodes, 1)) if graph.features is None else graph.features
+        attributes = None if graph.edge_attr is None else _encode(graph.edge_attr, categories[1])
+        batch = cls._from_packed(
+            packed, _encode(features, categories[0]), attributes, torch.device(device), dtype
+        )
+        return replace(batch, _categories=categories)
 
     @classmethod
     def _from_packed(
         cls,
         packed: PackedGraphs,
-        features: Matrix,
+        features: Columns,
+        attributes: Columns | None,
         device: torch.device,
         dtype: torch.dtype = torch.float32,
     ) -> GraphBatch:
-        graph = packed.graph
-        attributes = None
-        if graph.edge_attr is not None:
-            attributes = torch.tensor(graph.edge_attr, dtype=dtype, device=device)
+        graph, edge_features = packed.graph, None
+        if attributes is not None:
+            if not isinstance(attributes.matrix, np.ndarray):  # Rows are cut out by edge.
+                attributes = attributes._replace(matrix=attributes.matrix.toarray())
+            edge_features = Features.from_host(attributes, device, dtype)
+        matrix = SparseMatrix.from_scipy(graph._incoming, device, dtype)
         return cls(
             Features.from_host(features, device, dtype),
-            Edges(
-                SparseMatrix.from_scipy(graph._incoming, device, dtype), attributes, graph._cache
-            ),
+            Edges(matrix, edge_features, graph._cache),
             torch.tensor(packed.boundaries, dtype=torch.int64, device=device),
             packed.boundaries,
         )
@@ -104,7 +116,7 @@ class GraphBatch:
     @property
     def n_features(self) -> int:
         """The number of node features."""
-        return self._features.base.shape[1]
+        return self._features.width
 
     @property
     def device(self) -> torch.device:
@@ -130,7 +142,7 @@ class GraphBatch:
     @property
     def edge_attr(self) -> Tensor | None:
         """Each edge's attributes, or None."""
-        return self._edges.attributes
+        return None if self._edges.attributes is None else self._edges.attributes.to_dense()
 
     @property
     def node_mask(self) -> Tensor:
@@ -147,7 +159,7 @@ class GraphBatch:
     def with_features(self, features: Tensor) -> GraphBatch:
         """Return a view with other node features, of shape (n_nodes, n_features)."""
         _check_shape("features", features, (self.n_nodes, self.n_features))
-        return replace(self, _features=Features(features))
+        return replace(self, _features=Features(features, self._features.groups))
 
     def with_feature_scale(self, scale: Tensor) -> GraphBatch:
         """Return a view with each feature column multiplied by a factor, without a copy."""
@@ -163,6 +175,16 @@ class GraphBatch:
         """Return a view with other non-negative edge weights; 0 removes an edge."""
         _check_shape("edge_weight", edge_weight, tuple(self.edge_weight.shape))
         return replace(self, _edges=self._edges.reweighted(edge_weight))
+
+    def with_edge_attr(self, edge_attr: Tensor) -> GraphBatch:
+        """Return a view with other edge attributes, of the same shape as :attr:`edge_attr`."""
+        if (old := self._edges.attributes) is None:
+            raise ValueError("The graph has no edge attributes to replace.")
+        _check_shape("edge_attr", edge_attr, (len(self.edge_weight), old.width))
+        return replace(
+            self,
+            _edges=replace(self._edges, attributes=Features(edge_attr, old.groups), origin=None),
+        )
 
     def with_node_mask(self, keep: Tensor) -> GraphBatch:
         """Return a view in which nodes marked False lose their edges and leave the readout."""
@@ -206,6 +228,12 @@ class GraphBatch:
             return order
         return order[self.graph_index[order].argsort(stable=True)]
 
+    def _reduce_by_graph(self, values: Tensor, reduce: str) -> Tensor:
+        """Reduce a value per node within each graph, and give each node its graph's result."""
+        totals = values.new_zeros(self.n_graphs)
+        totals = totals.scatter_reduce(0, self.graph_index, values, reduce, include_self=False)
+        return totals[self.graph_index]
+
     def _membership(self, weights: Tensor) -> SparseMatrix:
         """Return the (n_graphs, n_nodes) matrix that sums each graph's weighted nodes."""
         every_node = torch.arange(self.n_nodes, device=self.device)
@@ -222,3 +250,16 @@ class GraphBatch:
 def _check_shape(name: str, values: Tensor, expected: tuple[int, ...]) -> None:
     if values.shape != expected:
         raise ValueError(f"{name} must have shape {expected}, got {tuple(values.shape)}.")
+
+
+def _learn_categories(graph: Graph) -> tuple[Categories | None, Categories | None]:
+    return (
+        Categories(graph.features) if graph.categorical_features else None,
+        Categories(graph.edge_attr) if graph.categorical_edge_attr else None,
+    )
+
+
+def _encode(matrix: Matrix, categories: Categories | None) -> Columns:
+    if categories is None:
+        return Columns(matrix)
+    return Columns(categories.one_hot(matrix), categories.groups)

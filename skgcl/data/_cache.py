@@ -15,21 +15,31 @@ class BoundedCache:
         self._max_bytes = max_bytes
         self._max_entries = max_entries
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
-        # Held while computing, so that two threads never do the same work.
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
+        # One for each key being computed, so that two threads never do the same work. A single
+        # lock would deadlock: a fit that waits for its turn may hold it while another needs it.
+        self._key_locks: dict[Hashable, threading.Lock] = {}
 
     def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
         """Return the result stored under `key`, computing it if there is none."""
+        with self._key_locks.setdefault(key, threading.Lock()):
+            try:
+                with self._lock:
+                    if key in self._entries:
+                        self._entries.move_to_end(key)
+                        return self._entries[key][0]
+                result = compute()
+                self._store(key, result, size_of(result))
+                return result
+            finally:
+                self._key_locks.pop(key, None)
+
+    def _store(self, key: Hashable, result: Any, size: int) -> None:
         with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
-                return self._entries[key][0]
-            result = compute()
-            if (size := size_of(result)) <= self._max_bytes:
+            if size <= self._max_bytes:
                 self._entries[key] = (result, size)
             while self._is_over_limit():
                 self._entries.popitem(last=False)
-            return result
 
     def _is_over_limit(self) -> bool:
         n_bytes = sum(size for _, size in self._entries.values())

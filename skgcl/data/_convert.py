@@ -11,6 +11,8 @@ from torch_geometric.data import Data, HeteroData
 
 from skgcl.data._validation import check_edge_index, from_tensor
 
+_MAX_CODE_COLUMNS = 32
+
 
 class GraphArrays(NamedTuple):
     """The arguments of :class:`Graph`, with every edge running from source to target."""
@@ -21,6 +23,8 @@ class GraphArrays(NamedTuple):
     edge_weight: Any = None
     edge_attr: Any = None
     node_ids: Any = None
+    categorical_features: bool = False
+    categorical_edge_attr: bool = False
 
 
 def read_pyg(data: Data) -> GraphArrays:
@@ -39,17 +43,39 @@ def read_pyg(data: Data) -> GraphArrays:
     features = from_tensor(fields.get("x"))
     # PyG's own from_networkx stores weights under networkx's name for them.
     weights = fields.get("edge_weight", fields.get("weight"))
-    if "edge_index" not in fields and "adj_t" in fields:
-        transposed = read_scipy(from_tensor(fields["adj_t"]))
-        edges, weights = transposed.edge_index[::-1], transposed.edge_weight
-        fields.setdefault("num_nodes", transposed.n_nodes)
+    if features is None and "pos" in fields:
+        fields.setdefault("num_nodes", len(fields["pos"]))
+        warnings.warn(
+            "The graph has positions but no x, and pos is not read. To use them as features, set "
+            "data.x = data.pos.",
+            stacklevel=3,
+        )
+    if "edge_index" not in fields and fields.keys() & {"adj", "adj_t"}:
+        matrix = from_tensor(fields["adj_t"]).T if "adj_t" in fields else from_tensor(fields["adj"])
+        edges, size, _, weights, *_ = read_scipy(matrix)
+        fields.setdefault("num_nodes", size)
     else:
         edges = check_edge_index(fields.get("edge_index", []))
     n_nodes = fields.get("num_nodes")
     if n_nodes is None:
         n_nodes = edges.max(initial=-1) + 1 if features is None else np.shape(features)[0]
     attributes = from_tensor(fields.get("edge_attr"))
-    return GraphArrays(edges, int(n_nodes), features, from_tensor(weights), attributes)
+    return GraphArrays(
+        edges,
+        int(n_nodes),
+        features,
+        from_tensor(weights),
+        attributes,
+        categorical_features=_holds_codes(features),
+        categorical_edge_attr=_holds_codes(attributes),
+    )
+
+
+def _holds_codes(values: Any) -> bool:
+    """Apply PyG's convention that integers are categories, unless they are as wide as counts."""
+    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iu":
+        return False
+    return values.ndim == 1 or values.shape[-1] <= _MAX_CODE_COLUMNS
 
 
 def read_scipy(adjacency: Any) -> GraphArrays:

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from skgcl.data._cache import BoundedCache
 from skgcl.data._cut import Cut
+from skgcl.data._features import Features
 from skgcl.data._sparse import Pattern, SparseMatrix
 
 
@@ -23,23 +24,39 @@ class Edges:
     """
 
     matrix: SparseMatrix
-    attributes: Tensor | None = None
+    attributes: Features | None = None
     host_cache: BoundedCache = field(default_factory=BoundedCache)
     """Derived host matrices. Edges copied from a Graph use its cache, which outlives a fit."""
     origin: tuple[Edges, Cut] | None = None
     """The packed edges that these were cut from, as long as they are unchanged."""
+    node_statistics: dict[str, Tensor] = field(default_factory=dict, init=False)
+    """Values per node that follow from the edges alone, such as centralities."""
     _derived: dict[Hashable, Edges] = field(default_factory=dict, init=False)
 
     def reweighted(self, weights: Tensor) -> Edges:
         """Return the same edges with other weights."""
         return Edges(SparseMatrix(self.matrix.pattern, weights), self.attributes)
 
+    def extended(self, edge_index: Tensor, weights: Tensor, templates: Tensor) -> Edges:
+        """Add edges, each with the attributes of the existing edge that `templates` names."""
+        pattern = self.matrix.pattern
+        rows, order = torch.cat([pattern.rows, edge_index[1]]).sort(stable=True)
+        columns = torch.cat([pattern.columns, edge_index[0]])[order]
+        matrix = SparseMatrix(
+            Pattern.from_sorted(rows, columns, self.matrix.shape),
+            torch.cat([self.matrix.values, weights])[order],
+        )
+        if self.attributes is None:
+            return Edges(matrix)
+        existing = torch.arange(len(pattern.columns), device=rows.device)
+        return Edges(matrix, self.attributes.copy_rows(torch.cat([existing, templates])[order]))
+
     def cut(self, cut: Cut) -> Edges:
         """Copy out the edges of some graphs, renumbering their nodes from zero."""
         rows, entries = cut.rows_of(self.matrix)
         shifts = cut.nodes - torch.arange(len(cut.nodes), device=cut.nodes.device)
         pattern = Pattern(rows.pointers, rows.columns - shifts[rows.rows], len(cut.nodes))
-        attributes = None if self.attributes is None else self.attributes[entries]
+        attributes = None if self.attributes is None else self.attributes.copy_rows(entries)
         matrix = SparseMatrix(pattern, self.matrix.values[entries])
         return Edges(matrix, attributes, origin=(self, cut))
 
@@ -62,7 +79,10 @@ class Edges:
     def doubled(self) -> Edges:
         """The edges of two disjoint copies of the graph."""
         matrix = SparseMatrix(self.matrix.pattern.doubled, self.matrix.values.repeat(2))
-        return Edges(matrix, None if self.attributes is None else self.attributes.repeat(2, 1))
+        if self.attributes is None:
+            return Edges(matrix)
+        every_edge = torch.arange(len(self.matrix.values), device=matrix.values.device)
+        return Edges(matrix, self.attributes.take_rows(every_edge.repeat(2)))
 
     @cached_property
     def plus_identity(self) -> SparseMatrix:
@@ -70,11 +90,24 @@ class Edges:
         return self._plus_diagonal(self.matrix.values.new_ones(self.matrix.shape[0]))
 
     @cached_property
-    def normalized(self) -> SparseMatrix:
-        """``D^-1/2 A D^-1/2``, after giving a loop of weight 1 to each node that has none."""
+    def looped(self) -> SparseMatrix:
+        """``A``, after giving a loop of weight 1 to each node that has none."""
         pattern, weights = self.matrix.pattern, self.matrix.values
         loops = SparseMatrix(pattern, weights * (pattern.rows == pattern.columns)).row_sums()
-        looped = self._plus_diagonal((loops == 0).to(weights.dtype))
+        return self._plus_diagonal((loops == 0).to(weights.dtype))
+
+    @cached_property
+    def averaging(self) -> SparseMatrix:
+        """``D^-1 A``; a node that hears from none has an empty row."""
+        degrees = self.matrix.row_sums()
+        degrees = torch.where(degrees > 0, degrees, 1)
+        pattern = self.matrix.pattern
+        return SparseMatrix(pattern, self.matrix.values / degrees.index_select(0, pattern.rows))
+
+    @cached_property
+    def normalized(self) -> SparseMatrix:
+        """``D^-1/2 A D^-1/2`` of the looped edges."""
+        looped = self.looped
         scale = looped.row_sums().rsqrt()
         row_scale = scale.index_select(0, looped.pattern.rows)
         column_scale = scale.index_select(0, looped.pattern.columns)

@@ -1,8 +1,9 @@
-"""Node features on a device, augmented without being copied."""
+"""Node features or edge attributes on a device, augmented without being copied."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,6 +12,14 @@ from torch import Tensor
 from skgcl.data._cut import Cut
 from skgcl.data._sparse import SparseMatrix
 from skgcl.data._validation import Matrix
+
+
+class Columns(NamedTuple):
+    """An encoder's input on the host."""
+
+    matrix: Matrix
+    groups: np.ndarray | None = None
+    """For one-hot categories, the variable that each column belongs to."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +31,33 @@ class Features:
     """
 
     base: Tensor | SparseMatrix
+    groups: Tensor | None = None
     column_scale: Tensor | None = None
     rows: Tensor | None = None
 
     @classmethod
-    def from_host(cls, matrix: Matrix, device: torch.device, dtype: torch.dtype) -> Features:
+    def from_host(cls, columns: Columns, device: torch.device, dtype: torch.dtype) -> Features:
         """Copy a host matrix to a device."""
-        if isinstance(matrix, np.ndarray):
-            return cls(torch.tensor(matrix, dtype=dtype, device=device))
-        return cls(SparseMatrix.from_scipy(matrix, device, dtype))
+        groups = None if columns.groups is None else torch.tensor(columns.groups, device=device)
+        if isinstance(columns.matrix, np.ndarray):
+            return cls(torch.tensor(columns.matrix, dtype=dtype, device=device), groups)
+        return cls(SparseMatrix.from_scipy(columns.matrix, device, dtype), groups)
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return self.base.shape[1]
+
+    @property
+    def stored_values(self) -> Tensor:
+        """Every cell of a dense base, or the non-zeros of a sparse one."""
+        return self.base if isinstance(self.base, Tensor) else self.base.values
+
+    def with_stored_values(self, values: Tensor) -> Features:
+        """Replace :attr:`stored_values`."""
+        if isinstance(self.base, Tensor):
+            return replace(self, base=values)
+        return replace(self, base=SparseMatrix(self.base.pattern, values))
 
     def scale_columns(self, scale: Tensor) -> Features:
         """Multiply each column by a factor."""
@@ -39,17 +66,32 @@ class Features:
         return replace(self, column_scale=scale)
 
     def take_rows(self, rows: Tensor) -> Features:
-        """Reorder or repeat rows."""
+        """Reorder or repeat rows, leaving the base as it is."""
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
+    def copy_rows(self, rows: Tensor) -> Features:
+        """Copy rows out of a dense base, so that later products skip the others."""
+        taken = self.take_rows(rows)
+        if not isinstance(self.base, Tensor) or taken.rows is None:
+            return taken
+        return replace(self, base=self.base.index_select(0, taken.rows), rows=None)
+
     def cut(self, cut: Cut) -> Features:
-        """Copy out the rows of some graphs."""
-        if self.rows is not None:
-            return self.take_rows(cut.nodes)
-        if isinstance(self.base, Tensor):
-            return replace(self, base=self.base.index_select(0, cut.nodes))
+        """Copy out the rows of some graphs' nodes."""
+        if isinstance(self.base, Tensor) or self.rows is not None:
+            return self.copy_rows(cut.nodes)
         pattern, entries = cut.rows_of(self.base)
         return replace(self, base=SparseMatrix(pattern, self.base.values[entries]))
+
+    def column_masses(self, row_weights: Tensor) -> Tensor:
+        """Return ``abs(matrix).T @ row_weights``."""
+        if self.rows is not None:
+            by_base_row = row_weights.new_zeros(self.base.shape[0])
+            row_weights = by_base_row.index_add(0, self.rows, row_weights)
+        sizes = self.with_stored_values(self.stored_values.abs()).base
+        transposed = sizes.T if isinstance(sizes, Tensor) else sizes.transposed
+        masses = (transposed @ row_weights[:, None])[:, 0]
+        return masses if self.column_scale is None else masses * self.column_scale
 
     def to_dense(self) -> Tensor:
         """Evaluate the matrix."""

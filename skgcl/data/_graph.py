@@ -42,6 +42,10 @@ class Graph:
     directed : bool, default=False
         If False, an edge listed one way also runs the other way. If True, edges are taken as
         listed, and a target hears from its source.
+    categorical_features : bool, default=False
+        Whether the features are category codes, such as atom types, each to get an embedding.
+    categorical_edge_attr : bool, default=False
+        Whether the edge attributes are.
 
     Examples
     --------
@@ -60,6 +64,8 @@ class Graph:
         edge_attr: Any = None,
         node_ids: Any = None,
         directed: bool = False,
+        categorical_features: bool = False,
+        categorical_edge_attr: bool = False,
     ) -> None:
         edges = _validation.check_edge_index(edge_index)
         matrix = _validation.check_features(features)
@@ -70,7 +76,13 @@ class Graph:
             edge_attr = _validation.check_edge_values(edge_attr, "edge_attr", edges.shape[1])
         incoming, self._edge_attr = _compress_edges(edges, weights, edge_attr, n_nodes, directed)
         self._node_ids = _validation.check_node_ids(node_ids, n_nodes)
+        if node_ids is not None:
+            _validation.check_row_order(features, self._node_ids)
         self._n_features = 0 if matrix is None else matrix.shape[1]
+        self._categorical = {
+            "categorical_features": categorical_features and matrix is not None,
+            "categorical_edge_attr": categorical_edge_attr and edge_attr is not None,
+        }
         # Bare arrays, because a scipy matrix can be altered in place and notes facts about itself
         # as it is used, which would change the graph's hash.
         self._edge_arrays = _arrays_of(incoming)
@@ -85,7 +97,8 @@ class Graph:
         Parameters
         ----------
         data : torch_geometric.data.Data
-            Its ``x``, ``edge_index`` (or ``adj_t``), ``edge_weight`` and ``edge_attr`` are read.
+            Its ``x``, ``edge_index`` (or ``adj`` or ``adj_t``), ``edge_weight`` and ``edge_attr``
+            are read. An integer ``x`` or ``edge_attr`` of up to 32 columns holds categories.
         node_ids : array-like of shape (n_nodes,), optional
             Distinct ids, by default the positions.
         directed : bool, default=True
@@ -201,13 +214,30 @@ class Graph:
         return self._edge_attr
 
     @property
+    def categorical_features(self) -> bool:
+        """Whether the features are category codes."""
+        return self._categorical["categorical_features"]
+
+    @property
+    def categorical_edge_attr(self) -> bool:
+        """Whether the edge attributes are category codes."""
+        return self._categorical["categorical_edge_attr"]
+
+    @property
     def _incoming(self) -> sp.csr_array:
         """The transposed adjacency matrix: row i lists the nodes that i hears from."""
         return sp.csr_array(self._edge_arrays, shape=(self.n_nodes, self.n_nodes))
 
     def _arrays(self) -> GraphArrays:
         return GraphArrays(
-            self.edge_index, self.n_nodes, self.features, self.edge_weight, self.edge_attr
+            self.edge_index,
+            self.n_nodes,
+            self.features,
+            self.edge_weight,
+            self.edge_attr,
+            None,
+            self.categorical_features,
+            self.categorical_edge_attr,
         )
 
     def _subgraph(self, positions: np.ndarray) -> "Graph":
@@ -224,11 +254,18 @@ class Graph:
             edge_attr=None if self.edge_attr is None else self.edge_attr[inside],
             node_ids=self._node_ids[kept],
             directed=True,
+            **self._categorical,
         )
 
     def _fingerprint(self) -> str:
         """Return a hash of everything that training can see."""
-        content = (self._edge_arrays, self._feature_arrays, self._n_features, self._edge_attr)
+        content = (
+            self._edge_arrays,
+            self._feature_arrays,
+            self._n_features,
+            self._edge_attr,
+            self._categorical,
+        )
         return self._cache.get("fingerprint", lambda: joblib.hash(content, coerce_mmap=True), len)
 
     def _freeze(self) -> None:

@@ -1,14 +1,14 @@
 """Any accepted form of one graph or many, as one block-diagonal Graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
 from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from torch.utils.data import Subset
-from torch_geometric.data import Batch, Data, Dataset, HeteroData
+from torch.utils.data import DataLoader, Dataset
+from torch_geometric.data import Batch, Data, HeteroData
 
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg
 from skgcl.data._graph import Graph
@@ -40,8 +40,15 @@ def is_graph(X: Any) -> bool:
 
 def is_collection(X: Any) -> bool:
     """Tell whether X is a sequence of graphs; an empty one counts."""
-    if isinstance(X, Batch | Dataset | Subset):
+    if isinstance(X, Batch | Dataset):
         return True
+    if isinstance(X, Iterator | Mapping | ValuesView | DataLoader) and not sp.issparse(X):
+        raise TypeError(
+            f"X is a {type(X).__name__}, which cannot be split by position. Pass a list of graphs, "
+            "or a loader's dataset."
+        )
+    if isinstance(X, pd.DataFrame) and X.size and isinstance(X.iat[0, 0], _GRAPH_TYPES):
+        raise TypeError(f"X is a DataFrame of graphs. Pass the column, X[{X.columns[0]!r}].")
     if isinstance(X, np.ndarray | pd.Series):
         if X.ndim != 1 or X.dtype != object:
             return False
@@ -71,6 +78,11 @@ def pack(graphs: Iterable[Any]) -> PackedGraphs:
 def _read(graph: Any) -> GraphArrays:
     if isinstance(graph, Graph):
         return graph._arrays()
+    if isinstance(graph, Batch) and graph.num_graphs > 1:
+        raise ValueError(
+            f"Expected one graph, got a Batch of {graph.num_graphs}. Pass the dataset itself, or "
+            "join the batches' to_data_list()."
+        )
     if isinstance(graph, nx.Graph):
         return read_networkx(graph)
     if isinstance(graph, Data | HeteroData):
@@ -98,8 +110,22 @@ def _join(parts: list[GraphArrays]) -> PackedGraphs:
         edge_weight=_stack(weights, edge_counts),
         edge_attr=_stack([part.edge_attr for part in parts], edge_counts),
         directed=True,
+        categorical_features=_agreed([part.categorical_features for part in parts], "features"),
+        categorical_edge_attr=_agreed(
+            [part.categorical_edge_attr for part in parts if part.edge_index.size],
+            "edge attributes",
+        ),
     )
     return PackedGraphs(graph, boundaries)
+
+
+def _agreed(are_categorical: list[bool], name: str) -> bool:
+    if len(set(are_categorical)) > 1:
+        raise ValueError(
+            f"Some graphs' {name} are integer categories and others' are numbers. Give them one "
+            "dtype in all graphs."
+        )
+    return any(are_categorical)
 
 
 def _stack(blocks: list[Any], row_counts: np.ndarray) -> Any:

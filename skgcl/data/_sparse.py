@@ -66,6 +66,12 @@ class Pattern:
         return Pattern(pointers, columns, self.n_columns), order
 
     @cached_property
+    def by_entry(self) -> Pattern:
+        """The pattern with a column for each entry, which sums one vector per entry by row."""
+        every_entry = torch.arange(len(self.columns), device=self.columns.device)
+        return Pattern(self.pointers, every_entry, len(every_entry))
+
+    @cached_property
     def doubled(self) -> Pattern:
         """Two copies along the diagonal."""
         pointers = torch.cat([self.pointers, self.pointers[1:] + len(self.columns)])

@@ -119,6 +119,18 @@ def check_node_ids(node_ids: Any, n_nodes: int) -> pd.Index:
     return ids
 
 
+def check_row_order(features: Any, ids: pd.Index) -> None:
+    """Refuse a frame that is labelled by the node ids, but in another order."""
+    index = features.index if isinstance(features, pd.DataFrame | pd.Series) else None
+    if index is None or isinstance(index, pd.RangeIndex) or index.equals(ids):
+        return
+    if index.isin(ids).all():
+        raise ValueError(
+            "The features are indexed by the node ids in another order, and rows are matched to "
+            "nodes by position. Pass features.loc[node_ids], or features.to_numpy()."
+        )
+
+
 def _as_finite_matrix(values: Any, subject: str, row_name: str) -> Matrix:
     values = from_tensor(values)
     if np.iscomplexobj(values):

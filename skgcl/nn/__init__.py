@@ -1,7 +1,20 @@
 """Graph encoders, readouts and heads, as plain torch modules."""
 
-from skgcl.nn._encoders import GCN, GIN, Encoder
+from skgcl.nn._base import Encoder
+from skgcl.nn._encoders import GAT, GCN, GIN, GINE, MLP, GraphSAGE
 from skgcl.nn._heads import MLPHead
+from skgcl.nn._pyg import PyGEncoder
 from skgcl.nn._readout import Readout
 
-__all__ = ["GCN", "GIN", "Encoder", "MLPHead", "Readout"]
+__all__ = [
+    "GAT",
+    "GCN",
+    "GIN",
+    "GINE",
+    "MLP",
+    "Encoder",
+    "GraphSAGE",
+    "MLPHead",
+    "PyGEncoder",
+    "Readout",
+]

@@ -4,13 +4,18 @@ from skgcl.objectives._base import Objective
 from skgcl.objectives._bootstrap import BootstrapLoss
 from skgcl.objectives._infonce import InfoNCELoss
 from skgcl.objectives._jsd import JSDLoss
-from skgcl.objectives._within import BarlowTwinsLoss, VICRegLoss
+from skgcl.objectives._pairs import PairObjective
+from skgcl.objectives._triplet import TripletLoss
+from skgcl.objectives._within import BarlowTwinsLoss, CCALoss, VICRegLoss
 
 __all__ = [
     "BarlowTwinsLoss",
     "BootstrapLoss",
+    "CCALoss",
     "InfoNCELoss",
     "JSDLoss",
     "Objective",
+    "PairObjective",
+    "TripletLoss",
     "VICRegLoss",
 ]

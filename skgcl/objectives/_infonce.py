@@ -1,9 +1,12 @@
 """The InfoNCE objective."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from skgcl.mining import Debiased, Mining
 from skgcl.objectives._base import unit_rows
 from skgcl.objectives._logsumexp import across_views, within_view
 from skgcl.objectives._pairs import PairObjective, masked_mean
@@ -25,6 +28,8 @@ class InfoNCELoss(PairObjective):
         Whether the other rows of the anchor's own view are negatives too, as in GRACE.
     decoupled : bool, default=False
         Whether the positive is left out of the denominator, as in GraphCL.
+    mining : Mining, optional
+        Any strategy of :mod:`skgcl.mining`.
 
     Examples
     --------
@@ -34,15 +39,22 @@ class InfoNCELoss(PairObjective):
     tensor(0.3133)
     """
 
+    _takes_reweighting = True
+
     def __init__(
-        self, tau: float = 0.5, *, intra_view: bool = False, decoupled: bool = False
+        self,
+        tau: float = 0.5,
+        *,
+        intra_view: bool = False,
+        decoupled: bool = False,
+        mining: Mining | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(intra_view=intra_view, mining=mining)
         self.tau = tau
-        self.intra_view = intra_view
         self.decoupled = decoupled
 
     def _check_params(self) -> None:
+        super()._check_params()
         self._check_range("tau", 0, ends="()")
 
     def _prepare(self, embeddings: Tensor) -> Tensor:
@@ -50,22 +62,38 @@ class InfoNCELoss(PairObjective):
         return unit_rows(embeddings.to(torch.promote_types(embeddings.dtype, torch.float32)))
 
     def _paired_loss(self, first: Tensor, second: Tensor) -> Tensor:
-        scale = 1 / self.tau
-        log_negatives = torch.stack(across_views(first, second, scale))
-        if self.intra_view:
-            own = torch.stack([within_view(first, scale), within_view(second, scale)])
-            log_negatives = log_negatives.logaddexp(own)
-        return self._pair_losses(scale * torch.linalg.vecdot(first, second), log_negatives).mean()
+        if self.mining is not None and not isinstance(self.mining, Debiased):
+            return super()._paired_loss(first, second)  # Choosing negatives needs whole rows.
 
-    def _anchor_losses(
-        self, anchors: Tensor, samples: Tensor, positives: Tensor, negatives: Tensor
+        def log_sum(power: float) -> Tensor:
+            scale = power / self.tau
+            sums = torch.stack(across_views(first, second, scale))
+            if not self.intra_view:
+                return sums
+            return sums.logaddexp(torch.stack([within_view(own, scale) for own in (first, second)]))
+
+        count = first.new_full((), (len(first) - 1) * (2 if self.intra_view else 1))
+        return self._losses(torch.linalg.vecdot(first, second) / self.tau, log_sum, count).mean()
+
+    def anchor_losses(self, scores: Tensor, positives: Tensor, negatives: Tensor) -> Tensor:
+        """Return each anchor's mean loss over its positives."""
+        logits = scores / self.tau
+
+        def log_sum(power: float) -> Tensor:
+            # A finite floor, so that an anchor without negatives has a gradient of 0 and not NaN.
+            floor = -power / self.tau - 50
+            return (power * logits).masked_fill(~negatives, floor).logsumexp(dim=1, keepdim=True)
+
+        count = negatives.sum(dim=1, keepdim=True).to(scores.dtype)
+        return masked_mean(self._losses(logits, log_sum, count), positives)
+
+    def _losses(
+        self, positive_logits: Tensor, log_sum: Callable[[float], Tensor], count: Tensor
     ) -> Tensor:
-        logits = (anchors / self.tau) @ samples.T
-        # A finite floor, so that an anchor without negatives has a gradient of 0 and not NaN.
-        floor = -1 / self.tau - 1000
-        log_negatives = logits.masked_fill(~negatives, floor).logsumexp(dim=1, keepdim=True)
-        return masked_mean(self._pair_losses(logits, log_negatives), positives)
-
-    def _pair_losses(self, positive_logits: Tensor, log_negatives: Tensor) -> Tensor:
+        """Score positives, given ``log sum exp(power * logit)`` over `count` negatives."""
+        if isinstance(self.mining, Debiased):
+            log_negatives = self.mining._log_mass(log_sum, positive_logits, count, self.tau)
+        else:
+            log_negatives = log_sum(1)
         margins = log_negatives - positive_logits
         return margins if self.decoupled else F.softplus(margins)

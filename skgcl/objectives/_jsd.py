@@ -3,6 +3,7 @@
 from torch import Tensor
 from torch.nn import functional as F
 
+from skgcl.mining import Debiased
 from skgcl.objectives._pairs import PairObjective, masked_mean
 
 
@@ -18,6 +19,8 @@ class JSDLoss(PairObjective):
     ----------
     intra_view : bool, default=False
         Whether the other rows of the anchor's own view are negatives too.
+    mining : Mining, optional
+        Any strategy of :mod:`skgcl.mining`.
 
     Examples
     --------
@@ -27,14 +30,14 @@ class JSDLoss(PairObjective):
     tensor(1.3863)
     """
 
-    def __init__(self, *, intra_view: bool = False) -> None:
-        super().__init__()
-        self.intra_view = intra_view
+    _takes_reweighting = True
 
-    def _anchor_losses(
-        self, anchors: Tensor, samples: Tensor, positives: Tensor, negatives: Tensor
-    ) -> Tensor:
-        scores = anchors @ samples.T
-        return masked_mean(F.softplus(-scores), positives) + masked_mean(
-            F.softplus(scores), negatives
-        )
+    def anchor_losses(self, scores: Tensor, positives: Tensor, negatives: Tensor) -> Tensor:
+        """Return each anchor's two means, added."""
+        if_negative = F.softplus(scores)
+        if isinstance(self.mining, Debiased):
+            weighted = (self.mining._weights(scores, negatives) * if_negative).sum(dim=1)
+            repulsion = self.mining._corrected_mean(weighted, masked_mean(if_negative, positives))
+        else:
+            repulsion = masked_mean(if_negative, negatives)
+        return masked_mean(F.softplus(-scores), positives) + repulsion

@@ -1,11 +1,15 @@
 """Objectives that score anchors against positive and negative samples."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
+from skgcl._part import PairingError
+from skgcl.mining import Debiased, Mining
 from skgcl.objectives._base import Objective
 
 # The most scores held at once.
@@ -15,9 +19,46 @@ MaskRows = Callable[[int, int], tuple[Tensor, Tensor]]
 
 
 class PairObjective(Objective):
-    """Works through anchors block by block; a subclass writes the loss of one block."""
+    """The base of objectives with negatives: write :meth:`anchor_losses`, and :meth:`score` too.
 
-    intra_view: bool
+    The base pairs the views, applies the mining, and works through the anchors in blocks, so that
+    memory stays bounded.
+
+    Parameters
+    ----------
+    intra_view : bool, default=False
+        Whether the other rows of the anchor's own view are negatives too.
+    mining : Mining, optional
+        Chooses, adds or weighs negatives.
+    """
+
+    # Debiased and Hardness rewrite a term of the loss, which only some losses have.
+    _takes_reweighting: ClassVar[bool] = False
+
+    def __init__(self, *, intra_view: bool = False, mining: Mining | None = None) -> None:
+        super().__init__()
+        self.intra_view = intra_view
+        self.mining = mining
+
+    def score(self, anchors: Tensor, samples: Tensor) -> Tensor:
+        """Return all similarities, higher for closer; by default ``anchors @ samples.mT``."""
+        return anchors @ samples.mT
+
+    def anchor_losses(self, scores: Tensor, positives: Tensor, negatives: Tensor) -> Tensor:
+        """Return a loss for each row of `scores`, finite even if a mask marks nothing in it."""
+        raise NotImplementedError(f"{type(self).__name__} must define anchor_losses.")
+
+    def _check_params(self) -> None:
+        if self.mining is None:
+            return
+        if not isinstance(self.mining, Mining):
+            raise ValueError(f"mining must be None or from skgcl.mining, got {self.mining!r}.")
+        self.mining._check_params()
+        if isinstance(self.mining, Debiased) and not self._takes_reweighting:
+            raise PairingError(
+                f"{type(self.mining).__name__} mining works with InfoNCE and JSD only. With "
+                f"{type(self).__name__}, choose mining from [None, 'mixing', 'ring']."
+            )
 
     def forward(
         self,
@@ -55,12 +96,6 @@ class PairObjective(Objective):
     def _prepare(self, embeddings: Tensor) -> Tensor:
         return embeddings
 
-    def _anchor_losses(
-        self, anchors: Tensor, samples: Tensor, positives: Tensor, negatives: Tensor
-    ) -> Tensor:
-        """Return a finite loss for each anchor, even one without positives or negatives."""
-        raise NotImplementedError
-
     def _paired_loss(self, first: Tensor, second: Tensor) -> Tensor:
         n_pairs = len(first)
         columns = torch.arange(n_pairs * (2 if self.intra_view else 1), device=first.device)
@@ -78,19 +113,28 @@ class PairObjective(Objective):
         return (losses[0] + losses[1]) / 2
 
     def _mean_over_anchors(self, anchors: Tensor, samples: Tensor, masks: MaskRows) -> Tensor:
-        def block_totals(start: int, stop: int) -> Tensor:
+        def block_totals(anchors: Tensor, start: int, stop: int) -> Tensor:
             positives, negatives = masks(start, stop)
+            block = anchors[start:stop]
+            scores = self.score(block, samples)
+            if self.mining is not None:
+                scores, negatives = self.mining.mine(block, samples, scores, negatives, self.score)
+                positives = F.pad(positives, (0, scores.shape[1] - len(samples)))
             counted = (positives.any(dim=1) & negatives.any(dim=1)).to(anchors.dtype)
-            losses = self._anchor_losses(anchors[start:stop], samples, positives, negatives)
+            losses = self.anchor_losses(scores, positives, negatives)
             return torch.stack([(losses * counted).sum(), counted.sum()])
 
-        n_anchors, step = len(anchors), max(1, _BLOCK_SCORES // len(samples))
+        extra = 0 if self.mining is None else self.mining._values_per_anchor(samples.shape[1])
+        n_anchors, step = len(anchors), max(1, _BLOCK_SCORES // (len(samples) + extra))
         if n_anchors <= step:
-            total, count = block_totals(0, n_anchors)
+            total, count = block_totals(anchors, 0, n_anchors)
         else:
-            # Each block is computed again in the backward pass instead of being kept.
+            # Each block is computed again in the backward pass instead of being kept. The tensor
+            # argument tells checkpoint which device's random numbers to replay.
             blocks = [
-                checkpoint(block_totals, start, min(start + step, n_anchors), use_reentrant=False)
+                checkpoint(
+                    block_totals, anchors, start, min(start + step, n_anchors), use_reentrant=False
+                )
                 for start in range(0, n_anchors, step)
             ]
             total, count = torch.stack(blocks).sum(dim=0)

@@ -38,10 +38,7 @@ class BarlowTwinsLoss(Objective):
         """Return the loss for two views of shape (n_samples, width)."""
         self._check_paired(first, second)
         n_samples, width = first.shape
-        # Batch norm is this standardisation in one fused kernel.
-        first, second = (
-            F.batch_norm(view, None, None, training=True, eps=self.eps) for view in (first, second)
-        )
+        first, second = _standardize(first, self.eps), _standardize(second, self.eps)
         correlation = first.T @ second / n_samples
         weight = 1 / width if self.redundancy_weight is None else self.redundancy_weight
         invariance = (1 - correlation.diagonal()).square().sum()
@@ -99,6 +96,49 @@ class VICRegLoss(Objective):
             redundancy = _off_diagonal_squares(covariance) / view.shape[1]
             loss = loss + self.variance_weight * shortfall + self.covariance_weight * redundancy
         return loss
+
+
+class CCALoss(Objective):
+    r"""CCA-SSG's loss: correlate the views, and decorrelate each one's columns.
+
+    .. math:: -\mathrm{tr}(C_{12}) + \lambda (\lVert C_{11} - I \rVert^2
+              + \lVert C_{22} - I \rVert^2)
+
+    :math:`C` are correlation matrices, standardised as in :class:`BarlowTwinsLoss`.
+
+    Parameters
+    ----------
+    redundancy_weight : float, default=1e-3
+        :math:`\lambda`.
+    eps : float, default=1e-5
+        Added to each variance, which bounds the gradient of a constant column.
+    """
+
+    def __init__(self, redundancy_weight: float = 1e-3, *, eps: float = 1e-5) -> None:
+        super().__init__()
+        self.redundancy_weight = redundancy_weight
+        self.eps = eps
+
+    def _check_params(self) -> None:
+        self._check_range("redundancy_weight", 0)
+        self._check_range("eps", 0, ends="()")
+
+    def forward(self, first: Tensor, second: Tensor) -> Tensor:
+        """Return the loss for two views of shape (n_samples, width)."""
+        self._check_paired(first, second)
+        n_samples, width = first.shape
+        first, second = _standardize(first, self.eps), _standardize(second, self.eps)
+        loss = -(first * second).sum() / n_samples
+        identity = torch.eye(width, dtype=first.dtype, device=first.device)
+        for view in (first, second):
+            correlation = _Covariance.apply(view) * ((n_samples - 1) / n_samples)
+            loss = loss + self.redundancy_weight * (correlation - identity).square().sum()
+        return loss
+
+
+def _standardize(view: Tensor, eps: float) -> Tensor:
+    # Batch norm is this standardisation in one fused kernel.
+    return F.batch_norm(view, None, None, training=True, eps=eps)
 
 
 def _off_diagonal_squares(matrix: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 import networkx as nx
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.base import clone
 from torch.testing import assert_close
@@ -9,20 +9,38 @@ from torch.testing import assert_close
 from skgcl import Graph
 from skgcl.augment import (
     Compose,
+    EdgeAttrDropout,
+    EdgeAttrMasking,
     EdgeRemoving,
+    FeatureDropout,
     FeatureMasking,
     NodeDropping,
     NodeShuffling,
+    RandomChoice,
+    RWSampling,
     Views,
 )
 from skgcl.augment._combine import as_augmentor
 from skgcl.data import GraphBatch
-from tests.helpers import collections, dense_adjacency
+from tests.helpers import collections, dense_adjacency, molecules
 
 batches = (collections() | collections(sparse=True)).map(GraphBatch.from_graphs)
 
 
-@given(batches, st.sampled_from(["ER(0.5)", "ND(0.5)", "FM(0.5)", "NS", "PPR", "ER+PPR+ND+NS"]))
+@settings(max_examples=150)
+@given(
+    batches,
+    st.sampled_from(
+        [
+            *(f"{name}(0.5)" for name in ("ER", "EA", "EF", "ND", "RWS", "FM", "FD")),
+            "NS",
+            "PPR",
+            "MDK",
+            "ER+PPR+ND+NS+EA+RWS+FD",
+            "NS+ER(0.5, 'pagerank')+FM(0.5, 'eigenvector')",
+        ]
+    ),
+)
 def test_views_keep_rows_and_boundaries_and_leave_the_input_alone(batch, text):
     before = batch.features.clone(), dense_adjacency(batch), batch.node_mask.clone()
     view = as_augmentor(text)(batch)
@@ -31,19 +49,27 @@ def test_views_keep_rows_and_boundaries_and_leave_the_input_alone(batch, text):
     assert_close(*view.graph_index[view.edge_index])
 
 
-@given(batches, st.sampled_from([EdgeRemoving, NodeDropping, FeatureMasking]))
-def test_rate_zero_is_the_identity(batch, cls):
-    assert cls(0)(batch) is batch
+@pytest.mark.parametrize("name", ["ER", "EA", "EF", "ND", "RWS", "FM", "FD", "EAM", "EAD"])
+def test_rate_zero_is_the_identity(graph, name):
+    batch = GraphBatch.from_graphs(graph)
+    assert as_augmentor(f"{name}(0)")(batch) is batch
 
 
 @pytest.mark.parametrize("p", [0.1, 0.7])
 def test_p_is_the_share_removed(p):
     ring = GraphBatch.from_graphs(nx.cycle_graph(5000))
     wide = GraphBatch.from_graphs(Graph([], torch.ones(2, 5000)))
+    labelled = GraphBatch.from_graphs(Graph([[0], [1]], edge_attr=torch.ones(1, 5000)))
+    sparse = GraphBatch.from_graphs(Graph([], torch.eye(3000)))
     for kept in (
         EdgeRemoving(p)(ring).edge_weight,
         NodeDropping(p)(ring).node_mask.float(),
+        RWSampling(p)(ring).node_mask.float(),
         FeatureMasking(p)(wide).features,
+        FeatureDropout(p)(wide).features,
+        FeatureDropout(p)(sparse).features.diagonal(),
+        EdgeAttrMasking(p)(labelled).edge_attr,
+        EdgeAttrDropout(p)(labelled).edge_attr,
     ):
         assert 1 - kept.mean().item() == pytest.approx(p, abs=0.02)
 
@@ -109,3 +135,34 @@ def test_nested_parameters_can_be_cloned_and_set():
     assert (views.first.p, views.second.augmentors[1].p) == (0.1, 0.3)
     with pytest.raises(ValueError, match="no parameter 'rate'"):
         views.set_params(first__rate=1)
+    named = Views("ER", Compose(["ND", "FM"])).set_params(first__p=0.5, second__1__p=0.6)
+    assert (named.first.p, named.second.augmentors[1].p) == (0.5, 0.6)
+
+
+def test_random_choice_applies_just_so_many_of_its_steps(graph):
+    batch = GraphBatch.from_graphs(graph)
+    views = [RandomChoice(["ER(1)", "FM(1)"])(batch) for _ in range(20)]
+    outcomes = {(bool(view.edge_weight.any()), bool(view.features.any())) for view in views}
+    assert outcomes == {(True, False), (False, True)}
+    both = RandomChoice(["ER(1)", "FM(1)"], n_choices=2)(batch)
+    assert not both.edge_weight.any()
+    assert not both.features.any()
+    with pytest.raises(ValueError, match=r"n_choices must be a number in \[1, 1\], got 2"):
+        RandomChoice(["ER"], 2)(batch)
+
+
+def test_a_masked_category_is_a_token_of_its_own():
+    batch = GraphBatch.from_graphs(molecules())
+    assert batch.features.sum(dim=1).unique().tolist() == [2]
+    outcomes = set()
+    for _ in range(40):
+        atoms, parities = FeatureMasking(0.5)(batch).features.split([4, 2], dim=1)
+        outcomes.add((*atoms.sum(dim=1).unique().tolist(), *parities.sum(dim=1).unique().tolist()))
+    assert outcomes == {(0, 0), (0, 1), (1, 0), (1, 1)}
+    assert not EdgeAttrMasking(1)(batch).edge_attr.any()
+    assert EdgeAttrDropout(0.5)(batch).edge_attr.sum(dim=1).unique().tolist() == [0, 1]
+
+
+def test_masking_absent_attributes_is_refused(graph):
+    with pytest.raises(ValueError, match="needs edge attributes"):
+        EdgeAttrMasking()(GraphBatch.from_graphs(graph))

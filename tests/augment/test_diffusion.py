@@ -5,16 +5,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from skgcl.augment import EdgeRemoving, PPRDiffusion, _diffusion
+from skgcl.augment import EdgeRemoving, MarkovDiffusion, PPRDiffusion, _diffusion
 from skgcl.data import GraphBatch, GraphLoader
 from tests.helpers import dense_adjacency, graphs, small_graphs
 
 
-def plain_ppr(batch, alpha):
+def plain_walk(batch):
     adjacency = dense_adjacency(batch).double()
     adjacency += torch.diag(adjacency.diagonal() == 0)
     scale = adjacency.sum(dim=1).rsqrt()
-    walk = scale[:, None] * adjacency * scale
+    return scale[:, None] * adjacency * scale
+
+
+@given(graphs(), st.sampled_from([0, 0.3, 1]), st.integers(1, 4))
+def test_markov_equals_its_series(graph, alpha, n_steps):
+    batch = GraphBatch.from_graphs(graph)
+    powers = [plain_walk(batch).matrix_power(power).float() for power in range(n_steps + 1)]
+    expected = alpha * powers[0] + (1 - alpha) / n_steps * sum(powers[1:])
+    diffusion = MarkovDiffusion(alpha, n_steps, n_neighbors=None, tol=1e-9)
+    assert_close(dense_adjacency(diffusion(batch)), expected)
+
+
+def plain_ppr(batch, alpha):
+    walk = plain_walk(batch)
     return (alpha * torch.linalg.inv(torch.eye(len(walk)) - (1 - alpha) * walk)).float()
 
 
@@ -35,10 +48,11 @@ def test_defaults_keep_the_strongest_weights_nearly_exact(graph, monkeypatch):
     assert (sparse.sum(dim=1) > 0.9 * exact.topk(8).values.sum(dim=1)).all()
 
 
-def test_a_large_graph_stays_sparse_and_an_isolated_node_keeps_itself():
+@pytest.mark.parametrize("diffusion", [PPRDiffusion(), MarkovDiffusion()], ids=repr)
+def test_a_large_graph_stays_sparse_and_an_isolated_node_keeps_itself(diffusion):
     network = nx.star_graph(20_000)
     network.add_node("alone")
-    view = PPRDiffusion()(GraphBatch.from_graphs(network))
+    view = diffusion(GraphBatch.from_graphs(network))
     assert len(view.edge_weight) <= 32 * view.n_nodes
     assert (view.edge_index[1] == 0).sum() >= 1
     assert view.edge_index[:, -1].tolist() == [20_001, 20_001]

@@ -5,7 +5,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.testing import assert_close
-from torch_geometric.data import Data
+from torch.utils.data import ConcatDataset, DataLoader
+from torch_geometric.data import Batch, Data
 
 from skgcl import Graph
 from skgcl.data import GraphBatch, GraphLoader
@@ -55,6 +56,7 @@ def test_attributes_and_weights_are_packed_with_their_edges():
         (Data(x=torch.ones(2, 3)), "Graph 1 has 3 node features, but graph 0 has 4"),
         (nx.path_graph(3), "Graph 1 has 0 node features"),
         (Graph([[0], [1]], np.ones((2, 4)), edge_attr=[1]), "Graph 1 has 1 edge attributes"),
+        (Batch.from_data_list(small_graphs(3)[0]), "Graph 1 .*a Batch of 3"),
         (None, "Graph 1 .*NoneType"),
     ],
 )
@@ -62,6 +64,14 @@ def test_the_faulty_member_is_named(member, message):
     (first, last), _ = small_graphs(2)
     with pytest.raises((ValueError, TypeError), match=message):
         GraphBatch.from_graphs([first, member, last])
+
+
+def test_torch_datasets_are_collections_and_other_containers_are_explained():
+    graphs, _ = small_graphs(3)
+    assert GraphBatch.from_graphs(ConcatDataset([graphs, graphs])).n_graphs == 6
+    for X in (iter(graphs), dict(enumerate(graphs)).values(), DataLoader(graphs)):
+        with pytest.raises(TypeError, match="Pass a list of graphs"):
+            GraphBatch.from_graphs(X)
 
 
 def test_views_check_their_shapes(graph):

@@ -1,8 +1,10 @@
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse as sp
 import torch
@@ -139,3 +141,28 @@ def test_cache_forgets_the_least_recently_used():
     for key in ["aa", "bb", "aa", "cc", "toolong", "aa", "bb"]:
         cache.get(key, lambda key=key: computed.append(key) or key, len)
     assert computed == ["aa", "bb", "cc", "toolong", "bb"]
+
+
+def test_computing_one_entry_does_not_block_another():
+    cache = BoundedCache()
+    with ThreadPoolExecutor(1) as pool:
+
+        def wait_for_another_thread():
+            return pool.submit(cache.get, "inner", lambda: "done", len).result(timeout=30)
+
+        assert cache.get("outer", wait_for_another_thread, len) == "done"
+
+
+def test_pyg_graphs_without_x_or_edge_index_are_read_whole():
+    with pytest.warns(UserWarning, match="data.x = data.pos"):
+        assert (
+            Graph.from_pyg(Data(pos=torch.ones(5, 3), edge_index=torch.tensor(PATH))).n_nodes == 5
+        )
+    adjacency = torch.tensor([[0.0, 2], [0, 0]])
+    assert_array_equal(Graph.from_pyg(Data(adj=adjacency)).adjacency.toarray(), adjacency)
+
+
+def test_a_frame_in_another_order_than_the_ids_is_refused():
+    frame = pd.DataFrame({"size": [1, 2, 3]}, index=["c", "a", "b"])
+    with pytest.raises(ValueError, match=r"features.loc\[node_ids\]"):
+        Graph(PATH, frame, node_ids=["a", "b", "c"])

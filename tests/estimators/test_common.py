@@ -20,9 +20,9 @@ from sklearn.utils import _safe_indexing, estimator_checks
 from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, InMemoryDataset
 
-from skgcl import Graph
+from skgcl import GCL, FeaturePropagation, Graph
 from skgcl.data._sparse import SparseMatrix
-from tests.helpers import ESTIMATORS, communities, quick, small_graphs
+from tests.helpers import ESTIMATORS, METHODS, communities, quick, small_graphs
 
 
 def assert_near(actual, expected):
@@ -32,10 +32,14 @@ def assert_near(actual, expected):
 def test_every_method_is_found():
     names = {cls.__name__ for cls in ESTIMATORS}
     assert names >= {"GRACE", "DGI", "GraphCL", "MVGRL", "BGRL", "BarlowTwins", "VICReg"}
+    assert names >= {"GCL", "InfoGraph", "GCA", "CCASSG", "FeaturePropagation"}
 
 
 @pytest.mark.filterwarnings("ignore")
-@estimator_checks.parametrize_with_checks([cls(max_epochs=2) for cls in ESTIMATORS])
+@estimator_checks.parametrize_with_checks(
+    [cls(max_epochs=2) for cls in METHODS]
+    + [FeaturePropagation(), FeaturePropagation(n_components=2)]
+)
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 
@@ -52,14 +56,14 @@ def test_scikit_learn_s_checks(estimator, check):
         "check_transformer_get_feature_names_out_pandas",
     ],
 )
-def test_scikit_learn_s_further_checks(method, check):
-    getattr(estimator_checks, check)(method.__name__, quick(method))
+def test_scikit_learn_s_further_checks(estimator_class, check):
+    getattr(estimator_checks, check)(estimator_class.__name__, quick(estimator_class))
 
 
-def test_each_parameter_is_documented(method):
-    section = method.__doc__.split("Parameters\n")[1].split("Attributes\n")[0]
+def test_each_parameter_is_documented(estimator_class):
+    section = estimator_class.__doc__.split("Parameters\n")[1].split("Attributes\n")[0]
     documented = re.findall(r"^(\w+) : ", section, flags=re.MULTILINE)
-    assert sorted(documented) == sorted(inspect.signature(method).parameters)
+    assert sorted(documented) == sorted(inspect.signature(estimator_class).parameters)
 
 
 def test_fit_sets_the_attributes_and_leaves_the_parameters(method, samples):
@@ -80,9 +84,9 @@ def test_fit_sets_the_attributes_and_leaves_the_parameters(method, samples):
 
 def test_training_lowers_the_loss_and_moves_the_embedding(method, samples):
     X, _ = samples
-    trained = quick(method, max_epochs=40, learning_rate=0.01).fit(X)
+    trained = quick(method, max_epochs=30, learning_rate=0.003, augmentation="ER(0.2)").fit(X)
     losses = trained.history_[:, "train_loss"]
-    assert np.mean(losses[-5:]) < np.mean(losses[:5])
+    assert np.mean(losses[-10:]) < np.mean(losses[:5])
     untrained = quick(method, max_epochs=0).fit(X)
     assert untrained.n_iter_ == 0
     assert not np.allclose(untrained.transform(X), trained.transform(X), atol=0.01)
@@ -96,26 +100,26 @@ def test_a_seed_fixes_every_bit_and_labels_change_none(method, samples):
 
 
 @pytest.mark.parametrize("random_state", [0, None])
-def test_global_random_state_is_left_as_found(method, samples, random_state):
+def test_global_random_state_is_left_as_found(estimator_class, samples, random_state):
     def states():
         legacy = np.random.get_state()  # noqa: NPY002
         return joblib.hash((random.getstate(), legacy, torch.get_rng_state().numpy()))
 
     before = states()
-    quick(method, random_state=random_state).fit(samples[0]).transform(samples[0])
+    quick(estimator_class, random_state=random_state).fit(samples[0]).transform(samples[0])
     assert states() == before
 
 
-def test_a_row_does_not_depend_on_the_other_samples(method, samples):
+def test_a_row_does_not_depend_on_the_other_samples(estimator_class, samples):
     X, _ = samples
-    model = quick(method).fit(X)
+    model = quick(estimator_class).fit(X)
     everything = model.transform(X)
     for rows in ([5], [9, 2, 2, 30]):
         assert_near(model.transform(_safe_indexing(X, rows)), everything[rows])
 
 
-def test_unseen_nodes_are_embedded_on_their_own_graph(method, graph):
-    model = quick(method).fit(graph)
+def test_unseen_nodes_are_embedded_on_their_own_graph(estimator_class, graph):
+    model = quick(estimator_class).fit(graph)
     larger = Graph.from_pyg(communities(90, seed=1))
     union = Graph.from_scipy(
         sp.block_diag([larger.adjacency, graph.adjacency]),
@@ -126,8 +130,8 @@ def test_unseen_nodes_are_embedded_on_their_own_graph(method, graph):
     )
 
 
-def test_unseen_graphs_are_embedded_whatever_their_node_order(method):
-    model = quick(method).fit(small_graphs()[0])
+def test_unseen_graphs_are_embedded_whatever_their_node_order(estimator_class):
+    model = quick(estimator_class).fit(small_graphs()[0])
     graph = Graph.from_pyg(small_graphs(seed=1)[0][1])
     flipped = Graph(graph.n_nodes - 1 - graph.edge_index, graph.features[::-1])
     first, second, lone = model.transform([graph, flipped, Graph([], np.ones((1, 4)))])
@@ -135,29 +139,29 @@ def test_unseen_graphs_are_embedded_whatever_their_node_order(method):
     assert not np.allclose(first, lone)
 
 
-def test_without_transduction_only_the_subgraph_is_seen(method, graph):
+def test_without_transduction_only_the_subgraph_is_seen(estimator_class, graph):
     subgraph = Graph.from_scipy(graph.adjacency[:40, :40], graph.features[:40])
-    inductive = quick(method, transductive=False).fit(graph.nodes[:40]).transform(graph)
-    assert_array_equal(inductive, quick(method).fit(subgraph).transform(graph))
-    assert not np.allclose(inductive, quick(method).fit(graph.nodes[:40]).transform(graph))
+    inductive = quick(estimator_class, transductive=False).fit(graph.nodes[:40]).transform(graph)
+    assert_array_equal(inductive, quick(estimator_class).fit(subgraph).transform(graph))
+    assert not np.allclose(inductive, quick(estimator_class).fit(graph.nodes[:40]).transform(graph))
 
 
-def test_every_form_of_one_graph_gives_the_same_and_stays_unchanged(method, graph):
+def test_every_form_of_one_graph_gives_the_same_and_stays_unchanged(estimator_class, graph):
     data = communities()
     network = nx.from_scipy_sparse_array(graph.adjacency)
     nx.set_node_attributes(network, dict(enumerate(graph.features.astype(float))), "x")
-    expected = quick(method).fit_transform(graph.nodes)
+    expected = quick(estimator_class).fit_transform(graph.nodes)
     for X in (graph, data, network):
-        assert_array_equal(quick(method).fit_transform(X), expected)
+        assert_array_equal(quick(estimator_class).fit_transform(X), expected)
     torch.testing.assert_close(data.to_dict(), communities().to_dict())
 
 
-def test_every_form_of_a_collection_gives_the_same(method):
+def test_every_form_of_a_collection_gives_the_same(estimator_class):
     graphs, _ = small_graphs()
     dataset = InMemoryDataset()
     dataset.data, dataset.slices = InMemoryDataset.collate(graphs)
     converted = np.array([Graph.from_pyg(graph) for graph in graphs])
-    expected = quick(method).fit_transform(graphs)
+    expected = quick(estimator_class).fit_transform(graphs)
     for X in (
         tuple(graphs),
         Batch.from_data_list(graphs),
@@ -165,7 +169,7 @@ def test_every_form_of_a_collection_gives_the_same(method):
         converted,
         pd.Series(converted),
     ):
-        assert_array_equal(quick(method).fit_transform(X), expected)
+        assert_array_equal(quick(estimator_class).fit_transform(X), expected)
 
 
 @pytest.mark.parametrize("as_collection", [False, True])
@@ -174,19 +178,20 @@ def test_sparse_features_are_never_expanded(method, graph, as_collection, monkey
     monkeypatch.setattr(sp.csr_array, "toarray", None)
     bags = sp.random_array((60, 500), density=0.02, random_state=0)
     sparse = Graph.from_scipy(graph.adjacency, bags)
-    X = [sparse, sparse, sparse, sparse] if as_collection else sparse
+    X = [sparse, Graph([], bags)] * 2 if as_collection else sparse
     params = {"batch_size": 2} if as_collection else {}
     assert np.isfinite(quick(method, **params).fit_transform(X)).all()
 
 
-def test_edge_weights_are_used(method, graph):
+def test_edge_weights_are_used(estimator_class, graph):
     weights = np.random.default_rng(0).uniform(0.1, 5, graph.n_edges)
     weighted = Graph(graph.edge_index, graph.features, edge_weight=weights)
     for wrap in (lambda each: each, lambda each: [each, Graph([], graph.features[:3])]):
-        model = quick(method).fit(wrap(graph))
+        model = quick(estimator_class).fit(wrap(graph))
         assert not np.allclose(model.transform(wrap(weighted)), model.transform(wrap(graph)))
 
 
+@pytest.mark.filterwarnings("ignore:The embedding has collapsed")
 def test_graphs_without_features_or_edges_get_a_row_per_sample(method):
     stars = [nx.star_graph(size) for size in range(1, 34)]  # Leaves one over from batches of 32.
     for X, n_rows, params in (
@@ -201,9 +206,9 @@ def test_graphs_without_features_or_edges_get_a_row_per_sample(method):
         assert np.isfinite(embedding).all()
 
 
-def test_clone_forgets_and_pickle_remembers(method, samples):
+def test_clone_forgets_and_pickle_remembers(estimator_class, samples):
     X, _ = samples
-    model = quick(method).fit(X)
+    model = quick(estimator_class).fit(X)
     stored = pickle.dumps(model)
     assert b"skgcl.data._graph" not in stored
     assert_array_equal(pickle.loads(stored).transform(X), model.transform(X))
@@ -211,14 +216,14 @@ def test_clone_forgets_and_pickle_remembers(method, samples):
         clone(model).transform(X)
 
 
-def test_pandas_output_is_indexed_by_id(method, graph):
+def test_pandas_output_is_indexed_by_id(estimator_class, graph):
     named = Graph(graph.edge_index, graph.features, node_ids=[f"n{i}" for i in range(60)])
-    model = quick(method).set_output(transform="pandas")
+    model = quick(estimator_class).set_output(transform="pandas")
     frame = model.fit_transform(named.nodes.loc[["n7", "n3"]])
     assert frame.index.tolist() == ["n7", "n3"]
-    assert frame.columns[-1] == f"{method.__name__.lower()}7"
+    assert frame.columns[-1] == f"{estimator_class.__name__.lower()}7"
     pd.testing.assert_frame_equal(model.transform(named).loc[["n7", "n3"]], frame)
-    series = pd.Series([graph, named], index=["a", "b"])
+    series = pd.Series([Graph([], graph.features), named], index=["a", "b"])
     assert model.fit_transform(series).index.tolist() == ["a", "b"]
 
 
@@ -245,8 +250,14 @@ CHANGES = {
     "redundancy_weight": 5.0,
     "scale_output": False,
     "tau": 0.05,
+    "tol": 0.05,
     "variance_weight": 1.0,
     "weight_decay": 5.0,
+    "architecture": "single-branch",
+    "centrality": "eigenvector",
+    "mining": "ring",
+    "mode": "local-local",
+    "objective": "jsd",
 }
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}
 TESTED_ELSEWHERE |= {"memory", "callbacks", "verbose"}
@@ -257,8 +268,11 @@ def test_every_parameter_changes_the_embedding(method):
     reference = quick(method).fit(graphs)
     changes = CHANGES | {"encoder": {"gin": "gcn", "gcn": "gin"}[reference.settings_["encoder"]]}
     for name in reference.get_params().keys() - TESTED_ELSEWHERE:
-        changed = quick(method, **{name: changes[name]}).fit_transform(graphs)
-        assert not np.allclose(changed, reference.transform(graphs), atol=1e-4), name
+        needs_bootstrap = method is GCL and name in ("momentum", "predictor_norm")
+        model = quick(method, **({"objective": "bootstrap"} if needs_bootstrap else {}))
+        before = (model.fit(graphs) if needs_bootstrap else reference).transform(graphs)
+        changed = model.set_params(**{name: changes[name]}).fit_transform(graphs)
+        assert not np.allclose(changed, before, atol=1e-4), name
 
 
 def faulty_inputs():
@@ -293,8 +307,8 @@ def test_faults_are_named_and_leave_the_estimator_as_it_was(method, graph):
         assert_array_equal(fitted.transform(graph), expected)
 
 
-def test_transform_refuses_other_columns(method, graph):
-    model = quick(method).fit(graph)
+def test_transform_refuses_other_columns(estimator_class, graph):
+    model = quick(estimator_class).fit(graph)
     with pytest.raises(ValueError, match=r"X has 5 features, but \w+ is expecting 12"):
         model.transform(communities(n_features=5))
     with pytest.raises(ValueError, match="X has 0 features"):

@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from skgcl import GRACE, Graph
+from skgcl import GCL, GRACE, Graph
 from skgcl._estimators._recipe import Recipe
 from skgcl._training._device import resolve_device
 from skgcl.data import GraphBatch, GraphLoader
@@ -32,8 +32,8 @@ class OneDevice(TorchDispatchMode):
 
 def build(method, on_collection, **params):
     model = quick(method, **params)
-    settings = model._resolve_auto(on_collection)
-    return model._build(Recipe(on_collection=on_collection, in_dim=4, n_components=8, **settings))
+    settings = model._resolve_auto(on_collection) | {"in_dim": 4, "edge_dim": 2, "n_components": 8}
+    return model._build(Recipe(on_collection=on_collection, **settings))
 
 
 def input_graphs(on_collection, sparse):
@@ -44,11 +44,13 @@ def input_graphs(on_collection, sparse):
 
 @pytest.mark.parametrize("sparse", [False, True])
 @pytest.mark.parametrize("on_collection", [False, True])
-@pytest.mark.parametrize("augmentation", ["auto", "PPR+ER+ND+FM+NS"])
+@pytest.mark.parametrize(
+    "augmentation", ["auto", "PPR+ER+ND+FM+NS", "MDK+EA+EF+FD+RWS(walk_length=2)"]
+)
 def test_a_step_stays_on_its_device_and_reads_nothing(method, on_collection, sparse, augmentation):
     # Meta tensors have no values, so any read on the host fails, as does any stray CPU tensor.
     if method.__name__ == "MVGRL":
-        augmentation = augmentation.removeprefix("PPR+")
+        augmentation = augmentation.removeprefix("PPR+").removeprefix("MDK+")
     built = build(method, on_collection, augmentation=augmentation)
     built.model.to("meta")
     graphs = GraphBatch.from_graphs(input_graphs(on_collection, sparse), device="meta")
@@ -140,3 +142,32 @@ def test_cuda_fit_embeds_as_the_cpu_does_and_pickles_without_the_gpu(method, sam
     loaded = pickle.loads(stored)
     assert loaded.device_ == "cpu"
     assert_allclose(loaded.transform(X), expected, atol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"encoder": "gine", "augmentation": "EA+EAM+EAD", "mining": "mixing"},
+        {"encoder": "gat", "augmentation": "ER(0.2, 'pagerank')", "mining": "hardness"},
+        {
+            "encoder": "sage",
+            "augmentation": "FM(0.2, 'eigenvector')",
+            "objective": "triplet",
+            "mining": "ring",
+        },
+        {"encoder": "mlp", "objective": "jsd", "mining": "debiased", "mode": "global-local"},
+    ],
+)
+@pytest.mark.parametrize("device", ["meta", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_the_other_parts_stay_on_their_device(params, device):
+    members = [
+        Graph(graph.edge_index, graph.features, edge_attr=np.ones((graph.n_edges, 2)))
+        for graph in input_graphs(on_collection=True, sparse=True)
+    ]
+    built = build(GCL, True, **params)
+    built.model.to(device)
+    graphs = GraphBatch.from_graphs(members, device=device)
+    with OneDevice():
+        batch = next(iter(GraphLoader(graphs, 8)))
+        built.model(*(augmentor(batch) for augmentor in built.augmentors)).backward()
+    assert {weight.grad.device.type for weight in built.model.parameters()} == {device}

@@ -27,12 +27,13 @@ def pipeline(embedder, **options):
 
 
 @pytest.fixture
-def pipe(method):
-    return pipeline(quick(method, n_components=32))
+def pipe(estimator_class):
+    return pipeline(quick(estimator_class, n_components=32))
 
 
-def test_cross_validation_beats_chance(pipe, samples):
+def test_cross_validation_beats_chance(method, samples):
     X, y = samples
+    pipe = pipeline(quick(method, n_components=32))
     scores = cross_val_score(pipe, X, y, cv=3, error_score="raise")
     assert scores.mean() > 1 / len(set(y)) + 0.1
     assert (cross_val_predict(pipe, X, y, cv=3) == y).mean() == pytest.approx(scores.mean())

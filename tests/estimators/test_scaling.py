@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgcl import GRACE, Graph
-from skgcl._estimators._node_features import NodeFeatures
+from skgcl._estimators._encoding import GraphEncoding
 from skgcl._estimators._output import GraphScaler, NodeScaler
 from skgcl.data import GraphBatch
 from tests.helpers import quick
@@ -26,9 +26,9 @@ RNG = np.random.default_rng(0)
 )
 def test_auto_scales_bags_by_row_and_measurements_by_column(features, expected):
     graph = Graph([], features)
-    node_features = NodeFeatures(graph, "auto")
-    assert node_features.scaling == expected
-    scaled = node_features.transform(graph)
+    encoding = GraphEncoding(graph, "auto", False)
+    assert encoding.nodes.scaling == expected
+    scaled = encoding.node_columns(graph).matrix
     assert (sp.issparse(scaled), scaled.dtype) == (sp.issparse(features), np.float32)
     scaled = scaled.toarray() if sp.issparse(scaled) else scaled
     sizes = np.linalg.norm(scaled, axis=1) if expected == "row" else scaled.std(axis=0)
@@ -44,8 +44,7 @@ def test_a_column_s_unit_does_not_matter(graph):
 
 def test_structural_features_are_learnt_in_fit_and_reused():
     path, star = (Graph.from_networkx(each) for each in (nx.path_graph(5), nx.star_graph(50)))
-    node_features = NodeFeatures(path, None)
-    hub, leaf = node_features.transform(star)[:2]
+    hub, leaf = GraphEncoding(path, None, False).node_columns(star).matrix[:2]
     assert_allclose(hub, [0, 1, np.log(51), np.log(51), np.log(2), 0], atol=1e-6)
     assert_allclose(leaf, [1, 0, np.log(2), np.log(2), np.log(51), 0], atol=1e-6)
     model = quick(GRACE).fit(path)
@@ -55,7 +54,7 @@ def test_structural_features_are_learnt_in_fit_and_reused():
 
 def test_structural_features_have_a_bounded_width():
     every_degree = Graph.from_scipy(np.tri(300))
-    assert NodeFeatures(every_degree, "auto").width <= 36
+    assert GraphEncoding(every_degree, "auto", False).nodes.width <= 36
 
 
 @pytest.mark.parametrize(("scaler", "length"), [(NodeScaler, 2.5), (GraphScaler, 2)])
@@ -72,6 +71,11 @@ def test_rows_get_a_fixed_length_whatever_the_encoder_s_scale(scaler, length, un
 def test_rounding_noise_in_a_constant_embedding_is_not_magnified(scaler, value):
     embedding = (value * (1 + 1e-7 * RNG.normal(size=(30, 8)))).astype(np.float32)
     assert np.abs(scaler(embedding).transform(embedding)).max() < 0.01
+
+
+def test_a_column_unseen_in_training_does_not_swamp_a_new_graph():
+    embedding = np.c_[RNG.normal(size=(40, 7)), np.zeros(40)]
+    assert np.linalg.norm(GraphScaler(embedding).transform(np.eye(8)[-1:])) < 2
 
 
 def test_a_narrow_embedding_keeps_its_order():

@@ -11,6 +11,7 @@ from skorch.callbacks import (
     Callback,
     Checkpoint,
     EarlyStopping,
+    EpochScoring,
     GradientNormClipping,
     LRScheduler,
     PrintLog,
@@ -56,7 +57,8 @@ def test_early_stopping_ends_on_the_best_epoch_s_weights(graph):
     stopped = quick(GRACE, max_epochs=500, patience=3).fit(graph)
     best_epoch = int(np.argmin(stopped.history_[:, "train_loss"])) + 1
     assert stopped.n_iter_ == best_epoch + 3 < 500
-    expected = quick(GRACE, max_epochs=best_epoch).fit_transform(graph)
+    # A full-batch epoch scores the weights that the epoch before it left.
+    expected = quick(GRACE, max_epochs=best_epoch - 1).fit_transform(graph)
     assert_array_equal(stopped.transform(graph), expected)
 
 
@@ -86,7 +88,7 @@ def test_skorch_s_callbacks_work(graph, tmp_path, capfd):
         PrintLog(),
         ProgressBar(),
     ]
-    clipped = quick(GRACE, callbacks=callbacks, verbose=True).fit_transform(graph)
+    clipped = quick(GRACE, callbacks=callbacks).fit_transform(graph)
     assert {"params.pt", "history.json", "net.pkl"} <= {path.name for path in tmp_path.iterdir()}
     assert "train_loss" in capfd.readouterr().out
     assert not np.allclose(clipped, quick(GRACE).fit_transform(graph))
@@ -100,6 +102,7 @@ def test_bgrl_warms_up_and_decays_unless_the_user_schedules(graph):
     halving = LRScheduler(torch.optim.lr_scheduler.ExponentialLR, gamma=0.5)
     quick(BGRL, learning_rate=0.1, callbacks=[recorder, halving]).fit(graph)
     assert recorder.rates == pytest.approx([0.1, 0.05, 0.025])
+    assert halving.lr_scheduler_ is None  # It would carry device tensors into a pickle.
 
 
 def test_torch_s_global_settings_do_not_change_a_fit():
@@ -118,6 +121,7 @@ def test_torch_s_global_settings_do_not_change_a_fit():
     ("model", "message"),
     [
         (quick(GRACE, callbacks=[EarlyStopping()]), "monitor='train_loss'"),
+        (quick(GRACE, callbacks=[EpochScoring("accuracy")]), "on_train=True, use_caching=False"),
         (quick(GRACE, callbacks=[print]), "skorch callbacks"),
         (quick(GRACE, device="gpu"), "'auto', 'cpu', 'cuda' or 'cuda:N'"),
         (quick(DGI, augmentation=Views("ER", "FM")), "one view"),
@@ -137,8 +141,13 @@ def test_a_setting_without_effect_is_reported(graph, cls, name, value):
         quick(cls, **{name: value}).fit(graph)
 
 
+def test_changing_edges_that_no_layer_reads_is_reported(graph):
+    with pytest.warns(UserWarning, match="augmentation='EA' has no effect"):
+        quick(GRACE, encoder="mlp", augmentation="EA").fit(graph)
+
+
 def test_unused_edge_attributes_are_reported():
     data = communities()
     data.edge_attr = torch.ones(data.num_edges, 2)
     with pytest.warns(UserWarning, match="edge attributes are not used"):
-        quick(GRACE).fit(data)
+        quick(GRACE, encoder="gcn").fit(data)

@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 from torch.testing import assert_close
-from torch_geometric.nn import GCNConv, GINConv
+from torch_geometric.nn import GATConv, GCNConv, GINConv, GINEConv, SAGEConv
 from torch_geometric.utils import scatter
 
 from skgcl.augment import EdgeRemoving, FeatureMasking, NodeDropping, NodeShuffling
 from skgcl.data import GraphBatch
-from skgcl.nn import GCN, GIN, MLPHead, Readout
+from skgcl.nn import GAT, GCN, GIN, GINE, MLP, GraphSAGE, MLPHead, Readout
 from skgcl.nn._layers import PReLU
 from tests.helpers import assert_same_value_and_gradient, collections, dense_adjacency, graphs
 
@@ -56,6 +56,70 @@ def test_gin_equals_pyg_in_value_and_gradient(graph):
     assert_close(ours(view), expected)
     (gradient,) = gradients(ours(view), [layer.linear.weight])
     assert_close(gradient.T, gradients(expected, [theirs.nn[0].weight])[0])
+
+
+def unweighted(graph):
+    """Return a view for layers of PyG that take no weights, and its remaining edges' mask."""
+    view = augmented(graph)
+    return view.with_edge_weight(view.edge_weight.sign()), view.edge_weight > 0
+
+
+def assert_same_layer(ours, theirs, our_weight, their_weight):
+    assert_close(ours, theirs)
+    assert_close(gradients(ours, [our_weight])[0].T, gradients(theirs, [their_weight])[0])
+
+
+@given(any_graph.filter(lambda graph: graph.n_edges))
+def test_gine_equals_pyg_in_value_and_gradient(graph):
+    view, present = unweighted(graph)
+    ours = GINE(3, 4, edge_dim=2, n_layers=1, activation="tanh", linear_output=True).double()
+    (layer,) = ours.convolutions
+    theirs = GINEConv(
+        nn.Sequential(nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 4)), edge_dim=2
+    ).double()
+    theirs.nn[0].load_state_dict({"weight": layer.linear.weight.T, "bias": layer.bias})
+    theirs.nn[2].load_state_dict(layer.output.state_dict())
+    theirs.lin.load_state_dict({"weight": layer.edge_linear.weight.T, "bias": torch.zeros(4)})
+    nodes = view.features @ ours.input.weight
+    expected = theirs(nodes, view.edge_index[:, present], view.edge_attr[present])
+    assert_same_layer(ours(view), expected, layer.edge_linear.weight, theirs.lin.weight)
+
+
+@given(any_graph)
+def test_sage_equals_pyg_in_value_and_gradient(graph):
+    view, present = unweighted(graph)
+    ours, theirs = GraphSAGE(3, 4, n_layers=1, linear_output=True).double(), SAGEConv(3, 4).double()
+    (layer,) = ours.convolutions
+    theirs.lin_l.load_state_dict({"weight": layer.linear.weight.T, "bias": layer.bias})
+    theirs.lin_r.load_state_dict({"weight": layer.own_linear.weight.T})
+    expected = theirs(view.features, view.edge_index[:, present])
+    assert_same_layer(ours(view), expected, layer.linear.weight, theirs.lin_l.weight)
+
+
+@given(any_graph)
+def test_gat_equals_pyg_in_value_and_gradient(graph):
+    view, present = unweighted(graph)
+    ours, theirs = GAT(3, 8, n_layers=1, linear_output=True).double(), GATConv(3, 2, 4).double()
+    (layer,) = ours.convolutions
+    source, target = layer.attention[:, None]
+    theirs.load_state_dict(
+        {
+            "lin.weight": layer.linear.weight.T,
+            "bias": layer.bias,
+            "att_src": source,
+            "att_dst": target,
+        }
+    )
+    expected = theirs(view.features, view.edge_index[:, present])
+    assert_same_layer(ours(view), expected, layer.linear.weight, theirs.lin.weight)
+
+
+@pytest.mark.parametrize("cls", [GCN, GIN, GINE, GraphSAGE, GAT, MLP])
+def test_every_encoder_but_the_mlp_reads_weights(graph, cls):
+    encoder = cls(12, 8, **({"edge_dim": 1} if cls is GINE else {}))
+    batch = GraphBatch.from_graphs(graph)
+    weighted = batch.with_edge_weight(1 + torch.rand_like(batch.edge_weight))
+    assert torch.allclose(encoder(batch), encoder(weighted)) == (cls is MLP)
 
 
 @given(graphs())

@@ -1,3 +1,4 @@
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -7,51 +8,20 @@ from hypothesis import strategies as st
 from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from skgcl.mining import HardMixing, Hardness, Ring
 from skgcl.objectives import (
     BarlowTwinsLoss,
     BootstrapLoss,
+    CCALoss,
     InfoNCELoss,
     JSDLoss,
+    TripletLoss,
     VICRegLoss,
     _logsumexp,
     _pairs,
 )
+from tests.formulas import both_ways, plain_infonce, plain_jsd, plain_triplet, two_views
 from tests.helpers import assert_same_value_and_gradient
-
-
-@st.composite
-def two_views(draw):
-    shape = (2, draw(st.integers(2, 14)), draw(st.integers(2, 6)))
-    generator = torch.Generator().manual_seed(draw(st.integers(0, 2**16)))
-    return list(torch.randn(shape, generator=generator, dtype=torch.float64))
-
-
-def both_ways(anchor_loss, intra_view):
-    """Average ``anchor_loss(anchor, positive, negatives)`` over every row of both views."""
-
-    def loss(first, second):
-        losses = []
-        for own, other in ((first, second), (second, first)):
-            for row in range(len(own)):
-                rest = torch.arange(len(own)) != row
-                negatives = torch.cat([other[rest], own[rest]]) if intra_view else other[rest]
-                losses.append(anchor_loss(own[row], other[row], negatives))
-        return torch.stack(losses).mean()
-
-    return loss
-
-
-def plain_infonce(tau, decoupled=False):
-    def loss(anchor, positive, negatives):
-        hit = (F.cosine_similarity(anchor, positive, dim=0) / tau).exp()
-        misses = (F.cosine_similarity(anchor, negatives) / tau).exp().sum()
-        return -(hit / (misses if decoupled else hit + misses)).log()
-
-    return loss
-
-
-def plain_jsd(anchor, positive, negatives):
-    return -(anchor @ positive).sigmoid().log() - (-negatives @ anchor).sigmoid().log().mean()
 
 
 @settings(max_examples=80)
@@ -99,7 +69,12 @@ def test_jsd_matches_its_formula(views, intra_view, block):
 
 
 @pytest.mark.parametrize(
-    ("ours", "plain"), [(InfoNCELoss(0.3), plain_infonce(0.3)), (JSDLoss(), plain_jsd)]
+    ("ours", "plain"),
+    [
+        (InfoNCELoss(0.3), plain_infonce(0.3)),
+        (JSDLoss(), plain_jsd),
+        (TripletLoss(9), partial(plain_triplet, margin=9)),
+    ],
 )
 def test_masks_choose_the_pairs(ours, plain):
     positives = torch.tensor([[1, 1, 0, 0, 0], [0, 0, 1, 0, 0], [0] * 5, [1] * 5]).bool()
@@ -120,8 +95,19 @@ def test_masks_choose_the_pairs(ours, plain):
     )
 
 
-@pytest.mark.parametrize("objective", [InfoNCELoss(intra_view=True), JSDLoss()], ids=repr)
-def test_no_tensor_has_a_score_for_every_pair(objective):
+@pytest.mark.parametrize(
+    "objective",
+    [
+        InfoNCELoss(intra_view=True),
+        JSDLoss(mining=Hardness()),
+        InfoNCELoss(mining=Hardness()),
+        InfoNCELoss(mining=Ring()),
+        TripletLoss(mining=HardMixing()),
+    ],
+    ids=repr,
+)
+def test_no_tensor_has_a_score_for_every_pair(objective, monkeypatch):
+    monkeypatch.setattr(_pairs, "_BLOCK_SCORES", 2**18)
     sizes = []
 
     class Sizes(TorchDispatchMode):
@@ -130,10 +116,10 @@ def test_no_tensor_has_a_score_for_every_pair(objective):
             sizes.append(result.numel() if isinstance(result, torch.Tensor) else 0)
             return result
 
-    first, second = torch.randn(2, 4500, 4, requires_grad=True)
+    first, second = torch.randn(2, 1500, 4, requires_grad=True)
     with Sizes():
         objective(first, second).backward()
-    assert 0 < max(sizes) < 4500**2 / 4
+    assert 0 < max(sizes) < 1500**2 / 4
 
 
 @given(two_views())
@@ -167,7 +153,31 @@ def test_vicreg_matches_its_formula(views):
     assert_same_value_and_gradient(VICRegLoss(2, 3, 5), plain, views)
 
 
-ALL = [InfoNCELoss(), JSDLoss(), BootstrapLoss(), BarlowTwinsLoss(), VICRegLoss()]
+@given(two_views())
+def test_cca_matches_its_formula(views):
+    def plain(first, second):
+        a, b = ((z - z.mean(0)) / (z.var(0, correction=0) + 1e-5).sqrt() for z in (first, second))
+        apart = sum(((z.T @ z / len(z) - torch.eye(z.shape[1])) ** 2).sum() for z in (a, b))
+        return -(a.T @ b / len(a)).trace() + 0.2 * apart
+
+    assert_same_value_and_gradient(CCALoss(0.2), plain, views)
+
+
+@given(two_views(), st.booleans())
+def test_triplet_matches_its_formula(views, intra_view):
+    ours = TripletLoss(intra_view=intra_view)
+    assert_same_value_and_gradient(ours, both_ways(plain_triplet, intra_view), views)
+
+
+ALL = [
+    TripletLoss(),
+    CCALoss(),
+    InfoNCELoss(),
+    JSDLoss(),
+    BootstrapLoss(),
+    BarlowTwinsLoss(),
+    VICRegLoss(),
+]
 
 
 @pytest.mark.parametrize("objective", ALL, ids=repr)

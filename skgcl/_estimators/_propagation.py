@@ -1,0 +1,94 @@
+"""The baseline that does not train."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.utils.extmath import randomized_svd
+from torch import Tensor
+
+from skgcl._estimators._encoding import GraphEncoding
+from skgcl._estimators._fitted import Fitted
+from skgcl._estimators._input import Samples
+from skgcl._estimators._parameters import COUNT, parameter, preset
+from skgcl._estimators._transformer import GraphTransformer
+from skgcl._sklearn_compat import Interval
+from skgcl.data import GraphBatch
+from skgcl.nn import Encoder
+
+
+class Propagation(Encoder):
+    """GCN's propagation, repeated, with a fixed projection or none."""
+
+    projection: Tensor | None
+
+    def __init__(self, n_hops: int, projection: Tensor | None, readout: str) -> None:
+        super().__init__(readout)
+        self.n_hops = n_hops
+        self.register_buffer("projection", projection)
+
+    def forward(self, graph: GraphBatch) -> Tensor:
+        """Return a row per node."""
+        nodes = graph.features if self.projection is None else graph._features @ self.projection
+        for _ in range(self.n_hops):
+            nodes = graph._edges.normalized @ nodes
+        return nodes
+
+
+@preset
+class FeaturePropagation(GraphTransformer):
+    r"""Smooth the features over the graph, with no training: the baseline to beat.
+
+    .. math:: Z = (D^{-1/2} (A + I) D^{-1/2})^k X
+
+    On a collection, each graph's rows are then pooled. Edge attributes are not read.
+
+    Parameters
+    ----------
+    n_hops : int, default=2
+        :math:`k`. With 0, the result is the scaled features themselves.
+    n_components : int or None, default=None
+        Project the features onto this many singular vectors first; columns beyond their rank are
+        zero. None keeps every feature, in a dense result.
+    random_state : int, RandomState or None, default=None
+        Seeds the singular vectors' solver.
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+
+    Notes
+    -----
+    {recipe}
+
+    References
+    ----------
+    Wu et al., "Simplifying Graph Convolutional Networks", ICML 2019.
+
+    Examples
+    --------
+    >>> from skgcl import FeaturePropagation, Graph
+    >>> pair = Graph([[0], [1]], features=[[0.0], [4.0]])
+    >>> model = FeaturePropagation(feature_scaling=None, scale_output=False)
+    >>> model.fit_transform(pair).round(3).tolist()
+    [[2.0], [2.0]]
+    """
+
+    n_hops: int = parameter(2, Interval(Integral, 0, None, closed="left"))
+    n_components: int | None = parameter(None, COUNT, None)
+
+    def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
+        graph, projection = samples.packed.graph, None
+        encoding = GraphEncoding(graph, self.feature_scaling, with_edge_attr=False)
+        if self.n_components is not None:
+            features = encoding.node_columns(graph).matrix
+            rank = min(self.n_components, *features.shape)
+            _, _, axes = randomized_svd(features, rank, random_state=self._draw_seed())
+            padded = np.pad(axes.T, [(0, 0), (0, self.n_components - rank)])
+            projection = torch.from_numpy(np.ascontiguousarray(padded, dtype=np.float32))
+        encoder = Propagation(self.n_hops, projection, settings["readout"]).eval()
+        fitted = Fitted(encoding, encoder)
+        fitted.calibrate(fitted.encode(samples, device), samples.are_graphs, self.scale_output)
+        return fitted

@@ -1,0 +1,216 @@
+"""scikit-learn's interface, shared by every estimator whether or not it trains."""
+
+import copy
+import secrets
+import warnings
+from abc import ABCMeta, abstractmethod
+from numbers import Integral
+from typing import Any, Self
+
+import pandas as pd
+import torch
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skgcl._estimators._fitted import Fitted
+from skgcl._estimators._input import Samples, as_samples, is_table
+from skgcl._estimators._parameters import Parameters, parameter, preset
+from skgcl._estimators._rank import effective_rank
+from skgcl._sklearn_compat import StrOptions, validate_params, wants_pandas
+from skgcl._training._device import resolve_device
+from skgcl.nn import Encoder
+from skgcl.nn._readout import READOUTS
+from skgcl.preprocessing import KNNGraph
+
+
+@preset
+class GraphTransformer(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Parameters, metaclass=ABCMeta
+):
+    """Owns the way from X to samples and from an encoder to rows; a subclass writes `_learn`."""
+
+    readout: str = parameter("auto", StrOptions({*READOUTS, "auto"}))
+    feature_scaling: str | None = parameter("auto", StrOptions({"row", "standard", "auto"}), None)
+    scale_output: bool = parameter(True, "boolean")
+    transductive: bool = parameter(True, "boolean")
+    device: str | torch.device = parameter("auto", str, torch.device)
+    random_state: Any = parameter(None, "random_state")
+
+    _for_nodes = {"readout": "mean"}
+    _for_graphs = {"readout": "sum"}
+
+    @abstractmethod
+    def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
+        """Return all that a fit on these samples learns."""
+
+    def _settings(self, on_collection: bool, has_edge_attr: bool) -> dict[str, Any]:
+        """Resolve "auto" for this kind of input, and refuse settings that make no sense on it."""
+        return self._resolve_auto(on_collection)
+
+    def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
+        """Return the parameters that can have no effect on this fit, each with the reason."""
+        return {}
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the embedding, without labels. If this fails, the estimator stays as it was.
+
+        Parameters
+        ----------
+        X : Nodes, graph, sequence of graphs, or table
+            Nodes or one graph (``Graph``, PyG ``Data``, networkx) have a sample for each node, a
+            sequence has one for each graph, and a table's rows become a neighbour graph.
+        y : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        self
+        """
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Learn the embedding and apply it to X, converting X only once.
+
+        Parameters
+        ----------
+        X : Nodes, graph, sequence of graphs, or table
+            As for :meth:`fit`.
+        y : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        ndarray of float32, shape (n_samples, n_components)
+        """
+        return self._embed(self._fit(X))
+
+    def transform(self, X: Any) -> Any:
+        """Embed nodes or graphs, whether or not :meth:`fit` saw them.
+
+        Parameters
+        ----------
+        X : Nodes, graph, sequence of graphs, or table
+            Nodes are embedded on the graph that they carry. A table needs a fit on a table.
+
+        Returns
+        -------
+        ndarray of float32, shape (n_samples, n_components)
+        """
+        return self._embed(self._as_fitted_samples(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Rate the embedding of X without labels, by its effective rank (RankMe).
+
+        This is the exponential of the entropy of the singular values, taken on the encoder's own
+        centred output: about the number of directions in use. It exposes collapse, but is a poor
+        guide to accuracy: wider, noisier and untrained encoders all score high.
+
+        Parameters
+        ----------
+        X : Nodes, graph, sequence of graphs, or table
+            As for :meth:`transform`.
+        y : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        float
+            From 0, for equal rows, up to the smaller of the numbers of rows and columns.
+        """
+        samples = self._as_fitted_samples(X)
+        return effective_rank(self._fitted.encode(samples, torch.device(self.device_)))
+
+    @property
+    def encoder_(self) -> Encoder:
+        """The fitted encoder."""
+        check_is_fitted(self)
+        return self._fitted.encoder
+
+    def _fit(self, X: Any) -> Samples:
+        validate_params(self)
+        device = resolve_device(self.device)
+        table = self._link_rows(X) if is_table(X) else None
+        samples = as_samples(X if table is None else table.transform(X))
+        training = samples.for_training(self.transductive)
+        settings = self._settings(training.are_graphs, training.has_edge_attr)
+        for name, reason in self._idle_parameters(training, settings).items():
+            if not self._is_default(name):
+                message = f"{name}={getattr(self, name)!r} has no effect: {reason}."
+                warnings.warn(message, stacklevel=3)
+        # The caller may have turned gradients off; leaving inference mode turns them on.
+        with torch.inference_mode(False):
+            fitted = self._learn(training, settings, device)
+            fitted.encoder.to(device)
+        for message in fitted.concerns(training):
+            warnings.warn(message, stacklevel=3)
+        settings = copy.deepcopy(settings) | {"feature_scaling": fitted.encoding.nodes.scaling}
+
+        # Nothing below can fail, so the estimator is never half fitted.
+        self._fitted, self._table = fitted, table
+        self._n_features_out = fitted.width
+        self.n_features_in_ = training.packed.graph.n_features
+        self.settings_ = settings
+        self.device_ = str(device)
+        self.__dict__.pop("feature_names_in_", None)
+        if (names := getattr(table, "feature_names_in_", None)) is not None:
+            self.feature_names_in_ = names
+        return samples
+
+    def _link_rows(self, X: Any) -> KNNGraph:
+        table = KNNGraph().fit(X)
+        warnings.warn(
+            f"X is a table, so {type(self).__name__} links each row to its {table.n_neighbors} "
+            "nearest neighbours. Put skgcl.preprocessing.KNNGraph before it to choose the graph "
+            "and silence this warning. For an adjacency matrix, use Graph.from_scipy.",
+            stacklevel=4,
+        )
+        return table
+
+    def _as_fitted_samples(self, X: Any) -> Samples:
+        check_is_fitted(self)
+        name = type(self).__name__
+        if is_table(X):
+            if self._table is None:
+                raise ValueError(
+                    f"{name} was fitted on graphs, but X is a {type(X).__name__}, which has no "
+                    "edges. Pass Nodes, a graph or a sequence of graphs."
+                )
+            X = self._table.transform(X)
+        samples = as_samples(X)
+        if (width := samples.packed.graph.n_features) != self.n_features_in_:
+            raise ValueError(
+                f"X has {width} features, but {name} is expecting {self.n_features_in_} features "
+                "as input. Give the nodes the same columns as in fit."
+            )
+        return samples
+
+    def _embed(self, samples: Samples) -> Any:
+        # In float32, a product's last bits depend on the other rows, and a table's must not.
+        dtype = torch.float32 if self._table is None else torch.float64
+        embedding = self._fitted.embed(samples, torch.device(self.device_), dtype)
+        if samples.ids is not None and wants_pandas(self):
+            return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
+        return embedding
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_fitted" in state:
+            try:
+                self._fitted.encoder.to(resolve_device(self.device_))
+            except ValueError:  # Trained on a GPU that this machine lacks.
+                self.device_ = "cpu"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+    def _draw_seed(self) -> int:
+        if self.random_state is None:
+            return secrets.randbits(32)  # Not from numpy's global generator, which must not move.
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(self.random_state.randint(2**31))

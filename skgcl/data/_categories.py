@@ -1,0 +1,53 @@
+"""Columns of category codes, as one-hot columns."""
+
+import warnings
+
+import numpy as np
+import scipy.sparse as sp
+
+from skgcl.data._validation import Matrix
+
+# Bounds the width when a column of ids or counts is taken for categories.
+_MAX_PER_COLUMN = 256
+
+
+class Categories:
+    """Learns each column's codes. A linear layer on the result is a sum of embedding tables.
+
+    A masked, unknown or very rare code has no column set. That is a token of its own, unlike the
+    code 0, which is a real category.
+    """
+
+    def __init__(self, codes: Matrix) -> None:
+        self.values = []
+        for number, column in enumerate(_dense(codes).T):
+            values, counts = np.unique(column, return_counts=True)
+            if len(values) > _MAX_PER_COLUMN:
+                warnings.warn(
+                    f"Categorical column {number} has {len(values)} codes, and only the "
+                    f"{_MAX_PER_COLUMN} most frequent are told apart. If they are counts, cast "
+                    "them to float; if ids, pass a sparse identity matrix as features.",
+                    stacklevel=2,
+                )
+            self.values.append(
+                np.sort(values[np.argsort(-counts, kind="stable")[:_MAX_PER_COLUMN]])
+            )
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The original column that each one-hot column comes from."""
+        return np.repeat(np.arange(len(self.values)), [len(values) for values in self.values])
+
+    def one_hot(self, codes: Matrix) -> sp.csr_array:
+        """Return a sparse matrix with a column for each learnt code."""
+        blocks = []
+        for column, values in zip(_dense(codes).T, self.values, strict=True):
+            places = np.searchsorted(values, column).clip(max=len(values) - 1)
+            rows = np.flatnonzero(values[places] == column)
+            entries = (np.ones(len(rows), np.float32), (rows, places[rows]))
+            blocks.append(sp.csr_array(entries, shape=(len(column), len(values))))
+        return sp.csr_array(sp.hstack(blocks, format="csr"))
+
+
+def _dense(codes: Matrix) -> np.ndarray:
+    return codes if isinstance(codes, np.ndarray) else codes.toarray()

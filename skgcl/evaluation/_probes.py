@@ -1,0 +1,64 @@
+"""Probes by name, and their tuning on validation samples."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import ParameterGrid
+from sklearn.svm import SVC, SVR
+
+from skgcl._part import check_choice
+from skgcl.evaluation._logistic import TorchLogisticRegression
+from skgcl.evaluation._metrics import Metric
+from skgcl.evaluation._splits import Split
+
+_POWERS = [0.01, 0.1, 1, 10, 100, 1000]
+
+# A classifier, a regressor and their grid, which runs from the simplest model so that it wins ties.
+_NAMED: dict[str, tuple[BaseEstimator, BaseEstimator | None, dict[str, list[Any]]]] = {
+    "logistic": (LogisticRegression(max_iter=3000), None, {"C": _POWERS}),
+    "torch-logistic": (TorchLogisticRegression(max_iter=3000), None, {"C": _POWERS}),
+    "svm": (SVC(random_state=0), SVR(), {"C": _POWERS}),
+    "random-forest": (
+        RandomForestClassifier(random_state=0),
+        RandomForestRegressor(max_features=1 / 3, random_state=0),
+        {"min_samples_leaf": [5, 1]},
+    ),
+    "ridge": (RidgeClassifier(), Ridge(), {"alpha": _POWERS[::-1]}),
+}
+
+
+class Probe(NamedTuple):
+    """A supervised model, and the settings to choose among."""
+
+    estimator: BaseEstimator
+    grid: ParameterGrid
+
+    def test_scores(
+        self, embedding: Any, y: np.ndarray, split: Split, metrics: dict[str, Metric]
+    ) -> dict[str, float]:
+        """Fit on the training part, choose on validation by the first metric, and test once."""
+        train, valid, test = ((embedding[part], y[part]) for part in split)
+        chooser = next(iter(metrics.values())).scorer
+        fitted = (clone(self.estimator).set_params(**cell).fit(*train) for cell in self.grid)
+        best = max(fitted, key=lambda model: np.nan_to_num(chooser(model, *valid), nan=-np.inf))
+        return {name: metric.sign * metric.scorer(best, *test) for name, metric in metrics.items()}
+
+
+def as_probe(probe: Any, param_grid: Any, is_regression: bool) -> Probe:
+    """Resolve a probe's name."""
+    if hasattr(probe, "fit"):
+        return Probe(probe, ParameterGrid(param_grid or {}))
+    check_choice("probe", probe, ["auto", *_NAMED])
+    if probe == "auto":
+        probe = "ridge" if is_regression else "logistic"
+    classifier, regressor, grid = _NAMED[probe]
+    if is_regression and regressor is None:
+        raise ValueError(
+            f"probe={probe!r} classifies, but this is a regression. Use 'ridge', 'svm' or "
+            "'random-forest'."
+        )
+    estimator = regressor if is_regression else classifier
+    return Probe(estimator, ParameterGrid(grid if param_grid is None else param_grid))

@@ -1,0 +1,203 @@
+"""Three-way splits of samples."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from torch_geometric.data import Batch, Data
+
+from skgcl._part import check_count, check_range
+from skgcl.data._packing import as_graph, is_graph
+from skgcl.data._validation import from_tensor
+
+
+class Split(NamedTuple):
+    """The positions of the samples to fit on, to choose settings on, and to report on."""
+
+    train: np.ndarray
+    valid: np.ndarray
+    test: np.ndarray
+
+
+class Splits:
+    """A sequence of :class:`Split`, which also serves as ``cv=``.
+
+    As ``cv=``, it fits on each training part and scores on the validation part, so that a search
+    never sees a test label.
+
+    Parameters
+    ----------
+    splits : iterable
+        Each is a (train, valid, test) triple or a dict with those keys, of positions or masks.
+    n_samples : int
+        The number of samples that they refer to.
+    """
+
+    def __init__(self, splits: Iterable[Any], n_samples: int) -> None:
+        self.n_samples = n_samples
+        self._splits = [_check_split(split, n_samples) for split in splits]
+        if not self._splits:
+            raise ValueError("Got no splits. Pass at least one.")
+
+    def split(
+        self, X: Any = None, y: Any = None, groups: Any = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield each split's training and validation positions."""
+        if groups is not None:
+            raise ValueError("These splits are fixed and cannot respect groups. Leave groups out.")
+        if X is not None:
+            self._check_size(count_samples(X))
+        for each in self:
+            yield each.train, each.valid
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """Return the number of splits."""
+        return len(self)
+
+    def _check_size(self, n_samples: int) -> None:
+        if n_samples != self.n_samples:
+            raise ValueError(
+                f"The splits were made for {self.n_samples} samples, but X has {n_samples}. Pass "
+                "all samples, and let the splits choose among them."
+            )
+
+    def __len__(self) -> int:
+        return len(self._splits)
+
+    def __iter__(self) -> Iterator[Split]:
+        return iter(self._splits)
+
+    def __getitem__(self, number: int) -> Split:
+        return self._splits[number]
+
+    def __repr__(self) -> str:
+        return f"Splits({len(self)} of {self.n_samples} samples)"
+
+
+def random_split(
+    X: Any,
+    n_splits: int = 10,
+    *,
+    train_size: float = 0.1,
+    test_size: float = 0.8,
+    random_state: int | np.random.RandomState | None = 0,
+) -> Splits:
+    """Draw disjoint training, validation and test parts; by default ten of 10%, 10% and 80%.
+
+    Parameters
+    ----------
+    X : int, or anything that an estimator takes
+        The samples, or their number.
+    n_splits : int, default=10
+        How many independent splits to draw.
+    train_size : float, default=0.1
+        The share to fit on.
+    test_size : float, default=0.8
+        The share to report on. What remains is for validation.
+    random_state : int, RandomState or None, default=0
+        The seed; None for a fresh one.
+
+    Returns
+    -------
+    Splits
+
+    Examples
+    --------
+    >>> from skgcl.evaluation import random_split
+    >>> [len(part) for part in random_split(200)[0]]
+    [20, 20, 160]
+    """
+    check_count("n_splits", n_splits)
+    check_range("train_size", train_size, 0, 1, ends="()")
+    check_range("test_size", test_size, 0, 1, ends="()")
+    n_samples = int(X) if isinstance(X, Integral) else count_samples(X)
+    n_train, n_test = round(train_size * n_samples), round(test_size * n_samples)
+    if min(n_train, n_test, n_valid := n_samples - n_train - n_test) < 1:
+        raise ValueError(
+            f"train_size={train_size} and test_size={test_size} of {n_samples} samples leave "
+            f"{n_train} for training, {n_valid} for validation and {n_test} for testing. Choose "
+            "shares that give each part at least 1."
+        )
+    if not isinstance(random_state, np.random.RandomState):
+        # RandomState's streams are frozen, so a seed names the same splits in every numpy.
+        random_state = np.random.RandomState(random_state)
+    orders = (random_state.permutation(n_samples) for _ in range(n_splits))
+    return Splits((np.split(order, [n_train, n_train + n_valid]) for order in orders), n_samples)
+
+
+def from_pyg_split(data: Data) -> Splits:
+    """Read a PyG graph's own splits.
+
+    Parameters
+    ----------
+    data : torch_geometric.data.Data
+        With ``train_mask``, ``val_mask`` and ``test_mask``. A 2-D mask has a column for each
+        split, and a 1-D mask serves them all.
+
+    Returns
+    -------
+    Splits
+    """
+    names = ("train_mask", "val_mask", "test_mask")
+    if missing := [name for name in names if getattr(data, name, None) is None]:
+        raise ValueError(
+            f"This {type(data).__name__} has no {missing[0]}. Pass a graph that has its own "
+            "splits, such as dataset[0], or use random_split."
+        )
+    masks = [np.asarray(from_tensor(getattr(data, name)), dtype=bool) for name in names]
+    try:
+        columns = np.broadcast_arrays(*(mask.reshape(len(mask), -1).T for mask in masks))
+    except ValueError:
+        raise ValueError(
+            f"The masks have shapes {[mask.shape for mask in masks]}. Give each a row per node, "
+            "and one column or a column per split."
+        ) from None
+    return Splits(zip(*columns, strict=True), len(masks[0]))
+
+
+def as_splits(splits: Any, n_samples: int) -> Splits:
+    """Resolve None, one split or several."""
+    if splits is None:
+        return random_split(n_samples)
+    if isinstance(splits, Splits):
+        splits._check_size(n_samples)
+        return splits
+    return Splits([splits] if isinstance(splits, Split | Mapping) else splits, n_samples)
+
+
+def count_samples(X: Any) -> int:
+    """Count the rows that an estimator would return for X."""
+    if isinstance(X, Batch):
+        return X.num_graphs
+    if is_graph(X):
+        return X.num_nodes if isinstance(X, Data) else as_graph(X).n_nodes
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def _check_split(split: Any, n_samples: int) -> Split:
+    if isinstance(split, Mapping):
+        split = [split[name] for name in Split._fields if name in split]
+    if len(split) != len(Split._fields):
+        raise ValueError(
+            "A split must be a (train, valid, test) triple or a dict with those keys, but has "
+            f"{len(split)} of these parts. Put a single triple in a list."
+        )
+    parts = []
+    for name, given in zip(Split._fields, split, strict=True):
+        part = np.asarray(from_tensor(given))
+        if part.dtype == bool and part.shape == (n_samples,):
+            part = np.flatnonzero(part)
+        is_positions = part.ndim == 1 and part.size > 0 and part.dtype.kind in "iu"
+        if not is_positions or part.min() < 0 or part.max() >= n_samples:
+            raise ValueError(
+                f"A split's {name} part must be a mask or positions that choose at least 1 of "
+                f"{n_samples} samples, got {np.array2string(part, threshold=6)}."
+            )
+        parts.append(part)
+    if (shared := np.flatnonzero(np.bincount(np.concatenate(parts)) > 1)).size:
+        raise ValueError(
+            f"Sample {shared[0]} occurs twice in one split, which would leak its label. Make the "
+            "parts disjoint."
+        )
+    return Split(*parts)
