@@ -25,6 +25,7 @@ from torch_geometric.datasets import Planetoid, TUDataset
 import skgcl
 
 METHODS = ["GRACE", "DGI", "GraphCL", "MVGRL", "BGRL", "BarlowTwins", "VICReg"]
+METHODS += ["InfoGraph", "GCA", "CCASSG", "GCL"]
 
 
 def load(name: str, home: Path) -> tuple[Any, np.ndarray]:

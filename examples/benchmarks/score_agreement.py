@@ -1,0 +1,52 @@
+"""Measure how well the label-free score ranks GCL's settings, against their accuracy.
+
+    python examples/benchmarks/score_agreement.py Cora NCI1 --data-home DIR
+
+Each objective is trained with each of four augmentations, at one width. Accuracy is the mean test
+accuracy of LogisticRegression() over ten random 10/10/80 splits.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+import pandas as pd
+from accuracy import load
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import ParameterGrid
+
+from skgcl import GCL
+from skgcl.evaluation import linear_evaluation
+
+GRID = {
+    "objective": ["infonce", "jsd", "triplet", "bootstrap", "barlow-twins", "vicreg"],
+    "augmentation": ["ER(0.1)", "ND(0.2)", "FM(0.3)", "ER(0.5)+FM(0.4)"],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("datasets", nargs="+", help="Planetoid or TU names")
+    parser.add_argument("--data-home", type=Path, default=os.environ.get("SKGCL_DATA", "data"))
+    arguments = parser.parse_args()
+
+    for dataset in arguments.datasets:
+        X, y = load(dataset, arguments.data_home)
+        rows = []
+        for cell in [*ParameterGrid(GRID), {"max_epochs": 0}]:
+            model = GCL(n_components=96, random_state=0, **cell)
+            scores = linear_evaluation(model.fit_transform(X), y, probe=LogisticRegression())
+            rows.append(cell | {"score": model.score(X), "accuracy": scores.accuracy_mean.item()})
+            print(dataset, rows[-1], flush=True)
+        untrained, trained = rows[-1], pd.DataFrame(rows[:-1])
+        accuracy = trained.accuracy
+        print(
+            f"{dataset}: Spearman {trained.score.corr(accuracy, method='spearman'):.2f}; "
+            f"chosen {accuracy[trained.score.idxmax()]:.1%}, best {accuracy.max():.1%}, "
+            f"mean {accuracy.mean():.1%}; the untrained encoder outscores "
+            f"{(trained.score < untrained['score']).sum()} of {len(trained)}"
+        )
+
+
+if __name__ == "__main__":
+    main()
