@@ -67,6 +67,11 @@ class Part:
         return f"{type(self).__name__}({arguments})"
 
 
+def is_built_in(value: object) -> bool:
+    """Tell an instance of one of skgcl's classes from one of a user's own."""
+    return type(value).__module__.startswith("skgcl.")
+
+
 def check_range(
     name: str, value: Any, low: float, high: float = math.inf, *, ends: str = "[]"
 ) -> None:

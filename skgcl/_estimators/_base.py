@@ -160,6 +160,10 @@ class ContrastiveEstimator(GraphTransformer):
         """Return each view's augmentor, with any step that the method adds itself."""
         return split_views(augmentation)
 
+    def _steps(self, augmentation: AugmentorLike | Views) -> list[Augmentor]:
+        """Return every single augmentor of both views."""
+        return [step for view in self._views(augmentation) for step in walk(view)]
+
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         idle = {}
         if not samples.are_graphs:
@@ -167,7 +171,7 @@ class ContrastiveEstimator(GraphTransformer):
                 idle["batch_size"] = "one graph is trained on whole"
             if settings["n_layers"] == 1:
                 idle["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
-        steps = [step for view in self._views(settings["augmentation"]) for step in walk(view)]
+        steps = self._steps(settings["augmentation"])
         on_edges = EdgeAdding | EdgeFlipping | EdgeRemoving | Diffusion
         if self.encoder == "mlp" and all(isinstance(step, on_edges) for step in steps):
             idle["augmentation"] = "it changes only edges, which encoder='mlp' does not read"

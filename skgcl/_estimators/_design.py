@@ -3,7 +3,7 @@
 import copy
 from typing import NamedTuple
 
-from skgcl._part import PairingError, check_choice
+from skgcl._part import PairingError, check_choice, is_built_in
 from skgcl.contrast._modes import GLOBAL_GLOBAL, GLOBAL_LOCAL, LOCAL_LOCAL, MODES
 from skgcl.mining import Debiased, HardMixing, Hardness, Mining, Ring
 from skgcl.objectives import (
@@ -121,8 +121,7 @@ def _architectures_for(loss: Objective) -> list[str]:
     if isinstance(loss, BootstrapLoss):
         return ["bootstrap"]
     # A user's own loss on paired rows may be meant for predictions and targets.
-    is_built_in = type(loss).__module__.startswith("skgcl.")
-    return ["within-embedding"] if is_built_in else ["within-embedding", "bootstrap"]
+    return ["within-embedding"] if is_built_in(loss) else ["within-embedding", "bootstrap"]
 
 
 def _require(name: str, value: str, valid: list[str], subject: str) -> None:

@@ -6,10 +6,10 @@ import torch
 from sklearn.preprocessing import StandardScaler
 
 from skgcl.data import Graph, GraphBatch
-from skgcl.data._categories import Categories
+from skgcl.data._categories import Categories, encode
 from skgcl.data._features import Columns
 from skgcl.data._packing import PackedGraphs
-from skgcl.data._validation import Matrix
+from skgcl.data._validation import Matrix, to_dense
 
 _MAX_DEGREE_BINS = 32
 # Wide features with fewer non-zeros than this are taken for bags of words or the like.
@@ -59,8 +59,7 @@ class ColumnEncoding:
     def __init__(self, matrix: Matrix, categorical: bool, scaling: str | None) -> None:
         self.n_columns_in = matrix.shape[1]
         self.categories = Categories(matrix) if categorical else None
-        if self.categories is not None:
-            matrix = self.categories.one_hot(matrix)
+        matrix = encode(matrix, self.categories).matrix
         self.width = matrix.shape[1]
         if scaling == "auto":
             scaling = None if categorical else _choose_scaling(matrix)
@@ -73,13 +72,9 @@ class ColumnEncoding:
 
     def transform(self, matrix: Matrix) -> Columns:
         """Repeat the encoding on a matrix with the same columns."""
-        groups = None
-        if self.categories is not None:
-            matrix, groups = self.categories.one_hot(matrix), self.categories.groups
+        matrix, groups = encode(matrix, self.categories)
         if self.scaler is not None:
-            if self.scaler.with_mean and not isinstance(matrix, np.ndarray):
-                matrix = matrix.toarray()
-            matrix = self.scaler.transform(matrix)
+            matrix = self.scaler.transform(to_dense(matrix) if self.scaler.with_mean else matrix)
         elif self.scaling == "row":
             matrix = _unit_rows(matrix)
         return Columns(matrix, groups)

@@ -5,12 +5,11 @@ from typing import Any
 from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._input import Samples
 from skgcl._estimators._parameters import AUTO, COUNT, NORM, POSITIVE, Auto, parameter, preset
-from skgcl._estimators._recipe import Recipe, count_negatives, split_views
+from skgcl._estimators._recipe import Recipe, count_negatives
 from skgcl._sklearn_compat import StrOptions
 from skgcl._training._train import Method
 from skgcl.augment import Views
 from skgcl.augment._centrality import CENTRALITIES, with_centrality
-from skgcl.augment._combine import walk
 from skgcl.contrast import DualBranchContrast
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss
@@ -128,7 +127,7 @@ class GCA(GRACE):
 
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         idle = super()._idle_parameters(samples, settings)
-        steps = [step for view in split_views(settings["augmentation"]) for step in walk(view)]
+        steps = self._steps(settings["augmentation"])
         if not any(getattr(step, "centrality", "") is None for step in steps):
             idle["centrality"] = "the augmentation has no ER or FM that leaves it open"
         return idle

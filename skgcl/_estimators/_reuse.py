@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._input import Samples
-from skgcl._part import Part
+from skgcl._part import Part, is_built_in
 from skgcl._version import __version__
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
     if not params["transductive"]:
         return "transductive is False"
     settings = [value for name, value in params.items() if name not in _NOT_IN_KEY]
-    if not _is_ours(estimator) or not _is_plain(settings):
+    if not is_built_in(estimator) or not _is_plain(settings):
         return "it would not notice a change to your own classes"
     return None
 
@@ -65,15 +65,11 @@ def _stored_fit(settings_key: str, data_key: str, compute: Callable[[], bytes]) 
     return compute()
 
 
-def _is_ours(value: Any) -> bool:
-    return type(value).__module__.startswith("skgcl.")
-
-
 def _is_plain(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
     if isinstance(value, Part):
-        return _is_ours(value) and _is_plain(list(value.get_params(deep=False).values()))
+        return is_built_in(value) and _is_plain(list(value.get_params(deep=False).values()))
     return value is None or isinstance(value, str | int | float | np.generic)
 
 

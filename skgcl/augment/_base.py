@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from skgcl._part import Part
 from skgcl.data import GraphBatch
+from skgcl.data._batch import check_batch
 
 
 class Augmentor(Part, ABC):
@@ -42,11 +43,7 @@ class Augmentor(Part, ABC):
 
     def __call__(self, graph: GraphBatch) -> GraphBatch:
         """Check the parameters and return a view of `graph`."""
-        if not isinstance(graph, GraphBatch):
-            raise TypeError(
-                f"{type(self).__name__} works on a GraphBatch, got {type(graph).__name__}. "
-                "Convert it with skgcl.data.GraphBatch.from_graphs."
-            )
+        check_batch(graph, self)
         self._check_params()
         return self.augment(graph)
 

@@ -11,14 +11,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from skgcl.data._categories import Categories
+from skgcl.data._categories import Categories, encode
 from skgcl.data._cut import Cut
 from skgcl.data._edges import Edges
 from skgcl.data._features import Columns, Features
 from skgcl.data._graph import Graph
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, pack
 from skgcl.data._sparse import Pattern, SparseMatrix, concatenated_ranges
-from skgcl.data._validation import Matrix
+from skgcl.data._validation import to_dense
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,9 +75,9 @@ class GraphBatch:
         graph = packed.graph
         categories = _learn_categories(graph) if like is None else like._categories
         features = np.ones((graph.n_nodes, 1)) if graph.features is None else graph.features
-        attributes = None if graph.edge_attr is None else _encode(graph.edge_attr, categories[1])
+        attributes = None if graph.edge_attr is None else encode(graph.edge_attr, categories[1])
         batch = cls._from_packed(
-            packed, _encode(features, categories[0]), attributes, torch.device(device), dtype
+            packed, encode(features, categories[0]), attributes, torch.device(device), dtype
         )
         return replace(batch, _categories=categories)
 
@@ -92,8 +92,8 @@ class GraphBatch:
     ) -> GraphBatch:
         graph, edge_features = packed.graph, None
         if attributes is not None:
-            if not isinstance(attributes.matrix, np.ndarray):  # Rows are cut out by edge.
-                attributes = attributes._replace(matrix=attributes.matrix.toarray())
+            # Dense, because rows are cut out by edge.
+            attributes = attributes._replace(matrix=to_dense(attributes.matrix))
             edge_features = Features.from_host(attributes, device, dtype)
         matrix = SparseMatrix.from_scipy(graph._incoming, device, dtype)
         return cls(
@@ -259,7 +259,10 @@ def _learn_categories(graph: Graph) -> tuple[Categories | None, Categories | Non
     )
 
 
-def _encode(matrix: Matrix, categories: Categories | None) -> Columns:
-    if categories is None:
-        return Columns(matrix)
-    return Columns(categories.one_hot(matrix), categories.groups)
+def check_batch(graph: Any, user: object) -> None:
+    """Require a GraphBatch, in the name of the part that was given something else."""
+    if not isinstance(graph, GraphBatch):
+        raise TypeError(
+            f"{type(user).__name__} works on a GraphBatch, got {type(graph).__name__}. "
+            "Convert it with skgcl.data.GraphBatch.from_graphs."
+        )

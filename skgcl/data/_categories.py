@@ -5,7 +5,8 @@ import warnings
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl.data._validation import Matrix
+from skgcl.data._features import Columns
+from skgcl.data._validation import Matrix, to_dense
 
 # Bounds the width when a column of ids or counts is taken for categories.
 _MAX_PER_COLUMN = 256
@@ -20,7 +21,7 @@ class Categories:
 
     def __init__(self, codes: Matrix) -> None:
         self.values = []
-        for number, column in enumerate(_dense(codes).T):
+        for number, column in enumerate(to_dense(codes).T):
             values, counts = np.unique(column, return_counts=True)
             if len(values) > _MAX_PER_COLUMN:
                 warnings.warn(
@@ -41,7 +42,7 @@ class Categories:
     def one_hot(self, codes: Matrix) -> sp.csr_array:
         """Return a sparse matrix with a column for each learnt code."""
         blocks = []
-        for column, values in zip(_dense(codes).T, self.values, strict=True):
+        for column, values in zip(to_dense(codes).T, self.values, strict=True):
             places = np.searchsorted(values, column).clip(max=len(values) - 1)
             rows = np.flatnonzero(values[places] == column)
             entries = (np.ones(len(rows), np.float32), (rows, places[rows]))
@@ -49,5 +50,8 @@ class Categories:
         return sp.csr_array(sp.hstack(blocks, format="csr"))
 
 
-def _dense(codes: Matrix) -> np.ndarray:
-    return codes if isinstance(codes, np.ndarray) else codes.toarray()
+def encode(matrix: Matrix, categories: Categories | None) -> Columns:
+    """Return codes as one-hot columns, and numbers as they are."""
+    if categories is None:
+        return Columns(matrix)
+    return Columns(categories.one_hot(matrix), categories.groups)

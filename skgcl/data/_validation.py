@@ -28,6 +28,11 @@ def from_tensor(values: Any) -> Any:
     return sp.csr_array((entries.values().numpy(), coordinates), shape=tuple(values.shape))
 
 
+def to_dense(matrix: Matrix) -> np.ndarray:
+    """Return a matrix as an array, expanding a sparse one."""
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
 def check_edge_index(edge_index: Any) -> np.ndarray:
     """Return edges as a (2, n_edges) integer array."""
     edges = np.asarray(from_tensor(edge_index))
@@ -78,7 +83,7 @@ def check_edge_values(values: Any, name: str, n_edges: int) -> np.ndarray:
         raise ValueError(
             f"{name} has {matrix.shape[0]} rows for {n_edges} edges. Give one row per edge."
         )
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    return to_dense(matrix)
 
 
 def check_edge_weight(edge_weight: Any, n_edges: int) -> np.ndarray:

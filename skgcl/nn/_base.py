@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from skgcl._part import check_count
 from skgcl.data import GraphBatch
+from skgcl.data._batch import check_batch
 from skgcl.nn._layers import Projection, make_activation, make_norm
 from skgcl.nn._readout import Readout
 
@@ -108,11 +109,7 @@ class LayerStack(Encoder):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node, of width `out_dim`."""
-        if not isinstance(graph, GraphBatch):
-            raise TypeError(
-                f"{type(self).__name__} works on a GraphBatch, got {type(graph).__name__}. "
-                "Convert it with skgcl.data.GraphBatch.from_graphs."
-            )
+        check_batch(graph, self)
         if graph.n_features != self.in_dim:
             raise ValueError(
                 f"The graph has {graph.n_features} features, but this {type(self).__name__} was "

@@ -21,7 +21,7 @@ _LOG2_E = math.log2(math.e)
 def across_views(first: Tensor, second: Tensor, scale: float) -> tuple[Tensor, Tensor]:
     """Return ``log sum_{j != i} exp(scale * a_i . b_j)`` for a, b = first, second and the reverse.
 
-    Rows must be no longer than 1.
+    Each row must have a length of at most 1.
     """
     return _TiledLogSumExp.apply(first, second, scale, False)
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgcl._sklearn_compat import Interval, validate_params
 from skgcl.data import Graph, Nodes
-from skgcl.data._validation import Matrix
+from skgcl.data._validation import Matrix, to_dense
 
 
 @dataclass(eq=False, repr=False)
@@ -148,7 +148,7 @@ class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_
             features = sp.vstack([known.features, sp.csr_array(rows)])
         else:
             # A tree built on dense rows cannot be asked about sparse ones.
-            rows = rows if isinstance(rows, np.ndarray) else rows.toarray()
+            rows = to_dense(rows)
             features = np.vstack([known.features, rows])
         links = _edges_from(self._search.kneighbors(rows, return_distance=False), known.n_nodes)
         return Graph(np.hstack([known.edge_index, links]), features, directed=True)
