@@ -18,6 +18,7 @@ from skgcl.data._features import Columns, Features
 from skgcl.data._graph import Graph
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, pack
 from skgcl.data._sparse import Pattern, SparseMatrix, concatenated_ranges
+from skgcl.data._table import as_matrix
 from skgcl.data._validation import to_dense
 
 
@@ -74,8 +75,12 @@ class GraphBatch:
         packed = pack(graphs) if is_collection(graphs) else PackedGraphs.of_one(as_graph(graphs))
         graph = packed.graph
         categories = _learn_categories(graph) if like is None else like._categories
-        features = np.ones((graph.n_nodes, 1)) if graph.features is None else graph.features
-        attributes = None if graph.edge_attr is None else encode(graph.edge_attr, categories[1])
+        features = (
+            as_matrix(graph._node_values) if graph.n_features else np.ones((graph.n_nodes, 1))
+        )
+        attributes = None
+        if graph._edge_values is not None:
+            attributes = encode(as_matrix(graph._edge_values), categories[1])
         batch = cls._from_packed(
             packed, encode(features, categories[0]), attributes, torch.device(device), dtype
         )

@@ -13,9 +13,10 @@ from torch_geometric.data import Data
 from skgcl._part import check_count
 from skgcl.data import _validation
 from skgcl.data._cache import BoundedCache
+from skgcl.data._compress import compress_edges
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg, read_scipy
 from skgcl.data._nodes import Nodes
-from skgcl.data._validation import Matrix
+from skgcl.data._table import Table, Values, as_table
 
 
 class Graph:
@@ -28,17 +29,20 @@ class Graph:
     edge_index : array-like of int, shape (2, n_edges)
         Each edge's source and target, as node positions. Repeated edges become one, with the sum
         of their weights.
-    features : array-like or sparse matrix of shape (n_nodes, n_features), optional
-        Numeric node features, kept as float32. Sparse features stay sparse, and wide ones that
-        are mostly zero become so.
+    features : array-like, sparse matrix or DataFrame of shape (n_nodes, n_features), optional
+        A matrix holds numbers, kept as float32; sparse ones stay sparse, and wide ones that are
+        mostly zero become so. A frame's named columns may also hold booleans, dates, categories
+        and missing cells, which an estimator encodes.
     n_nodes : int, optional
         By default the length of `features` or `node_ids`, or else the highest position plus one.
     edge_weight : array-like of shape (n_edges,), optional
         Non-negative weights, 1 by default.
-    edge_attr : array-like of shape (n_edges, n_attributes), optional
-        Numeric edge attributes.
+    edge_attr : array-like or DataFrame of shape (n_edges, n_attributes), optional
+        Edge attributes, of the same kinds as `features`.
     node_ids : array-like of shape (n_nodes,), optional
         Distinct ids of any hashable type, by default the positions.
+    labels : array-like, Series or DataFrame with a row per node, optional
+        Kept for you as :attr:`labels`. No estimator reads them.
     directed : bool, default=False
         If False, an edge listed one way also runs the other way. If True, edges are taken as
         listed, and a target hears from its source.
@@ -63,25 +67,29 @@ class Graph:
         edge_weight: Any = None,
         edge_attr: Any = None,
         node_ids: Any = None,
+        labels: Any = None,
         directed: bool = False,
         categorical_features: bool = False,
         categorical_edge_attr: bool = False,
     ) -> None:
         edges = _validation.check_edge_index(edge_index)
-        matrix = _validation.check_features(features)
-        n_nodes = _count_nodes(n_nodes, matrix, node_ids, edges)
+        self._table = as_table(features, categorical_features)
+        is_matrix = self._table is None and not isinstance(features, Table)
+        matrix = _validation.check_features(features) if is_matrix else None
+        values = matrix if self._table is None else self._table
+        n_nodes = _count_nodes(n_nodes, values, node_ids, edges)
         _validation.check_edge_ends(edges, n_nodes)
         weights = _validation.check_edge_weight(edge_weight, edges.shape[1])
-        if edge_attr is not None:
-            edge_attr = _validation.check_edge_values(edge_attr, "edge_attr", edges.shape[1])
-        incoming, self._edge_attr = _compress_edges(edges, weights, edge_attr, n_nodes, directed)
+        edge_attr = _check_edge_attr(edge_attr, categorical_edge_attr, edges.shape[1])
+        incoming, self._edge_values = compress_edges(edges, weights, edge_attr, n_nodes, directed)
         self._node_ids = _validation.check_node_ids(node_ids, n_nodes)
         if node_ids is not None:
             _validation.check_row_order(features, self._node_ids)
-        self._n_features = 0 if matrix is None else matrix.shape[1]
+        self._labels = None if labels is None else _validation.check_labels(labels, self._node_ids)
+        self._n_features = 0 if values is None else values.shape[1]
         self._categorical = {
             "categorical_features": categorical_features and matrix is not None,
-            "categorical_edge_attr": categorical_edge_attr and edge_attr is not None,
+            "categorical_edge_attr": categorical_edge_attr and isinstance(edge_attr, np.ndarray),
         }
         # Bare arrays, because a scipy matrix can be altered in place and notes facts about itself
         # as it is used, which would change the graph's hash.
@@ -186,11 +194,22 @@ class Graph:
         return self._n_features
 
     @property
-    def features(self) -> Matrix | None:
-        """The read-only node features: an array, a CSR array or None."""
-        if len(self._feature_arrays) > 1:
-            return sp.csr_array(self._feature_arrays, shape=(self.n_nodes, self._n_features))
-        return self._feature_arrays[0] if self._feature_arrays else None
+    def features(self) -> Any:
+        """The node features: a read-only array or CSR array, a frame of named columns, or None."""
+        if self._table is None:
+            return self._node_values
+        features = self._table.for_display()
+        return features.set_axis(self.node_ids) if self._table.names else features
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        """The names of the columns that are node features, if they have names."""
+        return None if self._table is None else [*self._table.names, *self._table.sparse_names]
+
+    @property
+    def labels(self) -> pd.Series | pd.DataFrame | None:
+        """The labels that were set aside, indexed by node id, or None."""
+        return None if self._labels is None else self._labels.copy()
 
     @property
     def adjacency(self) -> sp.csr_array:
@@ -209,9 +228,10 @@ class Graph:
         return self._edge_arrays[0]
 
     @property
-    def edge_attr(self) -> np.ndarray | None:
-        """The edge attributes, in the order of :attr:`edge_index`, or None."""
-        return self._edge_attr
+    def edge_attr(self) -> Any:
+        """The edge attributes in the order of :attr:`edge_index`: an array, a frame or None."""
+        values = self._edge_values
+        return values.for_display() if isinstance(values, Table) else values
 
     @property
     def categorical_features(self) -> bool:
@@ -224,6 +244,13 @@ class Graph:
         return self._categorical["categorical_edge_attr"]
 
     @property
+    def _node_values(self) -> Values | None:
+        """The node features as they are held."""
+        if len(self._feature_arrays) > 1:
+            return sp.csr_array(self._feature_arrays, shape=(self.n_nodes, self._n_features))
+        return self._feature_arrays[0] if self._feature_arrays else self._table
+
+    @property
     def _incoming(self) -> sp.csr_array:
         """The transposed adjacency matrix: row i lists the nodes that i hears from."""
         return sp.csr_array(self._edge_arrays, shape=(self.n_nodes, self.n_nodes))
@@ -232,9 +259,9 @@ class Graph:
         return GraphArrays(
             self.edge_index,
             self.n_nodes,
-            self.features,
+            self._node_values,
             self.edge_weight,
-            self.edge_attr,
+            self._edge_values,
             None,
             self.categorical_features,
             self.categorical_edge_attr,
@@ -249,9 +276,9 @@ class Graph:
         inside = (edges >= 0).all(axis=0)
         return Graph(
             edges[:, inside],
-            None if self.features is None else self.features[kept],
+            None if self._node_values is None else self._node_values[kept],
             edge_weight=self.edge_weight[inside],
-            edge_attr=None if self.edge_attr is None else self.edge_attr[inside],
+            edge_attr=None if self._edge_values is None else self._edge_values[inside],
             node_ids=self._node_ids[kept],
             directed=True,
             **self._categorical,
@@ -263,13 +290,15 @@ class Graph:
             self._edge_arrays,
             self._feature_arrays,
             self._n_features,
-            self._edge_attr,
+            self._table,
+            self._edge_values,
             self._categorical,
         )
         return self._cache.get("fingerprint", lambda: joblib.hash(content, coerce_mmap=True), len)
 
     def _freeze(self) -> None:
-        for array in (*self._edge_arrays, *self._feature_arrays, *_arrays_of(self._edge_attr)):
+        others = (*_arrays_of(self._table), *_arrays_of(self._edge_values))
+        for array in (*self._edge_arrays, *self._feature_arrays, *others):
             array.flags.writeable = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -282,16 +311,27 @@ class Graph:
         )
 
 
-def _arrays_of(matrix: Matrix | None) -> tuple[np.ndarray, ...]:
+def _check_edge_attr(values: Any, categorical: bool, n_edges: int) -> np.ndarray | Table | None:
+    if values is None:
+        return None
+    if (table := as_table(values, categorical)) is None:
+        return _validation.check_edge_values(values, "edge_attr", n_edges)
+    _validation.check_edge_count(len(table), "edge_attr", n_edges)
+    return table
+
+
+def _arrays_of(matrix: Values | None) -> tuple[np.ndarray, ...]:
     if matrix is None:
         return ()
+    if isinstance(matrix, Table):
+        return matrix.cells, *matrix.sparse_arrays
     if isinstance(matrix, np.ndarray):
         return (matrix,)
     return matrix.data, matrix.indices, matrix.indptr
 
 
 def _count_nodes(
-    n_nodes: int | None, features: Matrix | None, node_ids: Any, edges: np.ndarray
+    n_nodes: int | None, features: Values | None, node_ids: Any, edges: np.ndarray
 ) -> int:
     if n_nodes is None and features is not None:
         n_nodes = features.shape[0]
@@ -306,33 +346,3 @@ def _count_nodes(
             "node, in the nodes' order."
         )
     return int(n_nodes)
-
-
-def _compress_edges(
-    edges: np.ndarray,
-    weights: np.ndarray,
-    attributes: np.ndarray | None,
-    n_nodes: int,
-    directed: bool,
-) -> tuple[sp.csr_array, np.ndarray | None]:
-    """Sort edges by target, merge repeats, and add reverse edges unless `directed`."""
-    keys, origin, group = np.unique(
-        edges[1] * n_nodes + edges[0], return_index=True, return_inverse=True
-    )
-    if attributes is not None and len(keys) < len(group):
-        conflicts = (attributes != attributes[origin[group]]).any(axis=1)
-        if conflicts.any():
-            source, target = edges[:, conflicts.argmax()]
-            raise ValueError(
-                f"The edge {source} -> {target} is listed twice with different edge_attr. Merge "
-                "parallel edges first, for instance with torch_geometric.utils.coalesce."
-            )
-    weights = np.bincount(group, weights, len(keys)).astype(np.float32)
-    if not directed:
-        reverse_keys = keys % n_nodes * n_nodes + keys // n_nodes
-        # The first occurrence wins, so a direction that was listed keeps its own weight.
-        keys, first = np.unique(np.concatenate([keys, reverse_keys]), return_index=True)
-        weights, origin = np.tile(weights, 2)[first], np.tile(origin, 2)[first]
-    pointers = np.searchsorted(keys, np.arange(n_nodes + 1) * n_nodes)
-    incoming = sp.csr_array((weights, keys % n_nodes, pointers), shape=(n_nodes, n_nodes))
-    return incoming, None if attributes is None else attributes[origin]

@@ -12,6 +12,7 @@ from torch_geometric.data import Batch, Data, HeteroData
 
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg
 from skgcl.data._graph import Graph
+from skgcl.data._table import Table
 
 _GRAPH_TYPES = (Graph, Data, HeteroData, nx.Graph)
 
@@ -135,9 +136,12 @@ def _stack(blocks: list[Any], row_counts: np.ndarray) -> Any:
         if block is not None and np.shape(block)[0] != count:
             raise ValueError(f"A graph has {np.shape(block)[0]} rows of values, not {count}.")
         if count and block is not None:
-            matrices.append(block if sp.issparse(block) else np.reshape(block, (count, -1)))
+            is_2d = sp.issparse(block) or isinstance(block, Table)
+            matrices.append(block if is_2d else np.reshape(block, (count, -1)))
     if not matrices:
         return None
+    if any(isinstance(matrix, Table) for matrix in matrices):
+        return Table.concatenate(matrices)
     if any(sp.issparse(matrix) for matrix in matrices):
         return sp.vstack([sp.csr_array(matrix) for matrix in matrices], format="csr")
     return np.concatenate(matrices)

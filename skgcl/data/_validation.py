@@ -79,11 +79,14 @@ def check_features(features: Any) -> Matrix | None:
 def check_edge_values(values: Any, name: str, n_edges: int) -> np.ndarray:
     """Return a finite float32 matrix with a row for each edge."""
     matrix = _as_finite_matrix(values, f"The values of {name}", "edge")
-    if matrix.shape[0] != n_edges:
-        raise ValueError(
-            f"{name} has {matrix.shape[0]} rows for {n_edges} edges. Give one row per edge."
-        )
+    check_edge_count(matrix.shape[0], name, n_edges)
     return to_dense(matrix)
+
+
+def check_edge_count(n_rows: int, name: str, n_edges: int) -> None:
+    """Require a row for each edge."""
+    if n_rows != n_edges:
+        raise ValueError(f"{name} has {n_rows} rows for {n_edges} edges. Give one row per edge.")
 
 
 def check_edge_weight(edge_weight: Any, n_edges: int) -> np.ndarray:
@@ -124,15 +127,24 @@ def check_node_ids(node_ids: Any, n_nodes: int) -> pd.Index:
     return ids
 
 
-def check_row_order(features: Any, ids: pd.Index) -> None:
+def check_labels(labels: Any, ids: pd.Index) -> pd.Series | pd.DataFrame:
+    """Return a copy of the labels, indexed by node id."""
+    labels = from_tensor(labels)
+    if len(labels) != len(ids):
+        raise ValueError(f"labels has {len(labels)} rows for {len(ids)} nodes. Give one per node.")
+    check_row_order(labels, ids, "labels")
+    return (pd.Series if np.ndim(labels) == 1 else pd.DataFrame)(labels).copy().set_axis(ids.copy())
+
+
+def check_row_order(rows: Any, ids: pd.Index, name: str = "features") -> None:
     """Refuse a frame that is labelled by the node ids, but in another order."""
-    index = features.index if isinstance(features, pd.DataFrame | pd.Series) else None
+    index = rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
     if index is None or isinstance(index, pd.RangeIndex) or index.equals(ids):
         return
     if index.isin(ids).all():
         raise ValueError(
-            "The features are indexed by the node ids in another order, and rows are matched to "
-            "nodes by position. Pass features.loc[node_ids], or features.to_numpy()."
+            f"The {name} are indexed by the node ids in another order, and rows are matched to "
+            f"nodes by position. Pass {name}.loc[node_ids], or {name}.to_numpy()."
         )
 
 
