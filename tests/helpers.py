@@ -3,6 +3,7 @@
 import inspect
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 import torch
 from hypothesis import strategies as st
@@ -61,6 +62,22 @@ def molecules(n_graphs=24):
         data.x = torch.stack([atoms, torch.arange(len(atoms)) % 2], dim=1)
         data.edge_attr = atoms[data.edge_index].sum(dim=0) % 3
     return members
+
+
+def ring(n_nodes):
+    return np.array([np.arange(n_nodes), np.roll(np.arange(n_nodes), 1)])
+
+
+def people(n_nodes, cities=("Oslo", "Lima")):
+    """Return a ring whose nodes have numbers, a wild column, booleans, categories and gaps."""
+    place = np.arange(n_nodes)
+    columns = {
+        "age": np.where(place % 7 == 3, np.nan, 20 + place * 17 % 45),
+        "income": 10.0 ** (place * 5 % 9),
+        "member": place % 3 == 0,
+        "city": np.resize(list(cities), n_nodes),
+    }
+    return Graph(ring(n_nodes), pd.DataFrame(columns))
 
 
 @st.composite

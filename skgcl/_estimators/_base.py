@@ -13,8 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 from torch import nn
 
+from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._embedding import embed
-from skgcl._estimators._encoding import GraphEncoding
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
@@ -191,7 +191,7 @@ class ContrastiveEstimator(GraphTransformer):
 
     def _train(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
         with_edge_attr = samples.has_edge_attr and reads_edge_attr(settings["encoder"])
-        encoding = GraphEncoding(samples.packed.graph, self.feature_scaling, with_edge_attr)
+        encoding = GraphEncoding.learn(samples.packed.graph, self.feature_scaling, with_edge_attr)
         recipe = Recipe(
             on_collection=samples.are_graphs,
             in_dim=encoding.nodes.width,

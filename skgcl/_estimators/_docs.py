@@ -69,7 +69,7 @@ device_ : str
 n_features_in_ : int
     The number of node features, 0 for a graph without any.
 feature_names_in_ : ndarray of str
-    The column names, if X was a table that had any."""
+    The names of those features, if they had any."""
 
 
 def fill_docstring(

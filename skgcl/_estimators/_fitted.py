@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from skorch.history import History
 
+from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._embedding import embed
-from skgcl._estimators._encoding import GraphEncoding
 from skgcl._estimators._input import Samples
 from skgcl._estimators._output import GraphScaler, NodeScaler
 from skgcl.nn import Encoder
@@ -32,7 +32,7 @@ class Fitted:
         """Learn the last step from the encoder's output for the training samples."""
         self.width = embedding.shape[1]
         if scale_output:
-            self.output_scaler = (GraphScaler if per_graph else NodeScaler)(embedding)
+            self.output_scaler = (GraphScaler if per_graph else NodeScaler).learn(embedding)
 
     def concerns(self, samples: Samples) -> Iterator[str]:
         """Yield what a user should be told about the fit on these samples."""

@@ -4,6 +4,9 @@ Such a model's penalty is only right for inputs of a certain length. The lengths
 ``LogisticRegression(C=1)`` near a tuned one on validation splits of several benchmarks.
 """
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 
 _NODE_LENGTH = 2.5
@@ -12,17 +15,24 @@ _GRAPH_LENGTH = 2.0
 _NOISE = 1e-4
 
 
+@dataclass(eq=False)
 class NodeScaler:
     """Centres nodes and evens out their lengths, which mostly reflect degree."""
 
-    def __init__(self, embedding: np.ndarray) -> None:
-        self.mean = embedding.mean(axis=0, dtype=np.float64)
-        mean_square = _square_lengths(embedding - self.mean).mean()
+    mean: np.ndarray
+    floor: float
+    length: float
+
+    @classmethod
+    def learn(cls, embedding: np.ndarray) -> Self:
+        """Learn from the training nodes' rows."""
+        mean = embedding.mean(axis=0, dtype=np.float64)
+        mean_square = _square_lengths(embedding - mean).mean()
         # Negligible in a wide embedding. In one of 2 or 3 columns, length is information, and
         # this keeps the points off a sphere.
         softness = 2 / embedding.shape[1]
-        self.floor = softness * mean_square + _NOISE**2 * (self.mean @ self.mean) or 1.0
-        self.length = _NODE_LENGTH * np.sqrt(1 + softness)
+        floor = softness * mean_square + _NOISE**2 * (mean @ mean) or 1.0
+        return cls(mean, floor, _NODE_LENGTH * np.sqrt(1 + softness))
 
     def transform(self, embedding: np.ndarray) -> np.ndarray:
         """Return the scaled rows."""
@@ -31,6 +41,7 @@ class NodeScaler:
         return centred
 
 
+@dataclass(eq=False)
 class GraphScaler:
     """Standardises graphs' columns and damps the few directions that dominate them.
 
@@ -38,19 +49,25 @@ class GraphScaler:
     is linear, so size is still there to be read.
     """
 
-    def __init__(self, embedding: np.ndarray) -> None:
-        self.mean = embedding.mean(axis=0, dtype=np.float64)
-        centred = embedding - self.mean
+    mean: np.ndarray
+    matrix: np.ndarray
+
+    @classmethod
+    def learn(cls, embedding: np.ndarray) -> Self:
+        """Learn from the training graphs' rows."""
+        mean = embedding.mean(axis=0, dtype=np.float64)
+        centred = embedding - mean
         spread = centred.std(axis=0)
         # A column that is constant here may vary in a new graph, and must not then swamp the rest.
         spread[spread < 1e-3 * spread.mean()] = spread.mean()
-        spread += 1e-3 * spread.mean() + _NOISE * np.abs(self.mean).mean() or 1.0
+        spread += 1e-3 * spread.mean() + _NOISE * np.abs(mean).mean() or 1.0
         centred /= spread
         variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
         # Full whitening would divide by the variances alone, and raise noise to their level.
         gains = 1 / np.sqrt(variances + 1)
         length = np.sqrt(max((variances * gains**2).sum(), 0.5))
-        self.matrix = (directions * gains) @ directions.T / spread[:, None] * _GRAPH_LENGTH / length
+        matrix = (directions * gains) @ directions.T / spread[:, None] * _GRAPH_LENGTH / length
+        return cls(mean, matrix)
 
     def transform(self, embedding: np.ndarray) -> np.ndarray:
         """Return the scaled rows."""

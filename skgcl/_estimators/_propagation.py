@@ -8,7 +8,7 @@ import torch
 from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
-from skgcl._estimators._encoding import GraphEncoding
+from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
 from skgcl._estimators._parameters import COUNT, parameter, preset
@@ -81,7 +81,7 @@ class FeaturePropagation(GraphTransformer):
 
     def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
         graph, projection = samples.packed.graph, None
-        encoding = GraphEncoding(graph, self.feature_scaling, with_edge_attr=False)
+        encoding = GraphEncoding.learn(graph, self.feature_scaling, with_edge_attr=False)
         if self.n_components is not None:
             features = encoding.node_columns(graph).matrix
             rank = min(self.n_components, *features.shape)

@@ -7,6 +7,7 @@ from abc import ABCMeta, abstractmethod
 from numbers import Integral
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import torch
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -154,8 +155,9 @@ class GraphTransformer(
         self.settings_ = settings
         self.device_ = str(device)
         self.__dict__.pop("feature_names_in_", None)
-        if (names := getattr(table, "feature_names_in_", None)) is not None:
-            self.feature_names_in_ = names
+        names = getattr(table, "feature_names_in_", training.packed.graph.feature_names)
+        if names is not None:
+            self.feature_names_in_ = np.asarray(names, dtype=object)
         return samples
 
     def _link_rows(self, X: Any) -> KNNGraph:
@@ -179,11 +181,7 @@ class GraphTransformer(
                 )
             X = self._table.transform(X)
         samples = as_samples(X)
-        if (width := samples.packed.graph.n_features) != self.n_features_in_:
-            raise ValueError(
-                f"X has {width} features, but {name} is expecting {self.n_features_in_} features "
-                "as input. Give the nodes the same columns as in fit."
-            )
+        self._fitted.encoding.check(samples.packed.graph, name)
         return samples
 
     def _embed(self, samples: Samples) -> Any:

@@ -259,8 +259,8 @@ def _check_shape(name: str, values: Tensor, expected: tuple[int, ...]) -> None:
 
 def _learn_categories(graph: Graph) -> tuple[Categories | None, Categories | None]:
     return (
-        Categories(graph.features) if graph.categorical_features else None,
-        Categories(graph.edge_attr) if graph.categorical_edge_attr else None,
+        Categories.learn(graph.features) if graph.categorical_features else None,
+        Categories.learn(graph.edge_attr) if graph.categorical_edge_attr else None,
     )
 
 

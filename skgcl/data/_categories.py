@@ -1,6 +1,8 @@
 """Columns of category codes, as one-hot columns."""
 
 import warnings
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,30 +11,34 @@ from skgcl.data._features import Columns
 from skgcl.data._validation import Matrix, to_dense
 
 # Bounds the width when a column of ids or counts is taken for categories.
-_MAX_PER_COLUMN = 256
+MAX_PER_COLUMN = 256
 
 
+@dataclass(eq=False)
 class Categories:
-    """Learns each column's codes. A linear layer on the result is a sum of embedding tables.
+    """Each column's codes. A linear layer on the result is a sum of embedding tables.
 
     A masked, unknown or very rare code has no column set. That is a token of its own, unlike the
     code 0, which is a real category.
     """
 
-    def __init__(self, codes: Matrix) -> None:
-        self.values = []
+    values: list[np.ndarray]
+
+    @classmethod
+    def learn(cls, codes: Matrix) -> Self:
+        """Note the most frequent codes of each column."""
+        kept = []
         for number, column in enumerate(to_dense(codes).T):
             values, counts = np.unique(column, return_counts=True)
-            if len(values) > _MAX_PER_COLUMN:
+            if len(values) > MAX_PER_COLUMN:
                 warnings.warn(
                     f"Categorical column {number} has {len(values)} codes, and only the "
-                    f"{_MAX_PER_COLUMN} most frequent are told apart. If they are counts, cast "
+                    f"{MAX_PER_COLUMN} most frequent are told apart. If they are counts, cast "
                     "them to float; if ids, pass a sparse identity matrix as features.",
                     stacklevel=2,
                 )
-            self.values.append(
-                np.sort(values[np.argsort(-counts, kind="stable")[:_MAX_PER_COLUMN]])
-            )
+            kept.append(np.sort(values[np.argsort(-counts, kind="stable")[:MAX_PER_COLUMN]]))
+        return cls(kept)
 
     @property
     def groups(self) -> np.ndarray:

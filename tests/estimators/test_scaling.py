@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgcl import GRACE, Graph
-from skgcl._estimators._encoding import GraphEncoding
+from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._output import GraphScaler, NodeScaler
 from skgcl.data import GraphBatch
 from tests.helpers import quick
@@ -26,7 +26,7 @@ RNG = np.random.default_rng(0)
 )
 def test_auto_scales_bags_by_row_and_measurements_by_column(features, expected):
     graph = Graph([], features)
-    encoding = GraphEncoding(graph, "auto", False)
+    encoding = GraphEncoding.learn(graph, "auto", False)
     assert encoding.nodes.scaling == expected
     scaled = encoding.node_columns(graph).matrix
     assert (sp.issparse(scaled), scaled.dtype) == (sp.issparse(features), np.float32)
@@ -44,7 +44,7 @@ def test_a_column_s_unit_does_not_matter(graph):
 
 def test_structural_features_are_learnt_in_fit_and_reused():
     path, star = (Graph.from_networkx(each) for each in (nx.path_graph(5), nx.star_graph(50)))
-    hub, leaf = GraphEncoding(path, None, False).node_columns(star).matrix[:2]
+    hub, leaf = GraphEncoding.learn(path, None, False).node_columns(star).matrix[:2]
     assert_allclose(hub, [0, 1, np.log(51), np.log(51), np.log(2), 0], atol=1e-6)
     assert_allclose(leaf, [1, 0, np.log(2), np.log(2), np.log(51), 0], atol=1e-6)
     model = quick(GRACE).fit(path)
@@ -54,14 +54,14 @@ def test_structural_features_are_learnt_in_fit_and_reused():
 
 def test_structural_features_have_a_bounded_width():
     every_degree = Graph.from_scipy(np.tri(300))
-    assert GraphEncoding(every_degree, "auto", False).nodes.width <= 36
+    assert GraphEncoding.learn(every_degree, "auto", False).nodes.width <= 36
 
 
 @pytest.mark.parametrize(("scaler", "length"), [(NodeScaler, 2.5), (GraphScaler, 2)])
 @pytest.mark.parametrize("unit", [1e-6, 1e6])
 def test_rows_get_a_fixed_length_whatever_the_encoder_s_scale(scaler, length, unit):
     embedding = unit * (5 + np.random.default_rng(0).normal(size=(200, 64))).astype(np.float32)
-    scaled = scaler(embedding).transform(embedding)
+    scaled = scaler.learn(embedding).transform(embedding)
     assert np.linalg.norm(scaled, axis=1).mean() == pytest.approx(length, rel=0.02)
     assert np.abs(scaled.mean(axis=0)).max() < 0.02
 
@@ -70,17 +70,17 @@ def test_rows_get_a_fixed_length_whatever_the_encoder_s_scale(scaler, length, un
 @pytest.mark.parametrize("value", [0, 3])
 def test_rounding_noise_in_a_constant_embedding_is_not_magnified(scaler, value):
     embedding = (value * (1 + 1e-7 * RNG.normal(size=(30, 8)))).astype(np.float32)
-    assert np.abs(scaler(embedding).transform(embedding)).max() < 0.01
+    assert np.abs(scaler.learn(embedding).transform(embedding)).max() < 0.01
 
 
 def test_a_column_unseen_in_training_does_not_swamp_a_new_graph():
     embedding = np.c_[RNG.normal(size=(40, 7)), np.zeros(40)]
-    assert np.linalg.norm(GraphScaler(embedding).transform(np.eye(8)[-1:])) < 2
+    assert np.linalg.norm(GraphScaler.learn(embedding).transform(np.eye(8)[-1:])) < 2
 
 
 def test_a_narrow_embedding_keeps_its_order():
     column = np.arange(9.0)[:, None]
-    assert (np.diff(NodeScaler(column).transform(column)[:, 0]) > 0.1).all()
+    assert (np.diff(NodeScaler.learn(column).transform(column)[:, 0]) > 0.1).all()
 
 
 def test_unscaled_output_is_the_encoder_s_on_the_clean_graph(method, graph):

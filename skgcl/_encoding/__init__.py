@@ -1,0 +1,1 @@
+"""What an encoder sees of a graph: scaled numbers, one-hot categories, or structural features."""

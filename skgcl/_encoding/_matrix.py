@@ -1,0 +1,100 @@
+"""The encoding of a matrix of numbers or of category codes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.preprocessing import StandardScaler
+
+from skgcl.data._categories import Categories, encode
+from skgcl.data._features import Columns
+from skgcl.data._table import Values, as_matrix
+from skgcl.data._validation import Matrix, to_dense
+
+# Wide features with fewer non-zeros than this are taken for bags of words or the like.
+_BAG_MAX_DENSITY = 0.15
+_BAG_MIN_WIDTH = 64
+# A dense matrix may be memory-mapped, so it is learnt from in pieces.
+_CELLS_PER_PIECE = 2**24
+
+
+@dataclass(eq=False)
+class MatrixEncoding:
+    """The learnt categories and scaling of columns that are known by position."""
+
+    n_columns: int
+    categories: Categories | None
+    scaling: str | None
+    scaler: StandardScaler | None
+
+    @classmethod
+    def learn(cls, matrix: Matrix, scaling: str | None, categorical: bool = False) -> Self:
+        """Learn from the training rows."""
+        n_columns = matrix.shape[1]
+        categories = Categories.learn(matrix) if categorical else None
+        matrix = encode(matrix, categories).matrix
+        if scaling == "auto":
+            scaling = None if categorical else choose_scaling(matrix)
+        scaler = None
+        if scaling == "standard":
+            # Centring would fill a sparse matrix.
+            scaler = StandardScaler(with_mean=not sp.issparse(matrix))
+            for piece in _pieces(matrix):
+                scaler.set_output(transform="default").partial_fit(piece)
+        return cls(n_columns, categories, scaling, scaler)
+
+    @property
+    def width(self) -> int:
+        """The number of columns after encoding."""
+        return self.n_columns if self.categories is None else len(self.categories.groups)
+
+    def check(self, values: Values | None, noun: str, user: str) -> None:
+        """Require the columns that were learnt from."""
+        check_width(values, self.n_columns, noun, user)
+
+    def transform(self, values: Values) -> Columns:
+        """Repeat the encoding on any rows."""
+        matrix, groups = encode(as_matrix(values), self.categories)
+        if self.scaler is not None:
+            matrix = self.scaler.transform(to_dense(matrix) if self.scaler.with_mean else matrix)
+        elif self.scaling == "row":
+            matrix = _unit_rows(matrix)
+        return Columns(matrix, groups)
+
+
+def check_width(values: Values | None, expected: int, noun: str, user: str) -> None:
+    """Require a number of columns, in the words that scikit-learn uses."""
+    if (width := 0 if values is None else values.shape[1]) != expected:
+        raise ValueError(
+            f"X has {width} {noun}, but {user} is expecting {expected} {noun} as input. Give it "
+            "the same columns as in fit."
+        )
+
+
+def choose_scaling(matrix: Matrix) -> str:
+    """Return "row" for binary features and bags, whose rare columns standardising blows up."""
+    n_set, is_binary = 0, True
+    for piece in _pieces(matrix):
+        values = piece[piece != 0] if isinstance(piece, np.ndarray) else piece.data
+        n_set, is_binary = n_set + len(values), is_binary and (values == 1).all()
+    n_rows, width = matrix.shape
+    is_bag = width >= _BAG_MIN_WIDTH and n_set <= _BAG_MAX_DENSITY * n_rows * width
+    return "row" if is_binary or is_bag else "standard"
+
+
+def _pieces(matrix: Matrix) -> Iterator[Matrix]:
+    if sp.issparse(matrix):
+        yield matrix
+        return
+    n_rows = max(_CELLS_PER_PIECE // matrix.shape[1], 1)
+    for start in range(0, len(matrix), n_rows):
+        yield matrix[start : start + n_rows]
+
+
+def _unit_rows(features: Matrix) -> Matrix:
+    # In float64, where squares of large float32 values do not overflow.
+    lengths = np.sqrt((features.astype(np.float64) ** 2).sum(axis=1))
+    scale = 1 / np.where(lengths > 0, lengths, 1)
+    return (sp.diags_array(scale, format="csr") @ features).astype(np.float32)

@@ -1,0 +1,199 @@
+"""The encoding of named columns of mixed kinds."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.preprocessing import OneHotEncoder
+
+from skgcl._encoding._matrix import MatrixEncoding, check_width
+from skgcl._encoding._numbers import NumberEncoding, group_by_scaling
+from skgcl.data._categories import MAX_PER_COLUMN
+from skgcl.data._features import Columns
+from skgcl.data._table import Table, Values
+from skgcl.data._validation import Matrix, to_dense
+
+_MAX_ONE_HOT_WIDTH = 8192
+_TRUTH_VALUES = {"true": "1", "false": "0", "yes": "1", "no": "0"}
+
+
+@dataclass(eq=False)
+class TableEncoding:
+    """Numbers, then a flag for missing cells, one-hot categories and sparse columns."""
+
+    names: tuple[str, ...]
+    numbers: list[NumberEncoding]
+    flagged: tuple[str, ...]
+    """The columns that had missing cells."""
+    categories: dict[str, tuple[str, ...]]
+    sparse_names: tuple[str, ...]
+    sparse: MatrixEncoding | None
+
+    @classmethod
+    def learn(cls, table: Table, scaling: str | None) -> Self:
+        """Learn from the training rows."""
+        columns = dict(zip(table.names, table.cells.T, strict=True))
+        numeric = [name for name in table.names if name not in table.categories]
+        cells = _cells(table, numeric)
+        numbers = [
+            NumberEncoding.learn(tuple(numeric[place] for place in places), cells[:, places], kind)
+            for kind, places in group_by_scaling(cells, scaling).items()
+            if len(places)
+        ]
+        limit = np.clip(_MAX_ONE_HOT_WIDTH // max(len(table.categories), 1), 2, MAX_PER_COLUMN)
+        categories = {
+            name: _frequent(name, columns[name], spellings, limit)
+            for name, spellings in table.categories.items()
+        }
+        flagged = tuple(name for name, column in columns.items() if np.isnan(column).any())
+        sparse = MatrixEncoding.learn(table.sparse, scaling) if table.sparse_names else None
+        return cls(table.names, numbers, flagged, categories, table.sparse_names, sparse)
+
+    @property
+    def scaling(self) -> str | None:
+        """The scaling of the first numbers."""
+        first = self.numbers[0].matrix if self.numbers else self.sparse
+        return None if first is None else first.scaling
+
+    @property
+    def width(self) -> int:
+        """The number of columns after encoding."""
+        return len(self._groups())
+
+    def check(self, values: Values | None, noun: str, user: str) -> None:
+        """Require the columns that were learnt from, and warn of any others."""
+        if not isinstance(values, Table):
+            if self.categories:
+                raise ValueError(
+                    f"X has no named {noun}, but {user} was fitted on {_listed(self.names)}. Give "
+                    "it the same columns as in fit, as Graph.from_pandas does."
+                )
+            check_width(values, len(self.names) + len(self.sparse_names), noun, user)
+            return
+        found = _find(self.names, values)
+        if absent := [name for name, own in zip(self.names, found, strict=True) if own is None]:
+            raise ValueError(
+                f"X lacks the {noun} {_listed(absent)}, which {user} was fitted on; it has "
+                f"{_listed(values.names)}. Add these columns, with empty cells if need be."
+            )
+        if self.sparse_names and not values.sparse_names:
+            raise ValueError(
+                f"X has no sparse {noun}, but {user} was fitted on {len(self.sparse_names)}. Pass "
+                "them as sparse_features."
+            )
+        unused = sorted({*values.names}.difference(found))
+        if {*self.sparse_names}.isdisjoint(values.sparse_names):
+            unused += values.sparse_names
+        if unused:
+            message = f"The {noun} {_listed(unused)} are not used, since fit did not see them."
+            warnings.warn(message, stacklevel=2)
+
+    def transform(self, values: Values) -> Columns:
+        """Repeat the encoding on any rows. An unseen category sets no column."""
+        table = self._by_name(values) if isinstance(values, Table) else self._by_position(values)
+        blocks = [block.transform(_numbers(table, block.names)) for block in self.numbers]
+        if self.flagged:
+            blocks.append(np.isnan(_cells(table, self.flagged)))
+        if known := {name: kept for name, kept in self.categories.items() if kept}:
+            one_hot = OneHotEncoder(
+                categories=[np.arange(len(kept)) for kept in known.values()],
+                handle_unknown="ignore",
+            )
+            places = np.column_stack([_places(table, *each) for each in known.items()])
+            blocks.append(one_hot.set_output(transform="default").fit_transform(places))
+        if self.sparse is not None:
+            blocks.append(self.sparse.transform(table.sparse_columns(self.sparse_names)).matrix)
+        groups = self._groups() if self.flagged or self.categories else None
+        return Columns(_side_by_side(blocks), groups)
+
+    def _groups(self) -> np.ndarray:
+        """Return the variable that each encoded column comes from."""
+        sources = [name for block in self.numbers for name in block.names] + [*self.flagged]
+        sources += [name for name, kept in self.categories.items() for _ in kept]
+        named = pd.factorize(pd.Index(sources, dtype=object))[0]
+        return np.concatenate([named, len(named) + np.arange(len(self.sparse_names))])
+
+    def _by_name(self, table: Table) -> Table:
+        learnt = dict(zip(_find(self.names, table), self.names, strict=True))
+        categories = {learnt.get(own, own): kinds for own, kinds in table.categories.items()}
+        names = tuple(learnt.get(own, own) for own in table.names)
+        return replace(table, names=names, categories=categories)
+
+    def _by_position(self, matrix: Matrix) -> Table:
+        frame = pd.DataFrame(to_dense(matrix[:, : len(self.names)]), columns=[*self.names])
+        return Table.from_frame(frame, matrix[:, len(self.names) :], self.sparse_names)
+
+
+def _frequent(
+    name: str, codes: np.ndarray, spellings: tuple[str, ...], limit: int
+) -> tuple[str, ...]:
+    """Return the categories that get a column, in an order that no order of rows changes."""
+    counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(spellings))
+    counts = pd.Series(counts, pd.Index(spellings, dtype=object))[counts > 0].sort_index()
+    if len(counts) > limit:
+        warnings.warn(
+            f"Column {name!r} has {len(counts)} categories, and only the {limit} most frequent "
+            "are told apart. If it holds ids or free text, leave it out of the features.",
+            stacklevel=2,
+        )
+        counts = counts.sort_values(ascending=False, kind="stable").iloc[:limit].sort_index()
+    return tuple(counts.index)
+
+
+def _find(names: Sequence[str], table: Table) -> list[Any]:
+    """Return the table's own spelling of each name, or None."""
+    exact = {*table.names}
+    loose = {own.strip().casefold(): own for own in sorted(exact.difference(names))}
+    return [name if name in exact else loose.get(name.strip().casefold()) for name in names]
+
+
+def _cells(table: Table, names: Sequence[str]) -> np.ndarray:
+    return table.cells[:, pd.Index(table.names, dtype=object).get_indexer(names)]
+
+
+def _numbers(table: Table, names: tuple[str, ...]) -> np.ndarray:
+    cells = _cells(table, names)
+    for column, name in zip(cells.T, names, strict=True):
+        if (spellings := table.categories.get(name)) is not None:
+            numbers = _as_numbers(spellings)
+            if np.isnan(numbers).any():
+                raise ValueError(
+                    f"Column {name!r} held numbers in fit, but now holds "
+                    f"{spellings[np.isnan(numbers).argmax()]!r}. Give a number or an empty cell."
+                )
+            column[:] = np.append(numbers, np.nan)[_as_codes(column)]
+    return cells
+
+
+def _places(table: Table, name: str, kept: tuple[str, ...]) -> np.ndarray:
+    """Return each cell's place among the learnt categories, or -1."""
+    column = _cells(table, [name])[:, 0]
+    if (spellings := table.categories.get(name)) is not None:
+        return np.append(pd.Index(kept).get_indexer(spellings), -1)[_as_codes(column)]
+    # The categories in this table all happened to look like numbers.
+    by_number = pd.Series(range(len(kept)), _as_numbers(kept))
+    by_number = by_number[by_number.index.notna() & ~by_number.index.duplicated()]
+    return by_number.reindex(column, fill_value=-1).to_numpy()
+
+
+def _as_codes(column: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(column, nan=-1).astype(int)
+
+
+def _as_numbers(spellings: tuple[str, ...]) -> np.ndarray:
+    texts = np.array([_TRUTH_VALUES.get(text.lower(), text) for text in spellings], dtype=object)
+    return pd.to_numeric(texts, errors="coerce").astype(np.float64)
+
+
+def _side_by_side(blocks: list[Matrix]) -> Matrix:
+    if any(map(sp.issparse, blocks)):
+        return sp.hstack([sp.csr_array(block) for block in blocks], "csr", np.float32)
+    return np.hstack(blocks, dtype=np.float32)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{list(names[:8])}" + (f" and {len(names) - 8} more" if len(names) > 8 else "")
