@@ -1,7 +1,8 @@
 """The immutable graph that travels inside X."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+import os
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, Literal, Self, TypeAlias
 
 import joblib
 import networkx as nx
@@ -15,8 +16,14 @@ from skgcl.data import _validation
 from skgcl.data._cache import BoundedCache
 from skgcl.data._compress import compress_edges
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg, read_scipy
+from skgcl.data._files import read_tables
+from skgcl.data._join import join_tables
 from skgcl.data._nodes import Nodes
+from skgcl.data._roles import Columns, Roles
+from skgcl.data._sheet import Sheet, abridged
 from skgcl.data._table import Table, Values, as_table
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 class Graph:
@@ -168,6 +175,146 @@ class Graph:
         """
         return cls(**read_networkx(graph, features, weight)._asdict(), directed=True)
 
+    @classmethod
+    def from_pandas(
+        cls,
+        edges: pd.DataFrame,
+        nodes: pd.DataFrame | None = None,
+        *,
+        source: Hashable | None = None,
+        target: Hashable | None = None,
+        weight: Hashable | None = "auto",
+        edge_attr: Columns = "auto",
+        node_id: Hashable | None = None,
+        features: Columns = "auto",
+        label: Columns = None,
+        categorical: Columns = (),
+        sparse_features: pd.DataFrame | None = None,
+        directed: bool = False,
+        duplicates: Literal["sum", "first", "error"] = "sum",
+        self_loops: bool = True,
+    ) -> Self:
+        """Join a table of edges to a table of nodes.
+
+        Column names match in any letter case, and a named index counts as a column.
+
+        Parameters
+        ----------
+        edges : DataFrame
+            A row for each edge.
+        nodes : DataFrame, optional
+            A row for each node, which gives the nodes' order. Without it, the nodes are the ids
+            that the other tables mention, sorted.
+        source, target : str, optional
+            The columns of an edge's ends. By default those named source and target, src and dst,
+            from and to, or id_1 and id_2, or else the first two.
+        weight : str or None, default="auto"
+            The column of edge weights. ``"auto"`` takes one named weight, or the third of three
+            unnamed columns.
+        edge_attr : str, list of str or None, default="auto"
+            The columns of edge attributes. ``"auto"`` chooses as it does for `features`.
+        node_id : str, optional
+            The column of node ids. By default the column, or the index, that the edges join on.
+        features : str, list of str or None, default="auto"
+            The columns of node features. ``"auto"`` takes all that have no other role, but leaves
+            out ids and free text with a warning. :attr:`feature_names` lists the result.
+        label : str or list of str, optional
+            Node columns to set aside as :attr:`labels`.
+        categorical : str or list of str, default=()
+            Columns that hold categories although they look like numbers, ids or free text.
+        sparse_features : DataFrame, optional
+            More node features, in long form: a node id, a feature id and, optionally, a value.
+        directed : bool, default=False
+            If False, every edge runs both ways, and a pair that is listed both ways gets the
+            larger of its two weights.
+        duplicates : {"sum", "first", "error"}, default="sum"
+            Whether rows with the same source and target add their weights, count once, or are
+            refused.
+        self_loops : bool, default=True
+            Whether to keep edges from a node to itself.
+
+        Returns
+        -------
+        Graph
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from skgcl import Graph
+        >>> edges = pd.DataFrame({"from": ["ann", "bob"], "to": ["bob", "cy"]})
+        >>> nodes = pd.DataFrame({"id": ["ann", "bob", "cy"], "age": [34, 41, None], "paid": True})
+        >>> Graph.from_pandas(edges, nodes, label="paid")
+        Graph(n_nodes=3, n_edges=4, n_features=1, feature_names=['age'])
+        """
+        roles = Roles(source, target, weight, edge_attr, node_id, features, label, categorical)
+        frames = {"edges": edges, "nodes": nodes, "sparse_features": sparse_features}
+        sheets = {
+            table: Sheet.of_frame(frame, f"the {table} table")
+            for table, frame in frames.items()
+            if frame is not None or table == "edges"
+        }
+        return cls(**join_tables(sheets, roles, directed, duplicates, self_loops))
+
+    @classmethod
+    def from_csv(
+        cls,
+        edges: Source,
+        nodes: Source | None = None,
+        *,
+        source: Hashable | None = None,
+        target: Hashable | None = None,
+        weight: Hashable | None = "auto",
+        edge_attr: Columns = "auto",
+        node_id: Hashable | None = None,
+        features: Columns = "auto",
+        label: Columns = None,
+        categorical: Columns = (),
+        sparse_features: Source | None = None,
+        directed: bool = False,
+        duplicates: Literal["sum", "first", "error"] = "sum",
+        self_loops: bool = True,
+        sep: str | Mapping[str, str] = "auto",
+        decimal: str | Mapping[str, str] = "auto",
+        encoding: str | Mapping[str, str] = "auto",
+        header: bool | str | Mapping[str, bool] = "auto",
+    ) -> Self:
+        """Read CSV, TSV, whitespace-separated or Parquet files, gzipped or not, and join them.
+
+        Each file's layout is detected. Where it is ambiguous, the error names the option that
+        settles it. Such an option holds for every file, or is a dict with any of the keys
+        ``"edges"``, ``"nodes"`` and ``"sparse_features"``.
+
+        Parameters
+        ----------
+        edges : path or DataFrame
+            A row for each edge.
+        nodes : path or DataFrame, optional
+            A row for each node.
+        source, target, weight, edge_attr, node_id, features, label, categorical
+            As in :meth:`from_pandas`. Columns without a header are named 0, 1 and so on.
+        sparse_features : path or DataFrame, optional
+            More node features, in long form: a node id, a feature id and, optionally, a value.
+        directed, duplicates, self_loops
+            As in :meth:`from_pandas`.
+        sep : str or dict, default="auto"
+            One character, ``"tab"`` or ``"whitespace"``.
+        decimal : {"auto", ".", ","} or dict, default="auto"
+            The decimal mark. The other mark may separate thousands.
+        encoding : str or dict, default="auto"
+            A codec's name. ``"auto"`` reads UTF-8, Windows-1252, and UTF-16 or UTF-32 with a BOM.
+        header : "auto", bool or dict, default="auto"
+            Whether the first row names the columns.
+
+        Returns
+        -------
+        Graph
+        """
+        roles = Roles(source, target, weight, edge_attr, node_id, features, label, categorical)
+        sources = {"edges": edges, "nodes": nodes, "sparse_features": sparse_features}
+        options = {"sep": sep, "decimal": decimal, "encoding": encoding, "header": header}
+        sheets = read_tables(sources, options, roles.names_by_table())
+        return cls(**join_tables(sheets, roles, directed, duplicates, self_loops))
+
     @property
     def nodes(self) -> Nodes:
         """All nodes, as samples."""
@@ -306,9 +453,9 @@ class Graph:
         self._freeze()
 
     def __repr__(self) -> str:
-        return (
-            f"Graph(n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features})"
-        )
+        sizes = f"n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features}"
+        names = self.feature_names
+        return f"Graph({sizes}, feature_names={abridged(names)})" if names else f"Graph({sizes})"
 
 
 def _check_edge_attr(values: Any, categorical: bool, n_edges: int) -> np.ndarray | Table | None:

@@ -1,0 +1,50 @@
+"""What the name of a table's column says about its role."""
+
+import re
+from collections.abc import Iterable
+
+_SUFFIX = "(node|vertex)?(id|name)?"
+# In order of preference, since a table with a source and a target may run from and to a date.
+END_PAIRS = [
+    (f"(source|src){_SUFFIX}", f"(target|tgt|dst|dest|destination){_SUFFIX}"),
+    (f"from{_SUFFIX}", f"to{_SUFFIX}"),
+    ("(id|(node|vertex)(id)?)[1a]", "(id|(node|vertex)(id)?)[2b]"),
+]
+NODE_ID = "id|name|(node|vertex)(id|name)?"
+WEIGHT = "(edge)?weights?"
+LABEL = "(ml|node|true)?(labels?|target|class|y|outcome|groundtruth)"
+FEATURE_ID = "(feature|feat)(id|name)?"
+VALUE = "value|weight|count"
+SAVED_INDEX = r"unnamed\d+|index|level0|indexlevel0"
+# Words that head columns of ids far more often than they are ids.
+ENTITY = (
+    "(user|friend|follower|followee|sender|receiver|recipient|parent|child|author|paper|citing"
+    "|cited|origin|head|tail|item|product|customer|account|person|employee|gene|protein|smiles)"
+    "(id|name)?[12ab]?"
+)
+_HEADINGS = "|".join([*sum(END_PAIRS, ()), NODE_ID, WEIGHT, FEATURE_ID, ENTITY, "label"])
+
+
+def plain(name: str) -> str:
+    """Return a name without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_named(name: str, pattern: str) -> bool:
+    """Tell whether a name, however it is spelled, matches a pattern."""
+    return re.fullmatch(pattern, plain(name)) is not None
+
+
+def named(names: Iterable[str], pattern: str) -> list[str]:
+    """Return the names that match a pattern."""
+    return [name for name in names if is_named(name, pattern)]
+
+
+def is_id_name(name: str) -> bool:
+    """Tell names such as id, user_id and userId from those such as age and paid."""
+    return is_named(name, NODE_ID) or bool(re.search(r"[\W_](?i:id)$|[a-z]I[dD]$", name))
+
+
+def is_heading(cell: str) -> bool:
+    """Tell whether a cell holds a name that graph tables commonly give a column."""
+    return is_named(cell, _HEADINGS) or is_id_name(cell)
