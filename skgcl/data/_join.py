@@ -16,8 +16,6 @@ from skgcl.data._roles import Roles, is_auto, listed
 from skgcl.data._sheet import Sheet, abridged, warn
 from skgcl.data._table import Table
 
-SPARSE_PREFIX = "feature="
-
 
 class LongForm(NamedTuple):
     """The entries of a table of node ids, feature ids and values."""
@@ -49,7 +47,7 @@ class LongForm(NamedTuple):
         values = np.ones(len(rows)) if self.values is None else self.values
         cells = (rows, _ids.locate(self.features, ids))
         matrix = sp.csr_array((values, cells), shape=(n_nodes, len(ids)))
-        names = [f"{SPARSE_PREFIX}{each}" for each in ids]
+        names = [f"feature={each}" for each in ids]
         return matrix.sign() if self.values is None else matrix, names
 
 
@@ -94,7 +92,7 @@ def join_tables(
         _roles.read_attributes(edges, "edge_attr", roles.edge_attr, taken, categorical),
     )
     features, labels = _read_nodes(nodes, id_column, roles, categorical)
-    _require_use(categorical, [*rows.attributes, *features, *labels])
+    _roles.require_use(categorical, [*rows.attributes, *features, *labels])
     if not self_loops:
         rows = rows.take(np.flatnonzero(rows.ends[0] != rows.ends[1]))
     rows = merge_repeats(
@@ -125,12 +123,13 @@ def _check_node_table(nodes: Sheet | None, roles: Roles) -> None:
                     f"{option}={value!r} refers to a table of nodes, and there is none. Pass "
                     "nodes=."
                 )
-    elif len(nodes.columns) <= 3 and is_auto(roles.features) and roles.label is None:
-        if columns := _names.named(nodes.columns, "(feature|feat)id"):
-            raise ValueError(
-                f"Column {columns[0]!r} shows that {nodes.title} lists features in long form. "
-                "Give it as sparse_features= and not as nodes=."
-            )
+        return
+    columns = _names.named(nodes.columns, "(feature|feat)id")
+    if columns and len(nodes.columns) <= 3 and is_auto(roles.features) and roles.label is None:
+        raise ValueError(
+            f"Column {columns[0]!r} suggests that {nodes.title} lists features in long form. Give "
+            "it as sparse_features=, or name its columns of features with features=."
+        )
 
 
 def _read_weights(edges: Sheet, column: str | None) -> np.ndarray:
@@ -161,12 +160,3 @@ def _read_nodes(
             f"predict, it leaks into the embedding: set it aside with label={suspects[0]!r}."
         )
     return features, labels
-
-
-def _require_use(categorical: list[str], used: list[str]) -> None:
-    spellings = set(map(_names.plain, used))
-    if unused := [name for name in categorical if _names.plain(name) not in spellings]:
-        raise ValueError(
-            f"categorical={unused[0]!r} has no effect, since that column is neither a feature, an "
-            "edge attribute nor a label. Leave it out."
-        )

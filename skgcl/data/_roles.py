@@ -91,6 +91,16 @@ def categorical_columns(option: Columns, sheets: list[Sheet]) -> list[str]:
     return columns
 
 
+def require_use(categorical: list[str], used: list[str]) -> None:
+    """Refuse to call a column categorical that nothing reads."""
+    spellings = set(map(_names.plain, used))
+    if unused := [name for name in categorical if _names.plain(name) not in spellings]:
+        raise ValueError(
+            f"categorical={unused[0]!r} has no effect, since that column is neither a feature, an "
+            "edge attribute nor a label. Leave it out."
+        )
+
+
 def read_labels(nodes: Sheet, option: Columns, categorical: list[str]) -> pd.DataFrame:
     """Return the label columns, under the table's own names."""
     columns = [nodes.find(name, "label") for name in listed(option)]

@@ -1,0 +1,110 @@
+"""``skgcl evaluate``."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skgcl._cli import _input, _method
+from skgcl._cli._messages import given, refuse, tell
+from skgcl.data import Nodes
+from skgcl.datasets import load_dataset
+from skgcl.evaluation import linear_evaluation, random_split
+from skgcl.evaluation._linear import _is_regression
+from skgcl.evaluation._metrics import as_metrics
+from skgcl.evaluation._probes import as_probe
+
+SUMMARY = "score a method's embedding with a linear probe, beside baselines that need no training"
+EXAMPLES = """examples:
+  skgcl evaluate edges.csv --nodes people.csv --label churned --method bgrl
+  skgcl evaluate molecules.csv --smiles smiles --label solubility --metric rmse
+  skgcl evaluate --dataset Cora --data-home data
+"""
+_MAX_CLASSES_OF_NUMBERS = 100
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the command's flags."""
+    parser.usage = "%(prog)s (EDGES --nodes FILE --label COLUMN | --dataset NAME) [options]"
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("edges", nargs="?", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file")
+    add("--dataset", metavar="NAME", help="a benchmark, such as Cora, NCI1 or ogbg-molhiv")
+    parser.add_argument("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
+    add = parser.add_argument_group(
+        "scoring", "A benchmark's official splits are used, unless you ask for random ones."
+    ).add_argument
+    add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
+    add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
+    add("--splits", dest="n_splits", type=int, metavar="N", help="random splits; by default 10")
+    add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
+    add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
+    _method.add_arguments(parser)
+    _input.add_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    """Print each metric's mean and standard deviation over the splits."""
+    estimator = _method.make_estimator(arguments, on_collection=arguments.smiles is not None)
+    metrics, splits = arguments.metric, None
+    as_metrics(metrics, is_regression=False)
+    as_probe(arguments.probe, None, is_regression=False)
+    if arguments.dataset is None:
+        refuse(arguments, ["data_home"], "without --dataset")
+        X, y = _labelled_samples(arguments)
+    else:
+        refuse(arguments, _input.INPUT_FLAGS, "with --dataset")
+        dataset = load_dataset(arguments.dataset, arguments.data_home)
+        X, y, splits, metrics = dataset.X, dataset.y, dataset.splits, metrics or dataset.metric
+        estimator = _method.make_estimator(arguments, on_collection=not isinstance(X, Nodes))
+    sizes = given(arguments, ["n_splits", "train_size", "test_size"])
+    kind = "random" if sizes or splits is None else "official"
+    if sizes or splits is None:
+        sizes.setdefault("test_size", round(0.9 - sizes.get("train_size", 0.1), 9))
+        splits = random_split(X, **sizes, random_state=estimator.random_state)
+    train, valid, test = map(len, splits[0])
+    tell(
+        f"{len(splits)} {kind} split{'s' * (len(splits) > 1)}: {train:,} samples to train the "
+        f"probe, {valid:,} to tune it and {test:,} to test it"
+    )
+    scores = linear_evaluation(
+        estimator, X, y, splits=splits, probe=arguments.probe, metrics=metrics
+    )
+    print(_as_text(scores, with_spread=len(splits) > 1))
+
+
+def _labelled_samples(arguments: Namespace) -> tuple[Any, np.ndarray]:
+    """Return the samples that have a label; nodes bring the rest of their graph along."""
+    if arguments.label is None:
+        raise ValueError("Scores need labels. Name their column with --label.")
+    X, _, labels = _input.read_input(arguments)
+    labels = pd.DataFrame(labels)
+    is_labelled = labels.notna().any(axis=1).to_numpy()
+    if not is_labelled.all():
+        tell(f"{(~is_labelled).sum():,} samples have no label, and are left out of the scores")
+    labels = labels[is_labelled]
+    are_numbers = all(kind.kind in "biuf" for kind in labels.dtypes)
+    if labels.shape[1] > 1 and not are_numbers:
+        raise ValueError("Several --label columns must all hold numbers. Score them one at a time.")
+    y = labels.to_numpy(float, na_value=np.nan) if are_numbers else labels.to_numpy(str)
+    n_values = labels.nunique().max()
+    if n_values < 2:
+        raise ValueError(f"--label {labels.columns[0]!r} has fewer than two different values.")
+    is_regression = _is_regression(y, arguments.probe, arguments.metric)
+    if is_regression and not are_numbers:
+        raise ValueError(f"--label {labels.columns[0]!r} holds classes. Choose another --metric.")
+    may_be_amounts = are_numbers and not is_regression and n_values > _MAX_CLASSES_OF_NUMBERS
+    if may_be_amounts and arguments.metric is None:
+        raise ValueError(
+            f"--label {labels.columns[0]!r} has {n_values} different whole numbers. Pass "
+            "--metric mae if they are amounts, or --metric accuracy if they are classes."
+        )
+    return X[np.flatnonzero(is_labelled)], y
+
+
+def _as_text(scores: pd.DataFrame, with_spread: bool) -> str:
+    table = {}
+    for metric in [name.removesuffix("_mean") for name in scores.columns[::2]]:
+        pairs = zip(scores[f"{metric}_mean"], scores[f"{metric}_std"], strict=True)
+        table[metric] = [f"{mean:.4f}" + f" +- {std:.4f}" * with_spread for mean, std in pairs]
+    return pd.DataFrame(table, scores.index).to_string()

@@ -1,0 +1,67 @@
+"""The subcommands, and the way from an exception to an exit status."""
+
+import argparse
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from skgcl._cli import _embed, _evaluate
+from skgcl._cli._messages import describe, show_warning, tell
+from skgcl._demo import run_demo
+from skgcl._version import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"skgcl: error: {message}. See '{self.prog} --help'.\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a subcommand, and return the exit status."""
+    arguments = _parser().parse_args(argv)
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", UserWarning)
+        warnings.showwarning = show_warning
+        try:
+            arguments.run(arguments)
+        except KeyboardInterrupt:
+            tell("interrupted")
+            return 130
+        except Exception as error:
+            if arguments.traceback:
+                raise
+            tell(f"error: {describe(error)}")
+            return 1
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="skgcl",
+        description="Graph contrastive learning as scikit-learn estimators.",
+        epilog="'skgcl COMMAND --help' lists a command's options, with examples.",
+    )
+    parser.add_argument("--version", action="version", version=f"skgcl {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add_command(name: str, summary: str, examples: str = "") -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            epilog=examples,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        command.add_argument("--traceback", action="store_true", help="show an error in full")
+        return command
+
+    for name, module in [("embed", _embed), ("evaluate", _evaluate)]:
+        command = add_command(name, module.SUMMARY, module.EXAMPLES)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    demo = add_command("demo", "classify handwritten digits from five labels a class, offline")
+    demo.add_argument("--device", default="auto", help="auto (the default), cpu or cuda:N")
+    demo.add_argument("--seed", type=int, default=0, help="seeds the labels and training")
+    demo.set_defaults(run=lambda arguments: run_demo(arguments.device, arguments.seed))
+    return parser

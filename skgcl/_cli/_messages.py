@@ -1,0 +1,81 @@
+"""What the command says on stderr: a line each, in terms of its flags."""
+
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+PARAMETER_FLAGS = {
+    "n_components": "dimensions",
+    "max_epochs": "epochs",
+    "random_state": "seed",
+    "device": "device",
+    "checkpoint": "checkpoint",
+}
+_SAME_NAME = (
+    "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
+    "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
+)
+_ARGUMENT = re.compile(
+    rf"(?<![\w'/=-])({_SAME_NAME}|{'|'.join(PARAMETER_FLAGS)})=('[^']*'|-?\w+(?:\.\d+)?)?"
+)
+_VALUES = {"True": "yes", "False": "no", "None": "none"}
+_PHRASES = {
+    "directed=True": "--directed",
+    "as sparse_features.": "as --sparse-features.",
+    ", as Graph.from_pandas does": "",
+    r"^X (?=has|lacks|is)": "The input ",
+}
+
+
+def flag(name: str) -> str:
+    """Spell the flag of an argument or parameter."""
+    return "--" + PARAMETER_FLAGS.get(name, name).replace("_", "-")
+
+
+def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Return those of the arguments that the user passed."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def refuse(arguments: Namespace, names: Iterable[str], reason: str) -> None:
+    """Refuse flags that would be ignored."""
+    for name in given(arguments, names):
+        raise ValueError(f"{flag(name)} has no effect {reason}. Leave it out.")
+
+
+def tell(message: str) -> None:
+    """Print one line, above any progress bar."""
+    tqdm.write(f"skgcl: {' '.join(message.split())}", file=sys.stderr)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    """Stand in for `warnings.showwarning`."""
+    tell(f"warning: {_with_flags(str(message))}")
+
+
+def describe(error: Exception) -> str:
+    """Say what went wrong."""
+    # torch reports a failed allocation on the CPU as a plain RuntimeError.
+    is_refused = isinstance(error, RuntimeError) and "allocate memory" in str(error)
+    if is_refused or isinstance(error, MemoryError | torch.OutOfMemoryError):
+        return "Out of memory. Try fewer --dimensions, another --method or another --device."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, ValueError | OSError | ImportError):
+        return _with_flags(str(error))
+    return f"{type(error).__name__}: {error} (--traceback shows where)"
+
+
+def _with_flags(message: str) -> str:
+    def as_flag(match: re.Match[str]) -> str:
+        return f"{flag(match[1])} {_VALUES.get(match[2], match[2])}" if match[2] else flag(match[1])
+
+    for phrase, replacement in _PHRASES.items():
+        message = re.sub(phrase, replacement, message)
+    parameter = rf"The '({'|'.join(PARAMETER_FLAGS)})' parameter of \w+"
+    return _ARGUMENT.sub(as_flag, re.sub(parameter, lambda match: flag(match[1]), message))

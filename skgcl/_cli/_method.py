@@ -1,0 +1,82 @@
+"""The flags that choose and set up an estimator."""
+
+import ast
+import difflib
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from typing import Any
+
+from skgcl._cli._messages import PARAMETER_FLAGS, flag, given
+from skgcl._estimators._methods import ESTIMATORS
+from skgcl._estimators._transformer import GraphTransformer
+from skgcl._sklearn_compat import validate_params
+from skgcl._training._device import resolve_device
+from skgcl.augment._combine import as_augmentor
+from skgcl.data._names import plain
+
+TRAINING_FLAGS = ("method", "set", "n_components", "max_epochs", "random_state", "checkpoint")
+_METHODS = {method.__name__.lower(): method for method in ESTIMATORS}
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the flags of training."""
+    add = parser.add_argument_group("training").add_argument
+    add(
+        "--method",
+        type=lambda name: {"bt": "barlowtwins"}.get(plain(name), plain(name)),
+        choices=sorted(_METHODS),
+        metavar="NAME",
+        help=f"{', '.join(sorted(_METHODS))}; by default grace, or graphcl for a set of graphs",
+    )
+    add("--dimensions", dest="n_components", type=int, metavar="N", help="the embedding's width")
+    add("--epochs", dest="max_epochs", type=int, metavar="N", help="by default the method's own")
+    add("--seed", dest="random_state", type=int, metavar="N", help="by default 0")
+    add("--device", help="auto (the default), cpu or cuda:N")
+    add("--checkpoint", metavar="FOLDER", help="keep progress here, and resume from it")
+    add(
+        "--set",
+        action="append",
+        type=_assignment,
+        metavar="KEY=VALUE",
+        help="any parameter of the estimator, as in tau=0.2; may be repeated",
+    )
+
+
+def make_estimator(arguments: Namespace, on_collection: bool) -> GraphTransformer:
+    """Return the estimator that the flags describe, with its parameters checked."""
+    estimator = _METHODS[arguments.method or ("graphcl" if on_collection else "grace")]()
+    name, known = type(estimator).__name__, estimator.get_params()
+    params = given(arguments, PARAMETER_FLAGS)
+    if idle := [key for key in params if key not in known]:
+        raise ValueError(f"{flag(idle[0])} has no effect on {name}. Leave it out.")
+    for key, value in arguments.set or []:
+        if key in params:
+            raise ValueError(f"--set {key} gives a parameter that is already set. Give it once.")
+        if key.partition("__")[0] not in known:
+            guesses = difflib.get_close_matches(key, known) or sorted(known)
+            raise ValueError(f"--set {key}: {name} has no such parameter. Choose from {guesses}.")
+        params[key] = value
+    defaults = {"random_state": 0} | (
+        {"verbose": sys.stderr.isatty()} if "verbose" in known else {}
+    )
+    try:
+        estimator.set_params(**defaults | params)
+    except AttributeError:
+        nested = [key for key in params if "__" in key]
+        raise ValueError(f"--set {nested[0]} reaches into a parameter that has no parts.") from None
+    validate_params(estimator)
+    resolve_device(estimator.device)
+    if isinstance(augmentation := params.get("augmentation"), str) and augmentation != "auto":
+        as_augmentor(augmentation)
+    return estimator
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not key or not equals:
+        raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
+    try:
+        return key, ast.literal_eval(value)
+    except (ValueError, SyntaxError, TypeError):
+        return key, _WORDS.get(value.lower(), value)

@@ -1,0 +1,78 @@
+"""Writing embeddings, and checking beforehand that this will work."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv, parquet
+
+from skgcl._atomic import atomic_write
+from skgcl.data._cells import NUMBER, matches
+from skgcl.data._sheet import warn
+
+_FORMATS = (".csv", ".csv.gz", ".parquet", ".npy")
+
+
+def check_format(path: str) -> str:
+    """Return the suffix that decides how the file is written."""
+    for suffix in _FORMATS:
+        if path.lower().endswith(suffix):
+            return suffix
+    raise ValueError(f"The name {path} gives no format. End it in one of {', '.join(_FORMATS)}.")
+
+
+def check_destinations(outputs: Iterable[str], inputs: Iterable[str]) -> None:
+    """Require each file to be writable, and to be none of the others."""
+    others = [Path(each).expanduser() for each in inputs]
+    for name in outputs:
+        path = Path(name).resolve()
+        for other in others:
+            are_linked = path.exists() and other.exists() and path.samefile(other)
+            if are_linked or path == other.resolve():
+                raise ValueError(f"Writing {name} would overwrite {other}. Choose another name.")
+        if not path.parent.is_dir():
+            raise ValueError(f"Cannot write {name}: its folder does not exist. Create it first.")
+        if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+            raise ValueError(f"Cannot write {name}: it is a folder, a device or read-only.")
+        try:
+            tempfile.TemporaryFile(dir=path.parent).close()
+        except OSError as error:
+            raise ValueError(f"Cannot write {name}: {error.strerror}.") from error
+        others.append(path)
+
+
+def write_embedding(path: str, ids: pd.Index, embedding: np.ndarray, names: np.ndarray) -> None:
+    """Write a row for each sample, with its id first unless the file is an array."""
+    suffix = check_format(path)
+    with atomic_write(path) as temporary:
+        if suffix == ".npy":
+            with temporary.open("wb") as file:
+                np.save(file, embedding)
+            return
+        table = pa.table([pa.array(ids), *np.ascontiguousarray(embedding.T)], ["id", *names])
+        if suffix == ".parquet":
+            parquet.write_table(table, temporary)
+            return
+        spelled = ids.fillna("").astype(str)
+        _warn_of_formulas(spelled, path)
+        # Arrow quotes all text or none.
+        quoting = "needed" if spelled.str.contains('[,"\r\n]').any() else "none"
+        with pa.output_stream(temporary, "gzip" if suffix.endswith(".gz") else None) as file:
+            file.write(f"{','.join(table.column_names)}\n".encode())
+            csv.write_csv(
+                table, file, csv.WriteOptions(include_header=False, quoting_style=quoting)
+            )
+
+
+def _warn_of_formulas(ids: pd.Index, path: str) -> None:
+    formulas = ids[matches(ids, r"(?s:\s*[-=+@].+)") & ~matches(ids, NUMBER["."])]
+    if len(formulas):
+        warn(
+            f"A spreadsheet would run ids such as {formulas[0]!r} ({len(formulas)} in all) as "
+            f"formulas. They are written as they are: import the first column of {path} as text, "
+            "or write Parquet."
+        )
