@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgcl.data import Nodes
+from skgcl.data import Graphs, Nodes
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, is_graph, pack
 
 
@@ -56,7 +56,8 @@ def is_table(X: Any) -> bool:
 def as_samples(X: Any) -> Samples:
     """Convert and check nodes, one graph or a collection."""
     if is_collection(X):
-        return Samples(pack(X), None, X.index if isinstance(X, pd.Series) else None)
+        ids = X.ids if isinstance(X, Graphs) else X.index if isinstance(X, pd.Series) else None
+        return Samples(pack(X), None, ids)
     nodes = X if isinstance(X, Nodes) else as_graph(X).nodes
     if len(nodes) == 0:
         raise ValueError("X is empty: it holds 0 nodes. Select at least one.")

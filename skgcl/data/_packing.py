@@ -1,7 +1,7 @@
 """Any accepted form of one graph or many, as one block-diagonal Graph."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, ValuesView
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -10,28 +10,13 @@ import scipy.sparse as sp
 from torch.utils.data import DataLoader, Dataset
 from torch_geometric.data import Batch, Data, HeteroData
 
+from skgcl.data._collated import pack_collated
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg
 from skgcl.data._graph import Graph
+from skgcl.data._packed import PackedGraphs, Prepacked
 from skgcl.data._table import Table
 
 _GRAPH_TYPES = (Graph, Data, HeteroData, nx.Graph)
-
-
-class PackedGraphs(NamedTuple):
-    """Graphs laid end to end: number i owns nodes ``boundaries[i]:boundaries[i + 1]``."""
-
-    graph: Graph
-    boundaries: np.ndarray
-
-    @classmethod
-    def of_one(cls, graph: Graph) -> "PackedGraphs":
-        """Wrap a single graph, without copying it."""
-        return cls(graph, np.array([0, graph.n_nodes]))
-
-    @property
-    def n_graphs(self) -> int:
-        """The number of graphs."""
-        return len(self.boundaries) - 1
 
 
 def is_graph(X: Any) -> bool:
@@ -41,7 +26,7 @@ def is_graph(X: Any) -> bool:
 
 def is_collection(X: Any) -> bool:
     """Tell whether X is a sequence of graphs; an empty one counts."""
-    if isinstance(X, Batch | Dataset):
+    if isinstance(X, Prepacked | Batch | Dataset):
         return True
     if isinstance(X, Iterator | Mapping | ValuesView | DataLoader) and not sp.issparse(X):
         raise TypeError(
@@ -65,6 +50,9 @@ def as_graph(X: Any) -> Graph:
 
 def pack(graphs: Iterable[Any]) -> PackedGraphs:
     """Join a collection, checking its values once on the joined arrays."""
+    packed = graphs._pack() if isinstance(graphs, Prepacked) else pack_collated(graphs)
+    if packed is not None:
+        return packed
     members = graphs.to_data_list() if isinstance(graphs, Batch) else list(graphs)
     if not members:
         raise ValueError("X is empty: it holds 0 graphs. Pass at least one.")
@@ -96,28 +84,23 @@ def _read(graph: Any) -> GraphArrays:
 def _join(parts: list[GraphArrays]) -> PackedGraphs:
     sizes = np.array([part.n_nodes for part in parts])
     edge_counts = np.array([part.edge_index.shape[1] for part in parts])
-    boundaries = np.concatenate([[0], np.cumsum(sizes)])
-    edges = np.concatenate([part.edge_index for part in parts], axis=1)
-    if sizes.min() < 1 or ((edges < 0) | (edges >= np.repeat(sizes, edge_counts))).any():
-        raise ValueError("Every graph needs a node, and every edge two nodes of its own graph.")
     weights = [
         np.ones(count, np.float32) if part.edge_weight is None else part.edge_weight
         for part, count in zip(parts, edge_counts, strict=True)
     ]
-    graph = Graph(
-        edges + np.repeat(boundaries[:-1], edge_counts),
+    joined = GraphArrays(
+        np.concatenate([part.edge_index for part in parts], axis=1),
+        sizes.sum(),
         _stack([part.features for part in parts], sizes),
-        n_nodes=boundaries[-1],
         edge_weight=_stack(weights, edge_counts),
         edge_attr=_stack([part.edge_attr for part in parts], edge_counts),
-        directed=True,
         categorical_features=_agreed([part.categorical_features for part in parts], "features"),
         categorical_edge_attr=_agreed(
             [part.categorical_edge_attr for part in parts if part.edge_index.size],
             "edge attributes",
         ),
     )
-    return PackedGraphs(graph, boundaries)
+    return PackedGraphs.from_joined(joined, sizes, edge_counts)
 
 
 def _agreed(are_categorical: list[bool], name: str) -> bool:
