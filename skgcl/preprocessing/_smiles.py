@@ -1,0 +1,162 @@
+"""A column of SMILES strings as a collection of graphs."""
+
+import warnings
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+
+from skgcl._sklearn_compat import StrOptions, validate_params
+from skgcl.data import Graphs
+from skgcl.preprocessing._molecules import list_rows, read_smiles, require_rdkit
+
+_ATOM_FEATURES = (
+    "atomic_number", "chirality", "degree", "formal_charge", "n_hydrogens", "n_radical_electrons",
+    "hybridization", "is_aromatic", "is_in_ring",
+)  # fmt: skip
+
+
+@dataclass(eq=False, repr=False)
+class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Turn SMILES strings into molecular graphs, with the features of the Open Graph Benchmark.
+
+    An atom has 9 categorical features and a bond has 3, so ``encoder="auto"`` chooses GINE.
+    Nothing is learnt in :meth:`fit`. It needs rdkit: ``pip install "skgcl[chem]"``.
+
+    Parameters
+    ----------
+    on_invalid : {"raise", "placeholder"}, default="raise"
+        What an invalid, empty or missing SMILES gives: an error, or a warning and a graph of one
+        atom of no element, which keeps the rows aligned with their labels.
+    n_jobs : int, optional
+        How many processes parse. It pays from some tens of thousands of molecules.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from skgcl import GraphCL
+    >>> from skgcl.preprocessing import SmilesToGraph
+    >>> SmilesToGraph().transform(["CCO", "c1ccccc1"])[0]
+    Graph(n_nodes=3, n_edges=4, n_features=9)
+    >>> embed = make_pipeline(SmilesToGraph(), GraphCL(n_components=6, max_epochs=2))
+    >>> embed.fit_transform(["CCO", "c1ccccc1", "CC(=O)O"]).shape
+    (3, 6)
+    """
+
+    on_invalid: str = "raise"
+    n_jobs: int | None = None
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "on_invalid": [StrOptions({"raise", "placeholder"})],
+        "n_jobs": [Integral, None],
+    }
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the parameters and the shape of X.
+
+        Parameters
+        ----------
+        X : array-like of str, shape (n_samples,) or (n_samples, 1)
+            The SMILES strings.
+        y : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        self
+        """
+        validate_params(self)
+        require_rdkit()
+        _as_column(X)
+        return self
+
+    def transform(self, X: Any) -> Graphs:
+        """Parse the strings.
+
+        Parameters
+        ----------
+        X : array-like of str, shape (n_samples,) or (n_samples, 1)
+            The SMILES strings. Spaces around one are ignored.
+
+        Returns
+        -------
+        Graphs
+            A graph for each row, labelled by the row's index.
+        """
+        validate_params(self)
+        values = _as_column(X)
+        ids = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
+        packed, faults = read_smiles(values, self.n_jobs)
+        if faults:
+            self._report(faults, values, ids)
+        return Graphs._from_packed(packed, ids=ids)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Let a pipeline choose its output type; graphs carry their ids on to the next step.
+
+        Parameters
+        ----------
+        transform : str, optional
+            The table type for the steps that return tables.
+
+        Returns
+        -------
+        self
+        """
+        return self
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the atoms' features, which the next step of a pipeline reads.
+
+        Parameters
+        ----------
+        input_features : ignored
+            Accepted for pipelines.
+
+        Returns
+        -------
+        ndarray of str
+        """
+        return np.array(_ATOM_FEATURES, dtype=object)
+
+    def _report(self, faults: dict[int, str], values: list[Any], ids: pd.Index | None) -> None:
+        row, reason = next(iter(faults.items()))
+        label = row if ids is None else ids[[row]].tolist()[0]
+        place = f"row {row}" if label == row else f"row {row} (index {label!r})"
+        message = f"The SMILES {values[row]!r} in {place} is invalid: {reason.rstrip('.')}."
+        if len(faults) > 1:
+            message += f" In all {len(faults)} are invalid, in rows {list_rows(list(faults))}."
+        if self.on_invalid == "raise":
+            raise ValueError(
+                f"{message} Mend or remove such rows, or pass on_invalid='placeholder'."
+            )
+        warnings.warn(f"{message} Each such row gets a placeholder of one atom.", stacklevel=3)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.one_d_array = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+
+def _as_column(X: Any) -> list[Any]:
+    if isinstance(X, str):
+        raise ValueError(f"X is the single string {X!r}. Pass a list of them, as in [{X!r}].")
+    if isinstance(X, Mapping | Set | Graphs) or not hasattr(X, "__len__"):
+        raise TypeError(f"X is a {type(X).__name__}. Pass a list or column of SMILES strings.")
+    values = np.asarray(X, dtype=object)
+    if values.shape[1:] not in ((), (1,)):
+        columns = f" ({list(X.columns[:8])})" if isinstance(X, pd.DataFrame) else ""
+        raise ValueError(
+            f"X has shape {values.shape}{columns}, but must be one column. Pass the column of "
+            "SMILES strings alone."
+        )
+    if values.size == 0:
+        raise ValueError("X is empty: it holds 0 SMILES strings. Pass at least one.")
+    return values.ravel().tolist()
