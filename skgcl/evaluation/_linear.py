@@ -17,13 +17,14 @@ from torch_geometric.data import Batch
 from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._propagation import FeaturePropagation
 from skgcl._estimators._transformer import GraphTransformer
-from skgcl.data._packing import as_graph, is_graph
+from skgcl.data import Graphs
+from skgcl.data._packing import as_graph, is_collection, is_graph
 from skgcl.data._validation import from_tensor
 from skgcl.evaluation._metrics import as_metrics
 from skgcl.evaluation._probes import as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
 
-_REGRESSION_METRICS = ("mae", "r2", "explained_variance", "neg_mean_", "neg_median_", "neg_root_")
+_REGRESSION_METRICS = ("mae", "rmse", "r2", "explained_var", "neg_me", "neg_root_")
 
 
 def linear_evaluation(
@@ -52,9 +53,10 @@ def linear_evaluation(
         pipeline around an skgcl estimator. Wrap a fitted one in ``FrozenEstimator``.
     X : optional
         The transformer's input.
-    y : array-like of shape (n_samples,)
+    y : array-like of shape (n_samples,) or (n_samples, n_tasks)
         Classes or numbers. It is a regression if the probe or the metrics say so, or else if y has
-        fractions.
+        fractions. Each of several tasks gets its own probe and may have NaN for missing targets;
+        as in ogb, scores are averaged over the tasks whose test targets are not all equal.
     splits : Splits, one split or a list of them, optional
         By default :func:`random_split`'s ten of 10%, 10% and 80%.
     probe : str or estimator, default="auto"
@@ -63,8 +65,8 @@ def linear_evaluation(
     param_grid : dict or list of dict, optional
         The probe's settings to choose among. A named probe has a grid of its own.
     metrics : str, scorer, or a list or dict of them, optional
-        "accuracy", "micro_f1", "macro_f1", "roc_auc", "mae", or any of scikit-learn's scorers. The
-        first tunes the probe. By default accuracy and macro F1, or MAE.
+        "accuracy", "micro_f1", "macro_f1", "roc_auc", "mae", "rmse", or any of scikit-learn's
+        scorers. The first tunes the probe. By default accuracy and macro F1, or MAE.
     baselines : bool, default=True
         Whether an skgcl estimator is shown beside the raw features, :class:`FeaturePropagation`
         and its own untrained encoder, all with the same feature and output scaling.
@@ -95,7 +97,7 @@ def linear_evaluation(
         raise ValueError(
             "Call linear_evaluation(embedding, y) or linear_evaluation(estimator, X, y)."
         )
-    X = _splittable(X) if is_transformer else _as_rows(embedding)
+    X = _splittable(X, embedding) if is_transformer else _as_rows(embedding)
     y = _check_targets(y, count_samples(X))
     splits = as_splits(splits, len(y))
     is_regression = _is_regression(y, probe, metrics)
@@ -158,7 +160,9 @@ def _embed(transformer: BaseEstimator, training: Any, X: Any) -> Any:
     return _as_rows(transformer.fit(training, None).transform(X))
 
 
-def _splittable(X: Any) -> Any:
+def _splittable(X: Any, transformer: BaseEstimator) -> Any:
+    if isinstance(transformer, GraphTransformer) and is_collection(X):
+        return Graphs(X)  # Packed once, for all contenders and splits.
     if isinstance(X, Batch):
         return X.to_data_list()
     return as_graph(X).nodes if is_graph(X) else X
@@ -170,11 +174,19 @@ def _as_rows(embedding: Any) -> np.ndarray | sp.csr_array:
 
 def _check_targets(y: Any, n_samples: int) -> np.ndarray:
     y = np.asarray(from_tensor(y))
-    if y.shape not in ((n_samples,), (n_samples, 1)):
+    if y.ndim not in (1, 2) or len(y) != n_samples or y.size == 0:
         raise ValueError(
-            f"y has shape {y.shape}, but there are {n_samples} samples. Give each one target, and "
-            "evaluate several targets one at a time."
+            f"y has shape {y.shape}, but there are {n_samples} samples. Give each one target, or "
+            "a row with one for each task."
         )
+    if y.size > n_samples:
+        y = check_array(y, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y")
+        if np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
+            raise ValueError(
+                f"y has shape {y.shape} and is one-hot, so its columns are classes and not tasks. "
+                "Pass y.argmax(axis=1)."
+            )
+        return y
     if (missing := np.flatnonzero(pd.isna(y))).size:
         raise ValueError(
             f"y is missing for {len(missing)} samples, the first at position {missing[0]}. Pass "
@@ -189,4 +201,4 @@ def _is_regression(y: np.ndarray, probe: Any, metrics: Any) -> bool:
     named = metrics.values() if isinstance(metrics, dict) else np.atleast_1d(metrics)
     if any(isinstance(each, str) and each.startswith(_REGRESSION_METRICS) for each in named):
         return True
-    return type_of_target(y) == "continuous"
+    return type_of_target(y[~pd.isna(y)]) == "continuous"

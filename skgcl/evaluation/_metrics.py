@@ -43,6 +43,7 @@ _NAMED = {
     "macro_f1": Metric(get_scorer("f1_macro")),
     "roc_auc": Metric(_roc_auc),
     "mae": Metric(get_scorer("neg_mean_absolute_error"), sign=-1),
+    "rmse": Metric(get_scorer("neg_root_mean_squared_error"), sign=-1),
 }
 
 

@@ -40,11 +40,36 @@ class Probe(NamedTuple):
         self, embedding: Any, y: np.ndarray, split: Split, metrics: dict[str, Metric]
     ) -> dict[str, float]:
         """Fit on the training part, choose on validation by the first metric, and test once."""
+        if y.ndim == 2:
+            return self._mean_over_tasks(embedding, y, split, metrics)
         train, valid, test = ((embedding[part], y[part]) for part in split)
         chooser = next(iter(metrics.values())).scorer
         fitted = (clone(self.estimator).set_params(**cell).fit(*train) for cell in self.grid)
         best = max(fitted, key=lambda model: np.nan_to_num(chooser(model, *valid), nan=-np.inf))
         return {name: metric.sign * metric.scorer(best, *test) for name, metric in metrics.items()}
+
+    def _mean_over_tasks(
+        self, embedding: Any, y: np.ndarray, split: Split, metrics: dict[str, Metric]
+    ) -> dict[str, float]:
+        scores = []
+        for number, targets in enumerate(y.T):
+            labelled = Split(*(part[~np.isnan(targets[part])] for part in split))
+            in_train, in_valid, in_test = (len(np.unique(targets[part])) for part in labelled)
+            if in_test < 2:
+                continue
+            if in_train < 2:
+                raise ValueError(
+                    f"Task {number} has {in_train} distinct targets in a training part, too few to "
+                    "learn from. Pass splits with larger parts, or leave that column out of y."
+                )
+            probe = self
+            if in_valid < 2:  # Nothing to choose by, so the grid's first settings are taken.
+                probe = self._replace(grid=[self.grid[0]])
+                labelled = labelled._replace(valid=labelled.train)
+            scores.append(probe.test_scores(embedding, targets, labelled, metrics))
+        if not scores:
+            raise ValueError("No task has two distinct targets in a test part. Pass larger parts.")
+        return {name: float(np.mean([each[name] for each in scores])) for name in metrics}
 
 
 def as_probe(probe: Any, param_grid: Any, is_regression: bool) -> Probe:
