@@ -4,25 +4,23 @@ python examples/search_design_space.py --data-home DIR
 """
 
 import argparse
-import os
-from pathlib import Path
 
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from torch_geometric.datasets import Planetoid
 
-from skgcl import GCL, Graph
+from skgcl import GCL
+from skgcl.datasets import load_dataset
 from skgcl.evaluation import random_split, valid_grid
 
 parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-parser.add_argument("--data-home", type=Path, default=os.environ.get("SKGCL_DATA", "data"))
+parser.add_argument("--data-home", help="by default $SKGCL_DATA, or a cache folder")
 parser.add_argument("--max-epochs", type=int, default=50)
 arguments = parser.parse_args()
 
-cora = Planetoid(arguments.data_home / "Planetoid", "Cora")[0]
-X, y = Graph.from_pyg(cora).nodes, cora.y.numpy()
+cora = load_dataset("Cora", arguments.data_home)
+X, y = cora.X, cora.y
 train, valid, test = random_split(X)[0]
 labelled = [*train, *valid]
 

@@ -8,10 +8,8 @@ to standardise, on each split's validation part.
 """
 
 import argparse
-import os
 import time
 import warnings
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,20 +18,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
-from torch_geometric.datasets import Planetoid, TUDataset
 
 import skgcl
+from skgcl.datasets import load_dataset
 
 METHODS = ["GRACE", "DGI", "GraphCL", "MVGRL", "BGRL", "BarlowTwins", "VICReg"]
 METHODS += ["InfoGraph", "GCA", "CCASSG", "GCL"]
-
-
-def load(name: str, home: Path) -> tuple[Any, np.ndarray]:
-    if name in ("Cora", "CiteSeer", "PubMed"):
-        data = Planetoid(home / "Planetoid", name)[0]
-        return data, data.y.numpy()
-    dataset = TUDataset(home / "TU", name)
-    return list(dataset), dataset.y.numpy()
 
 
 def tuned_probes() -> list[Any]:
@@ -56,17 +46,19 @@ def accuracy(probes: list[Any], embedding: np.ndarray, y: np.ndarray) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("datasets", nargs="+", help="Planetoid or TU names")
-    parser.add_argument("--data-home", type=Path, default=os.environ.get("SKGCL_DATA", "data"))
+    parser.add_argument("datasets", nargs="+", help="names that load_dataset knows")
+    parser.add_argument("--data-home", help="by default $SKGCL_DATA, or a cache folder")
     parser.add_argument("--methods", nargs="+", default=METHODS)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     warnings.simplefilter("error", ConvergenceWarning)
 
     for dataset in arguments.datasets:
-        X, y = load(dataset, arguments.data_home)
         print(f"{dataset:<12} untrained  tuned  plain  fit (s)")
         for name in arguments.methods:
+            # Loaded anew, so that no method's time gains from what another left in the cache.
+            loaded = load_dataset(dataset, arguments.data_home)
+            X, y = loaded.X, loaded.y
             model = getattr(skgcl, name)(random_state=arguments.seed)
             start = time.perf_counter()
             trained = model.fit_transform(X)

@@ -7,15 +7,13 @@ accuracy of LogisticRegression() over ten random 10/10/80 splits.
 """
 
 import argparse
-import os
-from pathlib import Path
 
 import pandas as pd
-from accuracy import load
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid
 
 from skgcl import GCL
+from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation
 
 GRID = {
@@ -26,12 +24,13 @@ GRID = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("datasets", nargs="+", help="Planetoid or TU names")
-    parser.add_argument("--data-home", type=Path, default=os.environ.get("SKGCL_DATA", "data"))
+    parser.add_argument("datasets", nargs="+", help="names that load_dataset knows")
+    parser.add_argument("--data-home", help="by default $SKGCL_DATA, or a cache folder")
     arguments = parser.parse_args()
 
     for dataset in arguments.datasets:
-        X, y = load(dataset, arguments.data_home)
+        loaded = load_dataset(dataset, arguments.data_home)
+        X, y = loaded.X, loaded.y
         rows = []
         for cell in [*ParameterGrid(GRID), {"max_epochs": 0}]:
             model = GCL(n_components=96, random_state=0, **cell)
