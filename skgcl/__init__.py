@@ -5,6 +5,7 @@ from skgcl._estimators._dgi import DGI, InfoGraph
 from skgcl._estimators._gcl import GCL
 from skgcl._estimators._grace import GCA, GRACE
 from skgcl._estimators._graphcl import GraphCL
+from skgcl._estimators._loading import load
 from skgcl._estimators._mvgrl import MVGRL
 from skgcl._estimators._propagation import FeaturePropagation
 from skgcl._estimators._within import CCASSG, BarlowTwins, VICReg
@@ -30,4 +31,5 @@ __all__ = [
     "Nodes",
     "VICReg",
     "__version__",
+    "load",
 ]

@@ -27,10 +27,17 @@ def test_the_search_on_cora(monkeypatch, capsys):
     assert float(output.split()[-1]) > 0.6
 
 
+def code_of(page):
+    return "\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+
+
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/input.md", "docs/design-space.md", "docs/evaluation.md"]
+    "page",
+    list(filter(code_of, [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])),
+    ids=lambda page: page.name,
 )
-def test_the_manual_s_code_runs(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    assert blocks
-    exec("\n".join(blocks), {})
+def test_the_manual_s_code_runs(page, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(code_of(page), names)
+    assert any("skgcl" in repr(value) for value in names.values())

@@ -30,7 +30,7 @@ from skgcl._estimators._parameters import (
 )
 from skgcl._estimators._rank import describe_collapse
 from skgcl._estimators._recipe import Recipe, split_views
-from skgcl._estimators._reuse import obstacle_to_reuse, reuse_or_train
+from skgcl._estimators._reuse import checkpoint_path, obstacle_to_reuse, reuse_or_train
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._part import PairingError, Part
 from skgcl._sklearn_compat import HasMethods, Interval, StrOptions
@@ -66,6 +66,7 @@ class ContrastiveEstimator(GraphTransformer):
     )
     patience: int | None = parameter(None, COUNT, None)
     memory: Any = parameter(None, str, os.PathLike, HasMethods(["cache"]), None)
+    checkpoint: str | os.PathLike[str] | None = parameter(None, str, os.PathLike, None)
     callbacks: list[Any] | None = parameter(None, list, tuple, None)
     verbose: bool | int = parameter(False, "verbose")
 
@@ -214,6 +215,7 @@ class ContrastiveEstimator(GraphTransformer):
                 patience=self.patience,
                 callbacks=self.callbacks or [],
                 progress_title=type(self).__name__ if self.verbose else None,
+                checkpoint=checkpoint_path(self, samples, device),
             )
         encoder = (method.embedder or method.model.encoder).eval()
         embedding = embed(encoder, graphs, samples.are_graphs)

@@ -48,6 +48,9 @@ random_state : int, RandomState or None, default=None
     An integer makes the fit repeatable, and lets equal fits on one ``Graph`` train only once.
 memory : str, path or joblib.Memory, optional
     Where to store fits, so that other processes and later runs reuse them.
+checkpoint : str or path, optional
+    A folder in which a fit keeps its state between epochs. If it is killed, the same fit resumes
+    from there and ends as an unbroken one would. A fit that ends removes its file.
 callbacks : list of skorch callbacks, optional
     They see the loss as ``"train_loss"``. An ``LRScheduler`` replaces the method's own schedule.
 verbose : bool or int, default=False

@@ -26,6 +26,12 @@ class DiffusionPair(Encoder):
     ) -> None:
         super().__init__(near.readout.reduce)
         self.near, self.far, self.diffusion, self.graph_head = near, far, diffusion, graph_head
+        self._arguments = {
+            "near": near,
+            "far": far,
+            "diffusion": diffusion,
+            "graph_head": graph_head,
+        }
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""

@@ -19,6 +19,7 @@ class Resized(Encoder):
         super().__init__(encoder.readout.reduce)
         self.encoder = encoder
         self.output = nn.Linear(in_dim, out_dim)
+        self._arguments = {"encoder": encoder, "in_dim": in_dim, "out_dim": out_dim}
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""

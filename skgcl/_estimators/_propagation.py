@@ -26,7 +26,15 @@ class Propagation(Encoder):
     def __init__(self, n_hops: int, projection: Tensor | None, readout: str) -> None:
         super().__init__(readout)
         self.n_hops = n_hops
-        self.register_buffer("projection", projection)
+        self.register_buffer("projection", projection, persistent=False)
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        return {
+            "n_hops": self.n_hops,
+            "projection": self.projection,
+            "readout": self.readout.reduce,
+        }
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""

@@ -2,8 +2,10 @@
 
 import os
 import pickle
+import re
 from collections.abc import Callable
 from numbers import Integral
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
@@ -15,12 +17,13 @@ from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._input import Samples
 from skgcl._part import Part, is_built_in
+from skgcl._training._train import steering_callbacks
 from skgcl._version import __version__
 
 T = TypeVar("T")
 
 # These change how a fit is shown or stored, or are keyed by what they resolve to.
-_NOT_IN_KEY = ("verbose", "memory", "device")
+_NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device")
 
 
 def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
@@ -42,23 +45,42 @@ def reuse_or_train(
     estimator: BaseEstimator, samples: Samples, device: torch.device, train: Callable[[], T]
 ) -> T:
     """Look in the graph's cache, then in the estimator's `memory`, and only then train."""
-    params = estimator.get_params(deep=False)
-    settings = {name: value for name, value in params.items() if name not in _NOT_IN_KEY}
-    versions = (__version__, str(torch.__version__), sklearn.__version__)
-    key = joblib.hash((type(estimator).__name__, _describe(settings), device.type, versions))
-    graph = samples.packed.graph
+    key, graph = _settings_key(estimator, device), samples.packed.graph
 
     # Kept as bytes: every reuse gets objects of its own, and the size is known.
     def from_graph() -> bytes:
         return graph._cache.get(key, lambda: pickle.dumps(train()), len)
 
-    if (memory := params["memory"]) is None:
+    if (memory := estimator.memory) is None:
         return pickle.loads(from_graph())
-    data_key = joblib.hash((graph._fingerprint(), samples.packed.boundaries.tobytes()))
     if isinstance(memory, os.PathLike):
         memory = os.fspath(memory)
     stored_fit = check_memory(memory).cache(_stored_fit, ignore=["compute"])
-    return pickle.loads(stored_fit(key, data_key, from_graph))
+    return pickle.loads(stored_fit(key, _data_key(samples), from_graph))
+
+
+def checkpoint_path(
+    estimator: BaseEstimator, samples: Samples, device: torch.device
+) -> Path | None:
+    """Name a file for this very fit, so that no other resumes from it or overwrites it."""
+    if estimator.checkpoint is None:
+        return None
+    if (folder := Path(estimator.checkpoint)).is_file():
+        raise ValueError(f"checkpoint={str(folder)!r} is a file, but must name a folder.")
+    key = joblib.hash((_settings_key(estimator, device), _data_key(samples)))
+    return folder / f"{type(estimator).__name__}-{key}.safetensors"
+
+
+def _settings_key(estimator: BaseEstimator, device: torch.device) -> str:
+    params = estimator.get_params(deep=False)
+    settings = {name: value for name, value in params.items() if name not in _NOT_IN_KEY}
+    settings["callbacks"] = steering_callbacks(settings["callbacks"] or [])
+    versions = (__version__, str(torch.__version__), sklearn.__version__)
+    return joblib.hash((type(estimator).__name__, _describe(settings), device.type, versions))
+
+
+def _data_key(samples: Samples) -> str:
+    return joblib.hash((samples.packed.graph._fingerprint(), samples.packed.boundaries.tobytes()))
 
 
 def _stored_fit(settings_key: str, data_key: str, compute: Callable[[], bytes]) -> bytes:
@@ -79,6 +101,7 @@ def _describe(value: Any) -> Any:
         return {name: _describe(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_describe(item) for item in value]
-    if isinstance(value, Part):
+    if hasattr(value, "get_params"):
         return [type(value).__name__, _describe(value.get_params(deep=False))]
-    return repr(value.item() if isinstance(value, np.generic) else value)
+    # An object's address differs from run to run.
+    return re.sub(r" at 0x\w+", "", repr(value.item() if isinstance(value, np.generic) else value))

@@ -1,9 +1,11 @@
 """scikit-learn's interface, shared by every estimator whether or not it trains."""
 
 import copy
+import os
 import secrets
 import warnings
 from abc import ABCMeta, abstractmethod
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, Self
 
@@ -18,8 +20,10 @@ from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples, as_samples, is_table
 from skgcl._estimators._parameters import Parameters, parameter, preset
 from skgcl._estimators._rank import effective_rank
+from skgcl._estimators._saving import save
 from skgcl._sklearn_compat import StrOptions, validate_params, wants_pandas
 from skgcl._training._device import resolve_device
+from skgcl._version import __version__
 from skgcl.nn import Encoder
 from skgcl.nn._readout import READOUTS
 from skgcl.preprocessing import KNNGraph
@@ -123,6 +127,20 @@ class GraphTransformer(
         samples = self._as_fitted_samples(X)
         return effective_rank(self._fitted.encode(samples, torch.device(self.device_)))
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one safetensors file, which :func:`skgcl.load` opens.
+
+        The file holds the parameters, the learnt encoding of features and the weights, and no
+        pickle. An existing file is replaced only once the new one is whole.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write, as in ``"model.safetensors"``.
+        """
+        check_is_fitted(self)
+        save(self, path)
+
     @property
     def encoder_(self) -> Encoder:
         """The fitted encoder."""
@@ -147,18 +165,36 @@ class GraphTransformer(
         for message in fitted.concerns(training):
             warnings.warn(message, stacklevel=3)
         settings = copy.deepcopy(settings) | {"feature_scaling": fitted.encoding.nodes.scaling}
+        graph = training.packed.graph
+        names = getattr(table, "feature_names_in_", graph.feature_names)
+        self._take(fitted, table, settings, graph.n_features, names, str(device))
+        return samples
 
-        # Nothing below can fail, so the estimator is never half fitted.
+    def _take(
+        self,
+        fitted: Fitted,
+        table: KNNGraph | None,
+        settings: dict[str, Any],
+        n_features: int,
+        feature_names: Sequence[str] | None,
+        device: str,
+    ) -> None:
+        """Become fitted. Nothing here can fail, so the estimator is never half fitted."""
         self._fitted, self._table = fitted, table
         self._n_features_out = fitted.width
-        self.n_features_in_ = training.packed.graph.n_features
+        self.n_features_in_ = n_features
         self.settings_ = settings
-        self.device_ = str(device)
+        self.device_ = device
         self.__dict__.pop("feature_names_in_", None)
-        names = getattr(table, "feature_names_in_", training.packed.graph.feature_names)
-        if names is not None:
-            self.feature_names_in_ = np.asarray(names, dtype=object)
-        return samples
+        if feature_names is not None:
+            self.feature_names_in_ = np.asarray(feature_names, dtype=object)
+
+    def _move_to(self, device: str | torch.device) -> None:
+        try:
+            self.device_ = str(resolve_device(device))
+        except ValueError:  # Trained on a GPU that this machine lacks.
+            self.device_ = "cpu"
+        self._fitted.encoder.to(self.device_)
 
     def _link_rows(self, X: Any) -> KNNGraph:
         table = KNNGraph().fit(X)
@@ -192,13 +228,20 @@ class GraphTransformer(
             return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
         return embedding
 
+    def __getstate__(self) -> dict[str, Any]:
+        # scikit-learn stamps only its own classes.
+        return super().__getstate__() | {"_skgcl_version": __version__}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if (version := state.pop("_skgcl_version", __version__)) != __version__:
+            warnings.warn(
+                f"This {type(self).__name__} was pickled by skgcl {version}, and may not work in "
+                f"{__version__}. Files from its save method open in every later version.",
+                stacklevel=2,
+            )
         super().__setstate__(state)
         if "_fitted" in state:
-            try:
-                self._fitted.encoder.to(resolve_device(self.device_))
-            except ValueError:  # Trained on a GPU that this machine lacks.
-                self.device_ = "cpu"
+            self._move_to(self.device_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -63,7 +63,7 @@ class Progress(Callback):
     def on_batch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Open the bar at the first step."""
         if self.bar_ is None:
-            self.bar_ = tqdm(total=net.n_steps_, desc=self.title, unit="step")
+            self.bar_ = tqdm(total=net.n_steps_, initial=net.step_, desc=self.title, unit="step")
 
     def on_batch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Advance by a step."""

@@ -61,8 +61,8 @@ class ContrastiveNet(NeuralNet):
         self.unread_epochs_: list[dict[str, Any]] = []
         self.notify("on_train_begin", X=X, y=y)
         with contextlib.suppress(_EarlyStop):
-            self.fit_loop(X, y)
-        self._read_losses()
+            self.fit_loop(X, y, epochs=self.max_epochs - len(self.history))
+        self.read_losses()
         self.notify("on_train_end", X=X, y=y)
         return self
 
@@ -108,9 +108,9 @@ class ContrastiveNet(NeuralNet):
         self.history.record("train_batch_count", len(iterator))
         self.unread_epochs_.append(self.history[-1])
         if self.watched or len(self.unread_epochs_) * len(iterator) >= _STEPS_PER_READ:
-            self._read_losses()
+            self.read_losses()
 
-    def _read_losses(self) -> None:
+    def read_losses(self) -> None:
         """Turn the pending epochs' losses into numbers, in one transfer."""
         epochs, self.unread_epochs_ = self.unread_epochs_, []
         if not epochs:

@@ -1,13 +1,23 @@
 """From a method and its settings to a trained model."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
-from skorch.callbacks import BatchScoring, Callback, EpochScoring, LRScheduler, PrintLog
+from skorch.callbacks import (
+    BatchScoring,
+    Callback,
+    EarlyStopping,
+    EpochScoring,
+    GradientNormClipping,
+    LRScheduler,
+    PrintLog,
+)
 from skorch.history import History
 
 from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
+from skgcl._training._checkpoint import Resume
 from skgcl._training._net import ContrastiveNet
 from skgcl.augment import Augmentor
 from skgcl.contrast import Contrast
@@ -37,6 +47,7 @@ def train(
     patience: int | None,
     callbacks: Sequence[Any],
     progress_title: str | None,
+    checkpoint: Path | None,
 ) -> History:
     """Train `method.model` in place, on the loader's device."""
     own: list[Callback] = []
@@ -56,7 +67,7 @@ def train(
         optimizer__fused=True,
         lr=learning_rate,
         max_epochs=max_epochs,
-        callbacks=[*own, *callbacks],
+        callbacks=[*own, *callbacks, *([Resume(checkpoint)] if checkpoint else [])],
         device=loader.graphs.device,
         verbose=int(progress is not None or bool(_of_type(PrintLog, callbacks))),
     )
@@ -94,9 +105,14 @@ def check_callbacks(callbacks: Sequence[Any]) -> None:
             )
 
 
+def steering_callbacks(callbacks: Sequence[Any]) -> list[Any]:
+    """Return the callbacks that are known to decide where training ends up."""
+    return _of_type(LRScheduler | EarlyStopping | GradientNormClipping, callbacks)
+
+
 def _unnamed(entry: Any) -> Any:
     return entry[1] if isinstance(entry, tuple | list) and len(entry) == 2 else entry
 
 
-def _of_type(cls: type, callbacks: Sequence[Any]) -> list[Any]:
+def _of_type(cls: Any, callbacks: Sequence[Any]) -> list[Any]:
     return [callback for callback in map(_unnamed, callbacks) if isinstance(callback, cls)]

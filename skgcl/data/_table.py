@@ -42,7 +42,11 @@ class Table:
         if sparse is None and any(is_sparse) and not all_categorical:
             block, frame = frame.loc[:, is_sparse], frame.loc[:, np.logical_not(is_sparse)]
             sparse, sparse_names = block.sparse.to_coo(), block.columns
-        columns = [each for pair in frame.items() for each in _read(*pair, all_categorical)]
+        columns = [
+            each
+            for label, column in frame.items()
+            for each in _read(label, column, all_categorical)
+        ]
         names = tuple(name for name, _, _ in columns)
         if (repeated := pd.Index(names)[pd.Index(names).duplicated()]).size:
             raise ValueError(f"Two columns are named {repeated[0]!r}. Rename or drop one.")

@@ -1,6 +1,6 @@
 """What every encoder is: a graph in, a row per node out."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +11,7 @@ from skgcl.data._batch import check_batch
 from skgcl.nn._layers import Projection, make_activation, make_norm
 from skgcl.nn._readout import Readout
 
-# Narrower layers would starve the ones above them.
+# Narrower layers would starve the ones above them. Model files rely on this value.
 _MIN_DEFAULT_WIDTH = 32
 
 
@@ -89,6 +89,17 @@ class LayerStack(Encoder):
         super().__init__(readout)
         widths = _layer_widths(out_dim, hidden_dim, n_layers, concatenate)
         check_count("in_dim", in_dim)
+        self._arguments: dict[str, Any] = {  # What a model file rebuilds this from.
+            "in_dim": in_dim,
+            "out_dim": out_dim,
+            "hidden_dim": hidden_dim,
+            "n_layers": n_layers,
+            "activation": activation,
+            "norm": norm,
+            "readout": readout,
+            "concatenate": concatenate,
+            "linear_output": linear_output,
+        }
         self.in_dim = in_dim
         self.concatenate = concatenate
         self.input = Projection(in_dim, widths[0]) if self._embeds_input else nn.Identity()

@@ -85,6 +85,7 @@ class GINE(LayerStack):
         check_count("edge_dim", edge_dim)
         self.edge_dim = edge_dim
         super().__init__(in_dim, out_dim, **options)
+        self._arguments["edge_dim"] = edge_dim
 
     def _convolution(self, in_dim: int, out_dim: int, activation: str) -> nn.Module:
         return layers.GINEConvolution(in_dim, out_dim, activation, self.edge_dim)

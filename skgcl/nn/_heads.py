@@ -38,6 +38,14 @@ class MLPHead(nn.Module):
         super().__init__()
         check_count("n_layers", n_layers)
         hidden_dim = width if hidden_dim is None else hidden_dim
+        self._arguments = {  # What a model file rebuilds this from.
+            "width": width,
+            "hidden_dim": hidden_dim,
+            "n_layers": n_layers,
+            "activation": activation,
+            "norm": norm,
+            "residual": residual,
+        }
         self.layers = nn.Sequential()
         in_dim = width
         for _ in range(n_layers - 1):

@@ -260,7 +260,7 @@ CHANGES = {
     "objective": "jsd",
 }
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}
-TESTED_ELSEWHERE |= {"memory", "callbacks", "verbose"}
+TESTED_ELSEWHERE |= {"memory", "checkpoint", "callbacks", "verbose"}
 
 
 def test_every_parameter_changes_the_embedding(method):

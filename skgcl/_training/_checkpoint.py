@@ -1,0 +1,91 @@
+"""Resuming a fit that was killed."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+from skorch.callbacks import Callback, EarlyStopping, LRScheduler
+
+from skgcl._archive import Archive
+from skgcl._training._callbacks import KeepBest
+from skgcl._training._history import pack_history, unpack_history
+
+_ARCHIVE = Archive("checkpoint", format=1)
+# Training goes on for at least this many times as long as the last write took.
+_WORK_PER_WRITE = 10
+
+_NET_STATE = ("step_", "should_stop_", "lowest_loss_")
+_CALLBACK_STATE = {
+    KeepBest: ("best_epoch_", "best_weights_"),
+    EarlyStopping: ("best_epoch_", "best_model_weights_", "misses_", "dynamic_threshold_"),
+    LRScheduler: ("batch_idx_",),
+}
+
+
+class Resume(Callback):
+    """Keep all that the next epoch depends on in a file, and begin from that file if it exists.
+
+    It has to be the last callback, so that it sees and overrides what the others did.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Restore an earlier run."""
+        self.next_write_ = 0.0
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not self.path.exists():
+            return
+        state = _ARCHIVE.read(self.path, {}, expected=dict)
+        net.history = unpack_history(**state["history"])
+        vars(net).update(state["net"])
+        for owner, own_state in zip(_with_state_dicts(net), state["state_dicts"], strict=True):
+            owner.load_state_dict(own_state)
+        for (callback, _), values in zip(_stateful(net), state["callbacks"], strict=True):
+            vars(callback).update(values)
+        for generator, own_state in zip(_generators(net), state["generators"], strict=True):
+            generator.set_state(own_state)
+
+    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Write the file, unless that would take much of the time."""
+        if (start := time.monotonic()) < self.next_write_:
+            return
+        net.read_losses()
+        state = {
+            "history": pack_history(net.history),
+            "net": {name: getattr(net, name) for name in _NET_STATE},
+            "state_dicts": [owner.state_dict() for owner in _with_state_dicts(net)],
+            "callbacks": [
+                {name: value for name, value in vars(callback).items() if name in names}
+                for callback, names in _stateful(net)
+            ],
+            "generators": [generator.get_state() for generator in _generators(net)],
+        }
+        _ARCHIVE.write(self.path, state)
+        self.next_write_ = start + (1 + _WORK_PER_WRITE) * (time.monotonic() - start)
+
+    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Remove the file, and any part of one that a killed run was writing."""
+        for path in self.path.parent.glob(f"*{self.path.name}"):
+            path.unlink(missing_ok=True)
+
+
+def _with_state_dicts(net: Any) -> list[Any]:
+    schedulers = [each.lr_scheduler_ for _, each in net.callbacks_ if isinstance(each, LRScheduler)]
+    return [net.module_, net.optimizer_, *schedulers]
+
+
+def _stateful(net: Any) -> list[tuple[Callback, tuple[str, ...]]]:
+    return [
+        (callback, names)
+        for _, callback in net.callbacks_
+        for kind, names in _CALLBACK_STATE.items()
+        if isinstance(callback, kind)
+    ]
+
+
+def _generators(net: Any) -> list[torch.Generator]:
+    gpus = [torch.cuda.default_generators[net.device.index]] if net.device.type == "cuda" else []
+    return [torch.default_generator, *gpus]

@@ -1,0 +1,80 @@
+"""The models behind the committed files, which every later version has to open.
+
+`python -m tests.model_files.cases` writes the files of a new format, and never replaces any.
+"""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from skgcl import GCL, GRACE, MVGRL, FeaturePropagation, Graph, GraphCL
+from skgcl._estimators._saving import MODEL_FILE
+from skgcl.augment import Compose, EdgeRemoving, Views
+from skgcl.data._table import Table
+from skgcl.mining import Ring
+from skgcl.nn import GAT
+from skgcl.objectives import InfoNCELoss
+from tests.helpers import people, ring
+
+FOLDER = Path(__file__).parent
+TINY = {"n_components": 3, "max_epochs": 2, "random_state": 0}
+
+
+def numbers(n_rows, n_columns):
+    return np.sin(np.arange(n_rows * n_columns) ** 2).reshape(n_rows, n_columns)
+
+
+def mixed(size):
+    graph = people(size, cities=["Oslo", "Lima", "Quito"][: size // 6])
+    return Graph(ring(size), Table.from_frame(graph.features, numbers(size, 3) > 0, "abc"))
+
+
+def wheel(size):
+    return Graph(np.hstack([ring(size), [[0] * (size // 2), range(size // 2)]]))
+
+
+def molecules(size):
+    return [
+        Graph(
+            ring(n),
+            np.arange(n) % (2 + n % 3),
+            edge_attr=np.arange(n) % 2,
+            categorical_features=True,
+            categorical_edge_attr=True,
+        )
+        for n in range(3, size)
+    ]
+
+
+# Each is fitted on its input of size 12, and applied to that of size 18.
+CASES = {
+    "mixed-columns": (
+        GCL(
+            **TINY,
+            hidden_dim=4,
+            objective=InfoNCELoss(0.3, mining=Ring()),
+            augmentation=Views(Compose([EdgeRemoving(0.1), "FM"]), None),
+        ),
+        mixed,
+    ),
+    "no-features": (MVGRL(**TINY), wheel),
+    "molecules": (GraphCL(**TINY, hidden_dim=4, n_layers=2), molecules),
+    "own-width": (
+        GRACE(**TINY, encoder=GAT(5, 4, hidden_dim=4)),
+        lambda size: Graph(ring(size), sp.csr_array(numbers(size, 5))),
+    ),
+    "table": (
+        FeaturePropagation(n_components=2, random_state=0),
+        lambda size: pd.DataFrame(numbers(size, 3), columns=list("abc")),
+    ),
+}
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "X is a table")
+    (folder := FOLDER / f"format-{MODEL_FILE.format}").mkdir()
+    for name, (model, make) in CASES.items():
+        model.fit(make(12)).save(folder / f"{name}.safetensors")
+        np.savetxt(folder / f"{name}.txt", model.transform(make(18)), fmt="%.6f")
