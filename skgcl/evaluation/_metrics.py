@@ -34,7 +34,8 @@ def _roc_auc(probe: Any, X: Any, y: np.ndarray) -> float:
             "ROC-AUC needs two classes, but a validation or test part has only one. Pass splits "
             "with larger or stratified parts."
         )
-    return float(np.mean(areas))
+    # Two classes have one area, and the first's rounded probabilities would add ties to it.
+    return float(areas[-1] if len(probe.classes_) == 2 else np.mean(areas))
 
 
 _NAMED = {
