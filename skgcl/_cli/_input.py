@@ -104,9 +104,15 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
         + (f", weighted by {weight!r}" if weight else "")
     )
     _tell_columns(graph)
-    if model is not None and "nodes" in sheets and arguments.features is None:
-        used = [graph.node_ids.name or "", *roles.names_by_table()["nodes"]]
-        _warn_of_unused(sheets["nodes"], used)
+    if model is not None:
+        used: dict[str, list[Any]] = {
+            "edges": [source, target, weight],
+            "nodes": [graph.node_ids.name],
+        }
+        used["nodes"] += graph.feature_names or []
+        used["edges"] += [] if graph._edge_values is None else list(graph.edge_attr)
+        for table, names in roles.names_by_table().items():
+            _warn_of_unused(sheets.get(table), [*used[table], *names])
     return Input(graph.nodes, graph.node_ids, graph.labels)
 
 
@@ -121,25 +127,25 @@ def _read_sheets(arguments: Namespace, expected: dict[str, list[str]]) -> dict[s
 def _as_in_fit(roles: Roles, sheets: dict[str, Sheet], model: GraphTransformer) -> Roles:
     """Ask for the model's columns, since other rows may lead "auto" to another choice."""
     encoding, categorical = model._fitted.encoding, _roles.listed(roles.categorical)
+    chosen: dict[str, Any] = {}
     for option, table, learnt in [
-        ("features", "nodes", encoding.nodes),
+        ("features", "nodes", None if encoding.structure else encoding.nodes),
         ("edge_attr", "edges", encoding.edges),
     ]:
         if table not in sheets or not _roles.is_auto(getattr(roles, option)):
             continue
-        if isinstance(learnt, TableEncoding):
-            names = [name for name in learnt.names if sheets[table].has(name)]
-            categorical += [name for name in names if name in learnt.categories]
-            roles = roles._replace(**{option: names, "categorical": categorical})
-        elif option == "features" and encoding.structure is not None:
-            roles = roles._replace(features=None)
-    return roles
+        if learnt is None:
+            chosen[option] = []
+        elif isinstance(learnt, TableEncoding):
+            chosen[option] = [name for name in learnt.names if sheets[table].has(name)]
+            categorical += [name for name in chosen[option] if name in learnt.categories]
+    return roles._replace(**chosen, categorical=categorical)
 
 
-def _warn_of_unused(nodes: Sheet, used: list[str]) -> None:
-    spellings = set(map(_names.plain, used))
-    if unused := [name for name in nodes.columns if _names.plain(name) not in spellings]:
-        warn(f"The model was fitted without the columns {abridged(unused)}, so they are not used.")
+def _warn_of_unused(sheet: Sheet | None, used: list[Any]) -> None:
+    spellings = {_names.plain(name) for name in used if name}
+    if sheet and (unused := [n for n in sheet.columns if _names.plain(n) not in spellings]):
+        warn(f"The model does not use the columns {abridged(unused)} of {sheet.title}.")
 
 
 def _tell_columns(graph: Graph) -> None:

@@ -20,6 +20,9 @@ def _number(decimal: str, thousands: str) -> str:
     return f"(?:[-+{_MINUS}]?(?:{digits})(?:[eE][-+]?[0-9]+)?)"
 
 
+INTEGER = "0|-?[1-9][0-9]{0,17}"  # Spelled the same when it is written back.
+_PLAIN = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_GROUPED = r"-?(?:[1-9]\d{0,2}\.\d{3}|\d+(?:[eE].*)?)"  # Would also do with a decimal comma.
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 ANY_NUMBER = f"(?:{NUMBER['.']}|{NUMBER[',']})"
 _AMOUNT = rf"(?:[-($€£¥]* ?{ANY_NUMBER}[{_GAPS}]?[-)%$€£¥]?|[-+]?(?i:inf|infinity))"
@@ -53,6 +56,8 @@ def decimal_marks(cells: pd.Series) -> set[str]:
 
 def kind_of(cells: pd.Series) -> Literal["numbers", "dates", "text"]:
     """Tell what at least half of the cells spell."""
+    if matches(cells, _PLAIN).all():
+        return "numbers"
     present = _present(cells)
     if present.empty or matches(present, "0[0-9]+").any():  # Postcodes and the like.
         return "text"
@@ -79,6 +84,11 @@ def parse_cells(
     `usual_decimal` is asked about one of them.
     """
     cells = cells.reset_index(drop=True)
+    # What programs write comes first, since a table may have thousands of columns.
+    if matches(cells, INTEGER).all():
+        return cells.astype("int64[pyarrow]").astype(np.int64)
+    if decimal != "," and matches(cells, _PLAIN).all() and not matches(cells, _GROUPED).all():
+        return cells.astype("float64[pyarrow]").astype(np.float64)
     present = _present(cells)
     if present.empty:
         return pd.Series(np.nan, cells.index)
@@ -95,7 +105,7 @@ def parse_cells(
 def _numbers(
     cells: pd.Series, decimal: str | None, usual_decimal: Callable[[str], str | None]
 ) -> pd.Series:
-    if matches(cells, "-?[0-9]{1,18}").all():
+    if matches(cells, INTEGER).all():
         return cells.astype("int64[pyarrow]").astype(np.int64)
     fits = {mark: matches(cells, NUMBER[mark]) for mark in decimal or NUMBER}
     mark = max(fits, key=lambda mark: fits[mark].sum())

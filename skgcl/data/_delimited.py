@@ -12,7 +12,7 @@ from skgcl.data import _layout
 from skgcl.data._cells import TEXT, matches
 from skgcl.data._layout import COMMENT, WHITESPACE
 from skgcl.data._names import END_PAIRS, is_heading, named
-from skgcl.data._sheet import TextSheet
+from skgcl.data._sheet import Sheet, TextSheet, warn
 
 _QUOTED = '("[^"]*")'
 _BLOCK_SIZE = 1 << 24  # Also the longest record.
@@ -26,10 +26,16 @@ def read_delimited(
     decimal: str | None,
     header: bool | None,
     expected: Collection[str],
+    edges: Sheet | None,
 ) -> TextSheet:
-    """Split text, whose every line ends in a line feed, into named columns of trimmed cells."""
+    """Split text, whose every line ends in a line feed, into named columns of trimmed cells.
+
+    The `expected` column names, and any `edges` that refer to the rows, help to tell a header.
+    """
     if declared := re.match(r'"?sep=(.)"?[,;\t]*\n', text, re.IGNORECASE):
         sep, text = sep or declared[1], text[declared.end() - 1 :]
+    if re.search(r"^\S+ \S+ \{('.*)?\}$", text[:1000], re.MULTILINE):
+        text = _without_networkx_dicts(text, title)
     lines = _layout.first_lines(text)
     sep = sep or _layout.find_separator(lines, title)
     if sep == WHITESPACE:
@@ -40,11 +46,11 @@ def read_delimited(
     if not (rows := _layout.split_rows(lines, sep)):
         raise ValueError(f"There are no rows in {title}. Check how it was written.")
     start = rows[0 if header is False else _layout.find_start(rows, expected)]
-    above = text[: sum(len(line) + 1 for line in _lines_above(text, start.line))]
+    above = "".join(f"{line}\n" for line in _lines_above(text, start.line))
     frame = _parse(text, len(above), start, sep, title)
 
     if header is None:
-        header = _starts_with_header(frame, expected, title)
+        header = _starts_with_header(frame, expected, edges, title)
     names = frame.iloc[0].tolist() if header else _commented_names(above, sep, frame.shape[1])
     frame = frame.iloc[int(header) :]
     if frame.empty:
@@ -57,6 +63,17 @@ def read_delimited(
 def _lines_above(text: str, line: int) -> list[str]:
     top = re.match(f"(?:.*\n){{{line - 1}}}", text)
     return top[0].split("\n")[:-1] if top else []
+
+
+def _without_networkx_dicts(text: str, title: str) -> str:
+    """Turn the dict that ends each line of a networkx edge list into a weight."""
+    text = re.sub(r" \{'weight': ([-+.\deE]+)\}\n", r" \1\n", text.replace(" {}\n", " 1\n"))
+    if other := re.search(r" \{'.*", text):
+        raise ValueError(
+            f"An edge in {title} has the attributes{other[0][:80]}, and only a weight is read from "
+            "such a dict. Save networkx.to_pandas_edgelist(graph) as CSV instead."
+        )
+    return text
 
 
 def _with_single_spaces(text: str) -> str:
@@ -119,23 +136,50 @@ def _parse(text: str, offset: int, start: _layout.Row, sep: str, title: str) -> 
     frame = pd.DataFrame({name: cells.str.strip() for name, cells in frame.items()})
     frame.index = np.delete(np.arange(len(frame) + len(skipped)), skipped) + start.line
     is_filled = np.logical_or.reduce([(cells != "").to_numpy(bool) for _, cells in frame.items()])
-    return frame[is_filled & ~_is_comment(frame["0"])]
+    frame = frame[is_filled]
+    is_comment = _is_comment(frame["0"], sep)
+    if sep != WHITESPACE and (full := is_comment & (frame.iloc[:, -1] != "").to_numpy(bool)).any():
+        warn(
+            f"{full.sum()} full rows of {title} are skipped as comments, the first of them "
+            f"{frame[full].iloc[0].tolist()[:6]}. If they are data, move another column first."
+        )
+    return frame[~is_comment]
 
 
-def _is_comment(first_cells: pd.Series) -> np.ndarray:
+def _is_comment(first_cells: pd.Series, sep: str) -> np.ndarray:
     is_marked = first_cells.str.startswith(("#", "%", "`")).to_numpy(bool, copy=True)
-    marked = first_cells[is_marked]
-    # Among numbers, "#12" is a row that was commented out. Among words, it is an id.
-    among_numbers = is_marked.any() and matches(first_cells[~is_marked].iloc[1:], r"\d+").all()
-    pattern = f"{COMMENT}.*" + (r"|#\d+" if among_numbers and is_marked.mean() < 0.5 else "")
-    is_marked[is_marked] = matches(marked, pattern)
+    if is_marked.any():
+        pattern = "[#%]+" if sep == WHITESPACE else "[#%]+ .*"
+        # Among numbers, "#12" is a row that was commented out. Among words, it is an id.
+        if is_marked.mean() < 0.5 and matches(first_cells[~is_marked].iloc[1:], r"\d+").all():
+            pattern += r"|#\d+"
+        is_marked[is_marked] = matches(first_cells[is_marked], f"{pattern}|```.*")
     return is_marked
 
 
-def _starts_with_header(frame: pd.DataFrame, expected: Collection[str], title: str) -> bool:
+def _starts_with_header(
+    frame: pd.DataFrame, expected: Collection[str], edges: Sheet | None, title: str
+) -> bool:
     first, *below = frame.head(_ROWS_FOR_HEADER).to_numpy().tolist()
-    ends = frame.iloc[1:, :2]
-    verdict = _layout.is_header(first, below, expected, lambda: ends.isin(first[:2]).any(axis=None))
+
+    def by_content() -> bool | None:
+        if edges is None:
+            return False if frame.iloc[1:, :2].isin(first[:2]).any(axis=None) else None
+        ids = frame.iloc[:_ROWS_FOR_HEADER, 0]
+        on_edges = [
+            cells[cells.isin(ids)]
+            for _, cells in edges.frame.select_dtypes([object, "string"]).items()
+        ]
+        is_linked = ids.isin({cell for cells in on_edges for cell in cells.unique()})
+        if is_linked.iloc[0]:
+            return False
+        # The first row may still be an isolated node, so a second sign is needed.
+        has_categories = any(
+            2 * len({*column}) <= len(below) for column in zip(*below, strict=True)
+        )
+        return True if is_linked.iloc[1:].all() or (is_linked.any() and has_categories) else None
+
+    verdict = _layout.is_header(first, below, expected, by_content)
     if verdict is None:
         raise ValueError(
             f"Line {frame.index[0]} of {title}, {first[:6]}, may be column names or data. Pass "
@@ -169,7 +213,7 @@ def _refuse_extra_rows(sheet: TextSheet) -> None:
     suspects = np.flatnonzero((frame.iloc[:, 0] == sheet.columns[0]).to_numpy(bool))[:1]
     for row in [*range(min(len(frame), 5)), *suspects]:
         cells = frame.iloc[row].tolist()
-        names_ends = any(named(cells, a) and named(cells, b) for a, b in END_PAIRS[:1])
+        names_ends = all(named(cells, pattern) for pattern in END_PAIRS[0])
         if (names_ends and row + sheet.has_header) or (sheet.has_header and cells == sheet.columns):
             raise ValueError(
                 f"There is a second header on {sheet.place(row)}: {cells[:6]}. Keep one header, "

@@ -30,31 +30,28 @@ def read_tables(
     for name, value in options.items():
         for table in value if isinstance(value, Mapping) else ():
             check_choice(f"A table that {name}= is set for", table, sources)
-    return {
-        table: read_table(
-            source,
-            table,
-            expected.get(table, ()),
-            **{
-                name: value.get(table, "auto") if isinstance(value, Mapping) else value
-                for name, value in options.items()
-            },
-        )
-        for table, source in sources.items()
-    }
+    sheets: dict[str, Sheet] = {}
+    for table, source in sources.items():
+        own = {
+            name: value.get(table, "auto") if isinstance(value, Mapping) else value
+            for name, value in options.items()
+        }
+        sheets[table] = _read(source, table, expected.get(table, ()), sheets.get("edges"), **own)
+    return sheets
 
 
-def read_table(
+def _read(
     source: Any,
     table: str,
-    expected: Collection[str] = (),
+    expected: Collection[str],
+    edges: Sheet | None,
     *,
     sep: str = "auto",
     decimal: str = "auto",
     encoding: str = "auto",
     header: bool | str = "auto",
 ) -> Sheet:
-    """Read a file by its content, whatever its suffix; `expected` names some of its columns."""
+    """Read a file by its content, whatever its suffix."""
     sep = _check_options(sep, decimal, header)
     if isinstance(source, pd.DataFrame):
         return Sheet.of_frame(source, f"the {table} table")
@@ -72,7 +69,7 @@ def read_table(
     text = _decode(content, encoding, title)
     del content
     given: list[Any] = [None if each == "auto" else each for each in (sep, decimal, header)]
-    return read_delimited(text, title, given[0], given[1], given[2], expected)
+    return read_delimited(text, title, given[0], given[1], given[2], expected, edges)
 
 
 def _check_options(sep: str, decimal: str, header: bool | str) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from skgcl.data import _names
-from skgcl.data._cells import matches
+from skgcl.data._cells import INTEGER, matches
 from skgcl.data._sheet import Sheet, TextSheet, abridged, warn
 
-_CANONICAL_INTEGER = "0|-?[1-9][0-9]{0,17}"
 _ENDS_TO_TRY = 1000
+_MOSTLY_INTEGERS = 0.8
 
 
 class Ids(NamedTuple):
@@ -32,7 +32,7 @@ class Ids(NamedTuple):
             is_blank = np.asarray(distinct.str.strip() == "", dtype=bool)
             codes = np.append(np.where(is_blank, -1, np.cumsum(~is_blank) - 1), -1)[codes]
             distinct = distinct[~is_blank]
-            if isinstance(sheet, TextSheet) and matches(distinct, _CANONICAL_INTEGER).all():
+            if isinstance(sheet, TextSheet) and matches(distinct, INTEGER).all():
                 return cls(codes, distinct.astype("int64[pyarrow]").astype(np.int64))
             return cls(codes, distinct.astype(str))
         # A column of integers turns into floats once it has held a missing cell.
@@ -95,16 +95,25 @@ def locate(ids: Ids, known: pd.Index) -> np.ndarray:
     return _find(ids.distinct, known)[ids.codes]
 
 
-def warn_of_twins(ids: pd.Index) -> None:
-    """Warn if two ids are one number that was written in two ways."""
-    if infer_dtype(ids) not in ("string", "mixed-integer", "mixed"):
+def warn_of_strays(ids: pd.Index) -> None:
+    """Warn of ids that look like slips, where no table of nodes is there to catch them."""
+    if infer_dtype(ids) not in ("string", "mixed-integer"):
         return
-    spelled = ids.astype(str).str.removesuffix(".0")
-    if spelled.has_duplicates:
-        twins = ids[spelled == spelled[spelled.duplicated()][0]].tolist()
+    spelled = ids.astype(str)
+    is_integer = matches(spelled, "-?[0-9]+")
+    is_float = matches(spelled, r"-?[0-9]+(\.[0-9]+(?i:e[-+][0-9]+)?|(?i:e[-+][0-9]+))")
+    is_twin = spelled.duplicated()
+    if is_float.any():
+        is_twin[is_float] |= spelled[is_float].astype(float).isin(spelled[is_integer].astype(float))
+    if is_twin.any():
         warn(
-            f"The ids {twins[0]!r} and {twins[1]!r} are two nodes. If they stand for one, write "
-            "them alike."
+            f"The id {ids[is_twin].tolist()[0]!r} and the same number in another spelling or type "
+            "are two nodes. If they stand for one, write them alike."
+        )
+    elif _MOSTLY_INTEGERS <= is_integer.mean() < 1:
+        warn(
+            f"The ids are integers, except for {abridged(spelled[~is_integer].tolist(), 5)}, which "
+            "are nodes too. If they are slips or stand for missing ids, remove their rows."
         )
 
 
@@ -123,7 +132,7 @@ def node_ids(nodes: Sheet, column: str | None, ends: pd.Index) -> tuple[str | No
             f"The id {nodes.cell(row, name)} is there for the second time. Give each node one row"
             f"{long_form if len(nodes.columns) in (2, 3) else ''}."
         )
-    return column, ids.distinct.rename(column if nodes.has_header else None)
+    return column, ids.distinct.rename(column)
 
 
 def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
@@ -137,11 +146,14 @@ def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
         if shares[name] == 1 and len(ids.distinct) == len(ids.codes)
     ]
     # Row numbers can hold every id by chance, and must not hide a fault in the true column.
-    rivals = fitting + [name for name in candidates if name not in fitting and shares[name] > 0.5]
+    faulty = [name for name in candidates if name not in fitting and shares[name] > 0.5]
+    if set(fitting) & set(by_name):  # Beside an id that fits, manager_id is no rival.
+        faulty = [name for name in faulty if _names.is_named(name or "", _names.NODE_ID)]
+    rivals = fitting + faulty
     named = [name for name in rivals if name in by_name]
-    entities = [name for name in rivals if name and _names.is_named(name, _names.ENTITY)]
-    first = [name for name in rivals if name in nodes.columns[:1]]
-    rivals = named or entities or [name for name in rivals if name in fitting + first] or rivals
+    entities = [name for name in rivals if _names.is_named(name or "", _names.ENTITY)]
+    likely = [name for name in rivals if name in fitting or name in nodes.columns[:1]]
+    rivals = named or entities or likely or rivals
     if not rivals:
         fallback = _names.named(by_name, _names.NODE_ID) or by_name or nodes.columns
         return max(shares, key=shares.__getitem__) if any(shares.values()) else fallback[0]
@@ -169,10 +181,9 @@ def _candidates(nodes: Sheet, ends: pd.Index, with_positions: bool) -> dict[str 
     candidates = {}
     for name, cells in columns.items():
         try:
-            ids = Ids.of(nodes, cells)
+            is_plausible = 2 * cells.nunique() > len(ends) or _names.is_id_name(name or "")
         except TypeError:  # Lists and arrays.
             continue
-        is_plausible = 2 * len(ids.distinct) > len(ends) or (name and _names.is_id_name(name))
-        if is_plausible and (_find(sample, ids.distinct) >= 0).any():
+        if is_plausible and (_find(sample, (ids := Ids.of(nodes, cells)).distinct) >= 0).any():
             candidates[name] = ids
     return candidates

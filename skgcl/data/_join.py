@@ -28,16 +28,18 @@ class LongForm(NamedTuple):
     @classmethod
     def read(cls, sheet: Sheet) -> Self:
         """Take the columns by name, and the others in this order."""
-        if len(sheet.columns) not in (2, 3):
+        patterns = [_names.NODE_ID, _names.FEATURE_ID, _names.VALUE][: len(sheet.columns)]
+        found = [_names.named(sheet.columns, pattern)[:1] for pattern in patterns]
+        others = [name for name in sheet.columns if [name] not in found]
+        if len(found) < 2 or (len(sheet.columns) > 3 and not all(found)):
             raise ValueError(
-                f"sparse_features= needs a node id, a feature id and optionally a value, but the "
+                f"sparse_features= needs a node_id, a feature_id and optionally a value, but the "
                 f"columns of {sheet.title} are {abridged(sheet.columns)}. Give a table with a "
                 "column for each feature as nodes=."
             )
-        patterns = [_names.NODE_ID, _names.FEATURE_ID, _names.VALUE][: len(sheet.columns)]
-        found = [_names.named(sheet.columns, pattern)[:1] for pattern in patterns]
-        others = iter(name for name in sheet.columns if [name] not in found)
-        node, feature, *value = (each[0] if each else next(others) for each in found)
+        node, feature, *value = (each[0] if each else others.pop(0) for each in found)
+        if others:
+            warn(f"Left out of {sheet.title}: {others}, which long-form features have no use for.")
         values = sheet.numbers(value[0]) if value else None
         return cls(node, _ids.read_ids(sheet, node), _ids.read_ids(sheet, feature), values)
 
@@ -67,11 +69,10 @@ def join_tables(
 
     id_column = None
     if nodes is None:
-        ids = _ids.all_ids(*ends.values(), *([long_form.nodes] if long_form else []))
+        ids = _mentioned_ids(list(ends.values()), long_form)
     else:
         id_column = None if roles.node_id is None else nodes.find(roles.node_id, "node_id")
         id_column, ids = _ids.node_ids(nodes, id_column, _ids.all_ids(*ends.values()))
-    _ids.warn_of_twins(ids)
 
     def positions(sheet: Sheet, column: str, cells: Ids) -> np.ndarray:
         found = _ids.locate(cells, ids)
@@ -113,6 +114,20 @@ def join_tables(
         "labels": labels if labels is None or is_list_like(roles.label) else labels.iloc[:, 0],
         "directed": directed,
     }
+
+
+def _mentioned_ids(ends: list[Ids], long_form: LongForm | None) -> pd.Index:
+    ids = _ids.all_ids(*ends)
+    if long_form is not None:
+        n_linked, ids = len(ids), _ids.all_ids(*ends, long_form.nodes)
+        if len(ids) > n_linked:
+            warn(
+                f"{len(ids) - n_linked} ids in column {long_form.node_column!r} of the sparse "
+                "features are on no edge, and become isolated nodes. To have ids checked, list "
+                "them all in nodes=."
+            )
+    _ids.warn_of_strays(ids)
+    return ids
 
 
 def _check_node_table(nodes: Sheet | None, roles: Roles) -> None:

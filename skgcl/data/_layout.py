@@ -7,11 +7,11 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from skgcl.data._cells import ANY_NUMBER, MISSING, shape_of
-from skgcl.data._names import is_heading, plain
+from skgcl.data._names import are_paired, is_heading, names_ends, plain
 
 WHITESPACE = " "
 # A space must follow the mark, since "#python" may be an id.
-COMMENT = r"(?:[#%]+(?:\s|$)|```)"
+COMMENT = r"(?:[#%]+(?: |(?m:$))|```)"
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 200
 _TITLE_ROWS = 20
@@ -84,21 +84,33 @@ def _even_share(rows: list[Row]) -> float:
 def find_start(rows: list[Row], expected: Collection[str]) -> int:
     """Return the position of the table's first row, below any title and export details."""
     # Of equally common widths the last wins, since titles come first.
-    width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+    widths = Counter(len(row.cells) for row in reversed(rows))
+    if len(rows[-1].cells) > 1:
+        del widths[1]
+    width = widths.most_common(1)[0][0]
     for position, row in enumerate(rows[:_TITLE_ROWS]):
-        is_set_apart = row.follows_gap or all(_is_partial(each, width) for each in rows[:position])
-        if is_set_apart and _is_clear_header(row, rows[position + 1 :], expected):
-            is_titled = len(row.cells) < width and any(
+        above, below = rows[:position], rows[position + 1 :]
+        is_set_apart = row.follows_gap or all(_is_partial(each, width) for each in above)
+        if is_set_apart and _is_clear_header(row, below, expected):
+            is_title = len(row.cells) < width and any(
                 len(later.cells) == width and _is_clear_header(later, [], expected)
-                for later in rows[position + 1 : _TITLE_ROWS]
+                for later in below[:_TITLE_ROWS]
             )
-            if not is_titled and (len(row.cells) > 1) == (width > 1):
+            if not is_title and (len(row.cells) > 1) == (width > 1):
                 return position
-    for position, row in enumerate(rows):
-        filled = [cell for cell in row.cells if cell]
-        if width == 1 or len(filled) > 1 or re.fullmatch(ANY_NUMBER, filled[0]):
+        elif names_ends(row.cells) and _are_unlike_data([*above, row], below):
             return position
-    return 0
+    return next((place for place, row in enumerate(rows) if not _is_title(row, width)), 0)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    has_numbers = any(re.fullmatch(ANY_NUMBER, cell) for cell in row.cells)
+    return width > 1 and not has_numbers and not any(row.cells[1:])
+
+
+def _are_unlike_data(rows: list[Row], data: list[Row]) -> bool:
+    verdicts = [_compare(row.cells, [each.cells for each in data]) for row in rows]
+    return any(verdicts[-1][1]) and not any(any(like) for like, _ in verdicts)
 
 
 def _is_partial(row: Row, width: int) -> bool:
@@ -109,39 +121,44 @@ def _is_clear_header(row: Row, below: list[Row], expected: Collection[str]) -> b
     if len(row.cells) > 1 and sum(map(bool, row.cells)) == 1:
         return False
     like, unlike = _compare(row.cells, [each.cells for each in below])
-    return _has_heading(row.cells, like, expected) or (any(unlike) and not any(like))
+    has_heading = _has_heading(row.cells, like, expected) and not like[0]
+    return has_heading or (any(unlike) and not any(like))
 
 
 def is_header(
     first: list[str],
     below: list[list[str]],
     expected: Collection[str],
-    recurs: Callable[[], bool],
+    by_content: Callable[[], bool | None],
 ) -> bool | None:
     """Tell column names from a row of data, or return None if the row may be either.
 
-    `expected` holds the names that the caller gave, and `recurs` tells whether one of the row's
-    first two cells is found further down.
+    `expected` holds the names that the caller gave. Where the first rows do not tell,
+    `by_content` gives a verdict from all of them.
     """
     like, unlike = _compare(first, below)
-    if _has_heading(first, like, expected):
+    if names_ends(first):
         return True
+    if _has_heading(first, like, expected):
+        # "paper,rock" may be an edge, and "1,user" a node.
+        return None if like[0] or (not any(unlike) and by_content() is False) else True
     numbers = [int(cell) for cell in first[1:] if re.fullmatch("[0-9]{1,4}", cell)]
     counts_up = len(numbers) > 1 and numbers == list(range(numbers[0], numbers[0] + len(first) - 1))
     if counts_up and not like[0]:  # Columns may be named by year or by position.
-        return True if unlike[0] or not first[0] else None
+        return True if unlike[0] or not first[0] else by_content()
     if any(like) != any(unlike):
         return any(unlike)
     if any(like):
         return None
     is_numeric = all(re.fullmatch(ANY_NUMBER, cell) for cell in first)
-    return False if is_numeric or recurs() else None
+    return False if is_numeric and not below else by_content()
 
 
 def _has_heading(cells: list[str], like: list[bool], expected: Collection[str]) -> bool:
     names = {plain(name) for name in expected if not name.isdigit()}
     unique = (cell for cell, is_like in zip(cells, like, strict=True) if not is_like)
-    return any(is_heading(cell) or plain(cell) in names for cell in unique)
+    is_pair = len(cells) > 1 and not any(like[:2]) and are_paired(*cells[:2])
+    return is_pair or any(is_heading(cell) or plain(cell) in names for cell in unique)
 
 
 def _compare(first: list[str], below: list[list[str]]) -> tuple[list[bool], list[bool]]:

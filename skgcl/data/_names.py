@@ -15,7 +15,7 @@ WEIGHT = "(edge)?weights?"
 LABEL = "(ml|node|true)?(labels?|target|class|y|outcome|groundtruth)"
 FEATURE_ID = "(feature|feat)(id|name)?"
 VALUE = "value|weight|count"
-SAVED_INDEX = r"unnamed\d+|index|level0|indexlevel0"
+SAVED_INDEX = r"unnamed\d+|index|level0|indexlevel0|"  # The last is for "#".
 # Words that head columns of ids far more often than they are ids.
 ENTITY = (
     "(user|friend|follower|followee|sender|receiver|recipient|parent|child|author|paper|citing"
@@ -43,6 +43,21 @@ def named(names: Iterable[str], pattern: str) -> list[str]:
 def is_id_name(name: str) -> bool:
     """Tell names such as id, user_id and userId from those such as age and paid."""
     return is_named(name, NODE_ID) or bool(re.search(r"[\W_](?i:id)$|[a-z]I[dD]$", name))
+
+
+def names_ends(cells: list[str]) -> bool:
+    """Tell whether a row holds both a source and a target, or both from and to."""
+    return any(
+        named(cells, sources) and named(cells, targets) for sources, targets in END_PAIRS[:2]
+    )
+
+
+def are_paired(first: str, second: str) -> bool:
+    """Tell names such as city1 and city2, or src_ip and dst_ip."""
+    both = f"{plain(first)} {plain(second)}"
+    return bool(
+        re.fullmatch(r"(\D{3,})[1a] \1[2b]|(?:source|src|from)(.+) (?:target|dst|dest|to)\2", both)
+    )
 
 
 def is_heading(cell: str) -> bool:
