@@ -1,0 +1,1 @@
+"""The other libraries' side of the benchmarks. Each ``with_`` module has a ``prepare``."""
