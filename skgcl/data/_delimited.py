@@ -163,21 +163,9 @@ def _starts_with_header(
     first, *below = frame.head(_ROWS_FOR_HEADER).to_numpy().tolist()
 
     def by_content() -> bool | None:
-        if edges is None:
-            return False if frame.iloc[1:, :2].isin(first[:2]).any(axis=None) else None
-        ids = frame.iloc[:_ROWS_FOR_HEADER, 0]
-        on_edges = [
-            cells[cells.isin(ids)]
-            for _, cells in edges.frame.select_dtypes([object, "string"]).items()
-        ]
-        is_linked = ids.isin({cell for cells in on_edges for cell in cells.unique()})
-        if is_linked.iloc[0]:
-            return False
-        # The first row may still be an isolated node, so a second sign is needed.
-        has_categories = any(
-            2 * len({*column}) <= len(below) for column in zip(*below, strict=True)
-        )
-        return True if is_linked.iloc[1:].all() or (is_linked.any() and has_categories) else None
+        if edges is not None:
+            return _is_header_by_links(first, below, edges)
+        return False if frame.iloc[1:, :2].isin(first[:2]).any(axis=None) else None
 
     verdict = _layout.is_header(first, below, expected, by_content)
     if verdict is None:
@@ -186,6 +174,20 @@ def _starts_with_header(
             "header=True if it names the columns, or else header=False."
         )
     return verdict
+
+
+def _is_header_by_links(first: list[str], below: list[list[str]], edges: Sheet) -> bool | None:
+    """Judge the first row by which rows start with an id that the edges mention."""
+    ids = pd.Series([row[0] for row in [first, *below]], dtype=TEXT)
+    texts = edges.frame.select_dtypes([object, "string"])
+    is_linked = ids.isin(
+        {cell for _, cells in texts.items() for cell in cells[cells.isin(ids)].unique()}
+    )
+    if is_linked.iloc[0]:
+        return False
+    # The first row may still be an isolated node, so a second sign is needed.
+    has_categories = any(2 * len({*cells}) <= len(below) for cells in zip(*below, strict=True))
+    return True if is_linked.any() and (is_linked.iloc[1:].all() or has_categories) else None
 
 
 def _commented_names(above: str, sep: str, width: int) -> list[str]:

@@ -138,6 +138,8 @@ def node_ids(nodes: Sheet, column: str | None, ends: pd.Index) -> tuple[str | No
 def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
     """Return the column that the edges' ends refer to, or the one at fault if none fits."""
     by_name = [name for name in nodes.columns if _names.is_id_name(name)]
+    if len(by_name) == 1 and _fits(nodes, by_name[0], ends):  # Spares a search of wide tables.
+        return by_name[0]
     candidates = _candidates(nodes, ends, with_positions=not by_name)
     shares = {name: (_find(ends, ids.distinct) >= 0).mean() for name, ids in candidates.items()}
     fitting = [
@@ -153,7 +155,7 @@ def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
     named = [name for name in rivals if name in by_name]
     entities = [name for name in rivals if _names.is_named(name or "", _names.ENTITY)]
     likely = [name for name in rivals if name in fitting or name in nodes.columns[:1]]
-    rivals = named or entities or likely or rivals
+    rivals = [*(named or entities or likely or rivals)]
     if not rivals:
         fallback = _names.named(by_name, _names.NODE_ID) or by_name or nodes.columns
         return max(shares, key=shares.__getitem__) if any(shares.values()) else fallback[0]
@@ -167,6 +169,11 @@ def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
         f"The edges may refer to any of {choices} in {nodes.title}. Say which with node_id=."
         f"{index_advice}"
     )
+
+
+def _fits(nodes: Sheet, column: str, ends: pd.Index) -> bool:
+    ids = Ids.of(nodes, nodes.frame[column])
+    return len(ids.distinct) == len(ids.codes) and bool((_find(ends, ids.distinct) >= 0).all())
 
 
 def _candidates(nodes: Sheet, ends: pd.Index, with_positions: bool) -> dict[str | None, Ids]:

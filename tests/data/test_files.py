@@ -1,6 +1,8 @@
 import csv
 import gzip
 import io
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -240,6 +242,13 @@ def test_a_node_table_s_header_is_told_from_a_node(content, names, file):
 def test_a_full_row_that_is_commented_out_is_skipped_with_a_warning(file):
     with pytest.warns(UserWarning, match="1 full rows .* comments"):
         assert Graph.from_csv(file("u,v\n1,2\n#2,5\n2,3\n")).node_ids.tolist() == [1, 2, 3]
+
+
+def test_the_manual_s_example_runs():
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text("utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["Z"].index.equals(names["y"].index)
 
 
 def test_an_accent_far_down_decides_the_encoding(file):
