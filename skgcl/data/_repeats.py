@@ -20,7 +20,9 @@ class EdgeRows(NamedTuple):
     def take(self, which: np.ndarray) -> "EdgeRows":
         """Return some of the edges, by position."""
         rows, ends, weights, attributes = self
-        return EdgeRows(rows[which], ends[:, which], weights[which], attributes.iloc[which])
+        return EdgeRows(
+            rows[which], ends.take(which, axis=1), weights[which], attributes.iloc[which]
+        )
 
 
 def merge_repeats(
@@ -33,9 +35,10 @@ def merge_repeats(
 ) -> EdgeRows:
     """Return one edge for each ordered pair or, unless `directed`, for each unordered pair."""
     first, group = _group(edges.ends, n_nodes)
-    if len(first) < len(group):
+    is_repeat = first[group] != np.arange(len(group))
+    if is_repeat.any():
         if duplicates == "error":
-            again = (first[group] != np.arange(len(group))).argmax()
+            again = is_repeat.argmax()
             raise ValueError(
                 f"The edge on {place(edges.rows[again])} repeats the one on "
                 f"{place(edges.rows[first[group[again]]])}. Remove it, or pass duplicates='sum' "
@@ -44,13 +47,14 @@ def merge_repeats(
         if duplicates == "sum":
             edges = _with_agreeing_attributes(edges, first[group], may_drop_attributes, place)
             edges = edges._replace(weights=np.bincount(group, edges.weights)[group])
-        edges = edges.take(np.sort(first))
+        edges = edges.take(np.flatnonzero(~is_repeat))
     if directed:
         return edges
     first, group = _group(np.stack([edges.ends.min(axis=0), edges.ends.max(axis=0)]), n_nodes)
     if duplicates != "first":
-        edges = _with_agreeing_attributes(edges, first[group], may_drop_attributes, place)
-        if (differs := edges.weights != edges.weights[first[group]]).any():
+        leader = first[group]
+        edges = _with_agreeing_attributes(edges, leader, may_drop_attributes, place)
+        if (differs := edges.weights != edges.weights[leader]).any():
             warn(
                 f"{differs.sum()} pairs of nodes weigh more in one direction than in the other, as "
                 f"on {place(edges.rows[differs.argmax()])}, and get the larger weight. To keep "
@@ -64,7 +68,12 @@ def merge_repeats(
 
 def _group(ends: np.ndarray, n_nodes: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the first edge of each pair, and each edge's pair."""
-    return np.unique(ends[0] * n_nodes + ends[1], return_index=True, return_inverse=True)[1:]
+    keys = ends[0] * n_nodes + ends[1]
+    order = np.argsort(keys)  # np.unique would take a stable sort, which is several times slower.
+    starts_pair = np.diff(keys[order], prepend=-1) != 0
+    group = np.empty_like(order)
+    group[order] = np.cumsum(starts_pair) - 1
+    return np.minimum.reduceat(order, np.flatnonzero(starts_pair)), group
 
 
 def _with_agreeing_attributes(
