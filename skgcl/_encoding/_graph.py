@@ -1,6 +1,7 @@
 """The encoding of a whole graph's nodes and edges."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from skgcl._encoding._structure import Structure
 from skgcl._encoding._table import TableEncoding
 from skgcl.data import Graph, GraphBatch
 from skgcl.data._features import Columns
+from skgcl.data._host import HostGraph
 from skgcl.data._packing import PackedGraphs
 from skgcl.data._table import Table, Values
 
@@ -57,6 +59,13 @@ class GraphEncoding:
         values = _take(graph._edge_values, rows)
         return self.edges.transform(values) if len(values) else None
 
+    def on_host(
+        self, graph: Graph, device: torch.device, dtype: torch.dtype = torch.float32
+    ) -> HostGraph:
+        """Prepare to encode one graph, and to copy it to a device, piece by piece."""
+        nodes, edges = partial(self.node_columns, graph), partial(self.edge_columns, graph)
+        return HostGraph(graph._incoming, graph._cache, nodes, edges, device, dtype)
+
     def to_device(
         self, packed: PackedGraphs, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> GraphBatch:
@@ -74,4 +83,4 @@ def _learn(
 
 
 def _take(values: Values, rows: np.ndarray | slice) -> Values:
-    return values if rows is _ALL else values[rows]
+    return values if isinstance(rows, slice) else values[rows]

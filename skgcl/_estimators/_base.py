@@ -2,20 +2,19 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
-import numpy as np
 import torch
 from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 from torch import nn
 
 from skgcl._encoding._graph import GraphEncoding
-from skgcl._estimators._embedding import embed
-from skgcl._estimators._fitted import Fitted
+from skgcl._estimators._budget import plan_batches
+from skgcl._estimators._fitted import Fitted, Overflow
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl._estimators._parameters import (
@@ -30,11 +29,14 @@ from skgcl._estimators._parameters import (
 )
 from skgcl._estimators._rank import describe_collapse
 from skgcl._estimators._recipe import Recipe, split_views
-from skgcl._estimators._reuse import checkpoint_path, obstacle_to_reuse, reuse_or_train
+from skgcl._estimators._reuse import checkpoint_path, fit_key, obstacle_to_reuse, reuse_or_train
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._part import PairingError, Part
 from skgcl._sklearn_compat import HasMethods, Interval, StrOptions
-from skgcl._training._net import diverged
+from skgcl._training._device import resolve_device
+from skgcl._training._net import Loader, diverged
+from skgcl._training._parallel import join_processes
+from skgcl._training._precision import PRECISIONS
 from skgcl._training._seed import seeded
 from skgcl._training._train import Method, check_callbacks, train
 from skgcl.augment import Augmentor, EdgeAdding, EdgeFlipping, EdgeRemoving, RandomChoice, Views
@@ -42,6 +44,8 @@ from skgcl.augment._combine import AugmentorLike, as_augmentor, walk
 from skgcl.augment._diffusion import Diffusion
 from skgcl.augment._features import EdgeAttrAugmentor
 from skgcl.data import GraphLoader
+from skgcl.data._loader import ALONE, Shard
+from skgcl.data._node_loader import NodeLoader
 from skgcl.nn import Encoder
 from skgcl.nn._encoders import ENCODERS
 from skgcl.nn._layers import ACTIVATIONS
@@ -64,7 +68,12 @@ class ContrastiveEstimator(GraphTransformer):
     batch_size: int | Auto | None = parameter(
         "auto", Interval(Integral, 2, None, closed="left"), AUTO, None
     )
+    fanout: int | Sequence[int | None] | Auto | None = parameter(
+        "auto", COUNT, list, tuple, AUTO, None
+    )
     patience: int | None = parameter(None, COUNT, None)
+    precision: str = parameter("float32", StrOptions(set(PRECISIONS)))
+    data_parallel: bool = parameter(False, "boolean")
     memory: Any = parameter(None, str, os.PathLike, HasMethods(["cache"]), None)
     checkpoint: str | os.PathLike[str] | None = parameter(None, str, os.PathLike, None)
     callbacks: list[Any] | None = parameter(None, list, tuple, None)
@@ -165,13 +174,25 @@ class ContrastiveEstimator(GraphTransformer):
         """Return every single augmentor of both views."""
         return [step for view in self._views(augmentation) for step in walk(view)]
 
+    def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
+        return (
+            {} if samples.are_graphs else plan_batches(self, samples.packed.graph, settings, budget)
+        )
+
+    def _memory_advice(self, samples: Samples, settings: dict[str, Any]) -> str:
+        if (batch_size := settings["batch_size"]) is None:
+            return "Set batch_size, to 1024 for instance, to train in mini-batches."
+        others = "n_components" if samples.are_graphs else f"fanout (now {settings['fanout']})"
+        return f"Lower batch_size (now {batch_size}) or {others}."
+
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         idle = {}
-        if not samples.are_graphs:
-            if (settings["batch_size"] or np.inf) < samples.packed.graph.n_nodes:
-                idle["batch_size"] = "one graph is trained on whole"
-            if settings["n_layers"] == 1:
-                idle["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
+        if not samples.are_graphs and settings["n_layers"] == 1:
+            idle["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
+        if not settings.get("fanout"):
+            idle["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
+        if self._lacks_tf32(resolve_device(self.device)):
+            idle["precision"] = "only a CUDA device has it"
         steps = self._steps(settings["augmentation"])
         on_edges = EdgeAdding | EdgeFlipping | EdgeRemoving | Diffusion
         if self.encoder == "mlp" and all(isinstance(step, on_edges) for step in steps):
@@ -200,7 +221,9 @@ class ContrastiveEstimator(GraphTransformer):
             n_components=int(self.n_components),
             **{each.name: settings[each.name] for each in fields(Recipe) if each.name in settings},
         )
-        graphs = encoding.to_device(samples.packed, device)
+        shard = (
+            join_processes(device, fit_key(self, samples, device)) if self.data_parallel else None
+        )
         with seeded(self._draw_seed(), device):
             # Built on the CPU, so that a seed gives the same initial weights on every device.
             with torch.device("cpu"):
@@ -208,7 +231,7 @@ class ContrastiveEstimator(GraphTransformer):
             method.model.float()
             history = train(
                 method,
-                GraphLoader(graphs, recipe.batch_size),
+                _loader(samples, encoding, settings, device, shard or ALONE),
                 max_epochs=recipe.max_epochs,
                 learning_rate=recipe.learning_rate,
                 weight_decay=self.weight_decay,
@@ -216,11 +239,33 @@ class ContrastiveEstimator(GraphTransformer):
                 callbacks=self.callbacks or [],
                 progress_title=type(self).__name__ if self.verbose else None,
                 checkpoint=checkpoint_path(self, samples, device),
+                precision="float32" if self._lacks_tf32(device) else self.precision,
+                shard=shard,
             )
         encoder = (method.embedder or method.model.encoder).eval()
-        embedding = embed(encoder, graphs, samples.are_graphs)
-        if not np.isfinite(embedding).all():
-            raise diverged("the embedding overflowed to infinity or NaN", recipe.learning_rate)
-        fitted = Fitted(encoding, encoder, history, describe_collapse(embedding))
-        fitted.calibrate(embedding, samples.are_graphs, self.scale_output)
+        fitted = Fitted(encoding, encoder, recipe.n_components, history)
+        try:
+            embedding = fitted.calibrate(samples, device, self._budget(device), self.scale_output)
+        except Overflow:
+            symptom = "the embedding overflowed to infinity or NaN"
+            raise diverged(symptom, recipe.learning_rate) from None
+        fitted.collapse = describe_collapse(embedding)
         return fitted
+
+    def _lacks_tf32(self, device: torch.device) -> bool:
+        return self.precision == "tf32" and device.type != "cuda"
+
+
+def _loader(
+    samples: Samples,
+    encoding: GraphEncoding,
+    settings: dict[str, Any],
+    device: torch.device,
+    shard: Shard,
+) -> Loader:
+    if not samples.are_graphs and settings["batch_size"] is not None:
+        graph = encoding.on_host(samples.packed.graph, device)
+        return NodeLoader(graph, settings["batch_size"], settings["fanout"], shard)
+    loader = GraphLoader(encoding.to_device(samples.packed, device), settings["batch_size"])
+    loader._shard = shard
+    return loader

@@ -29,13 +29,18 @@ scale_output : bool, default=True
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output.
 max_epochs : int or "auto", default="auto"
-    The number of passes over the data; 0 gives the untrained encoder.
+    The number of passes over the data; 0 gives the untrained encoder. With mini-batches of nodes,
+    ``"auto"`` is shortened to three steps for each epoch in the table, or to one epoch.
 learning_rate : float or "auto", default="auto"
     The optimiser's step size.
 weight_decay : float, default={weight_decay}
     The optimiser's weight decay.
 batch_size : int, None or "auto", default="auto"
-    The most graphs in a step, at least 2; None for all. One graph is always trained on whole.
+    The most graphs or nodes in a step, at least 2; None for all. Nodes come with a sample of their
+    neighbourhood. On one graph, ``"auto"`` is None if that fits `memory_budget`, and else 1024.
+fanout : int, list of int, None or "auto", default="auto"
+    In mini-batches of nodes, how many neighbours a node draws, or that for each hop; None for all.
+    ``"auto"`` is 32 for one hop, 14 for two and 6 for three.
 patience : int or None, default={patience}
     Stop after this many epochs without a lower loss, and end on the best epoch's weights. None
     never stops early and keeps the last weights.
@@ -44,6 +49,13 @@ transductive : bool, default=True
     are never used.
 device : str or torch.device, default="auto"
     ``"cpu"``, ``"cuda"``, ``"cuda:N"``, or ``"auto"`` for a GPU if there is one.
+memory_budget : float or "auto", default="auto"
+    The gigabytes of working memory beyond which one graph is handled in pieces. ``"auto"`` is 2 on
+    the CPU, and half of a GPU's memory.
+precision : {{"float32", "tf32", "bfloat16"}}, default="float32"
+    The arithmetic of the networks' products in training. Weights and the loss stay in float32.
+data_parallel : bool, default=False
+    Whether the processes that ``torchrun`` started share this fit, each taking part of a batch.
 random_state : int, RandomState or None, default=None
     An integer makes the fit repeatable, and lets equal fits on one ``Graph`` train only once.
 memory : str, path or joblib.Memory, optional

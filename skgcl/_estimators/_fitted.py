@@ -10,10 +10,19 @@ import torch
 from skorch.history import History
 
 from skgcl._encoding._graph import GraphEncoding
-from skgcl._estimators._embedding import embed
+from skgcl._estimators._budget import piece_size
+from skgcl._estimators._embedding import embed_graphs, embed_nodes
 from skgcl._estimators._input import Samples
 from skgcl._estimators._output import GraphScaler, NodeScaler
 from skgcl.nn import Encoder
+
+_ROWS_TO_LEARN_FROM = 2**13
+# The output is scaled in float64.
+_ROWS_AT_ONCE = 2**14
+
+
+class Overflow(ValueError):
+    """An embedding that is not finite."""
 
 
 @dataclass(eq=False)
@@ -22,17 +31,22 @@ class Fitted:
 
     encoding: GraphEncoding
     encoder: Encoder
+    width: int
     history: History = field(default_factory=History)
     collapse: str | None = None
     """How the training samples' embedding has collapsed, if it has."""
     output_scaler: NodeScaler | GraphScaler | None = None
-    width: int = 0
 
-    def calibrate(self, embedding: np.ndarray, per_graph: bool, scale_output: bool) -> None:
-        """Learn the last step from the encoder's output for the training samples."""
-        self.width = embedding.shape[1]
+    def calibrate(
+        self, samples: Samples, device: torch.device, budget: float, scale_output: bool
+    ) -> np.ndarray:
+        """Learn the last step from the encoder's rows for training samples, and return those."""
+        embedding = self.encode(samples.at_most(_ROWS_TO_LEARN_FROM), device, budget, torch.float32)
         if scale_output:
-            self.output_scaler = (GraphScaler if per_graph else NodeScaler).learn(embedding)
+            self.output_scaler = (GraphScaler if samples.are_graphs else NodeScaler).learn(
+                embedding
+            )
+        return embedding
 
     def concerns(self, samples: Samples) -> Iterator[str]:
         """Yield what a user should be told about the fit on these samples."""
@@ -48,27 +62,36 @@ class Fitted:
             )
 
     def encode(
-        self, samples: Samples, device: torch.device, dtype: torch.dtype = torch.float32
+        self, samples: Samples, device: torch.device, budget: float, dtype: torch.dtype
     ) -> np.ndarray:
-        """Return the encoder's own row for each sample."""
-        graphs = self.encoding.to_device(samples.packed, device, dtype)
-        embedding = embed(self.encoder, graphs, samples.are_graphs)
-        if samples.nodes is not None:
-            embedding = embedding[samples.nodes.positions]
-        if not np.isfinite(embedding).all():
-            raise ValueError(
+        """Return the encoder's own row for each sample, in about `budget` bytes of memory."""
+        if samples.nodes is None:
+            embedding = embed_graphs(
+                self.encoder, self.encoding.to_device(samples.packed, device, dtype)
+            )
+        else:
+            graph, nodes = samples.packed.graph, samples.nodes.positions
+            size = piece_size(self.encoder, graph, self.width, len(nodes), budget)
+            on_host = self.encoding.on_host(graph, device, dtype)
+            embedding = embed_nodes(self.encoder, on_host, nodes, size)
+        if not np.isfinite([embedding.min(), embedding.max()]).all():
+            raise Overflow(
                 "The embedding overflowed to infinity or NaN. Bring the features and edge weights "
                 "of X to the scale of those seen in fit."
             )
         return embedding
 
-    def embed(self, samples: Samples, device: torch.device, dtype: torch.dtype) -> np.ndarray:
+    def embed(
+        self, samples: Samples, device: torch.device, budget: float, dtype: torch.dtype
+    ) -> np.ndarray:
         """Return a scaled float32 row for each sample, computed in `dtype`."""
-        embedding = self.encode(samples, device, dtype)
+        embedding = self.encode(samples, device, budget, dtype)
         # The scaling was learnt for nodes or for graphs, and says nothing of the other kind.
         if isinstance(self.output_scaler, GraphScaler if samples.are_graphs else NodeScaler):
-            embedding = self.output_scaler.transform(embedding)
-        return embedding.astype(np.float32)
+            for start in range(0, len(embedding), _ROWS_AT_ONCE):
+                rows = embedding[start : start + _ROWS_AT_ONCE]
+                rows[:] = self.output_scaler.transform(rows)
+        return embedding.astype(np.float32, copy=False)
 
     def __getstate__(self) -> dict[str, Any]:
         # Stored on the CPU, so that it opens on a machine without a GPU.

@@ -7,6 +7,7 @@ import pandas as pd
 
 from skgcl.data import Graphs, Nodes
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, is_graph, pack
+from skgcl.data._subsets import cut
 
 
 class Samples(NamedTuple):
@@ -24,12 +25,22 @@ class Samples(NamedTuple):
     @property
     def has_edge_attr(self) -> bool:
         """Whether there are edges with attributes."""
-        return self.packed.graph.edge_attr is not None and self.packed.graph.n_edges > 0
+        return self.packed.graph._edge_values is not None and self.packed.graph.n_edges > 0
 
     @property
     def ids(self) -> pd.Index | None:
         """The samples' ids, if they have any."""
         return self.graph_ids if self.nodes is None else self.nodes.ids
+
+    def at_most(self, limit: int) -> "Samples":
+        """Return all samples, or a fixed random choice of them."""
+        count = self.packed.n_graphs if self.nodes is None else len(self.nodes)
+        if count <= limit:
+            return self
+        chosen = np.sort(np.random.RandomState(0).choice(count, limit, replace=False))
+        if self.nodes is None:
+            return Samples(cut(self.packed, chosen), None)
+        return Samples(self.packed, self.nodes[chosen])
 
     def for_training(self, transductive: bool) -> "Samples":
         """Return what a fit may see: every node of the graph, or of the samples' subgraph."""

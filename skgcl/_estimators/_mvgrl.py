@@ -2,6 +2,7 @@
 
 from numbers import Real
 
+import numpy as np
 from torch import Tensor, nn
 
 from skgcl._estimators._base import ContrastiveEstimator
@@ -14,6 +15,7 @@ from skgcl.augment import Augmentor, Compose, PPRDiffusion, Views
 from skgcl.augment._combine import AugmentorLike
 from skgcl.contrast import DualBranchContrast
 from skgcl.data import GraphBatch
+from skgcl.data._host import HostGraph
 from skgcl.nn import Encoder
 from skgcl.objectives import JSDLoss
 
@@ -37,6 +39,12 @@ class DiffusionPair(Encoder):
         """Return a row per node."""
         return self.near(graph) + self.far(self.diffusion(graph))
 
+    def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
+        diffused = graph.derive(self.diffusion._key, self.diffusion._diffuse)
+        rows = self.near._embed_in_pieces(graph, nodes, piece_size)
+        rows += self.far._embed_in_pieces(diffused, nodes, piece_size)
+        return rows
+
     def embed_graphs(self, graph: GraphBatch) -> Tensor:
         """Return a row per graph."""
         near, far = self.near.embed_graphs(graph), self.far.embed_graphs(self.diffusion(graph))
@@ -49,7 +57,7 @@ class MVGRL(ContrastiveEstimator):
 
     One encoder reads the edges and another their personalised PageRank weights. Each one's nodes
     are scored against the other's summary, and the embedding is the sum of both. The diffusion is
-    sparse, so training takes the whole graph and needs none of the paper's crops. An
+    sparse, so training needs none of the paper's crops. An
     `augmentation` comes on top of each view.
 
     Parameters

@@ -15,6 +15,8 @@ from skgcl._estimators._parameters import COUNT, parameter, preset
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._sklearn_compat import Interval
 from skgcl.data import GraphBatch
+from skgcl.data._features import Features
+from skgcl.data._host import HostGraph
 from skgcl.nn import Encoder
 
 
@@ -38,10 +40,20 @@ class Propagation(Encoder):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
-        nodes = graph.features if self.projection is None else graph._features @ self.projection
+        nodes = self._project(graph._features)
         for _ in range(self.n_hops):
             nodes = graph._edges.normalized @ nodes
         return nodes
+
+    def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
+        def hop(rows: Features, piece: GraphBatch, n_rows: int) -> Tensor:
+            return piece._edges.normalized.corner(n_rows, len(rows)) @ rows.to_dense()
+
+        layers = [(lambda rows, *_: self._project(rows), 0), *[(hop, 1)] * self.n_hops]
+        return graph.by_layers(layers, nodes, piece_size)
+
+    def _project(self, features: Features) -> Tensor:
+        return features.to_dense() if self.projection is None else features @ self.projection
 
 
 @preset
@@ -97,6 +109,6 @@ class FeaturePropagation(GraphTransformer):
             padded = np.pad(axes.T, [(0, 0), (0, self.n_components - rank)])
             projection = torch.from_numpy(np.ascontiguousarray(padded, dtype=np.float32))
         encoder = Propagation(self.n_hops, projection, settings["readout"]).eval()
-        fitted = Fitted(encoding, encoder)
-        fitted.calibrate(fitted.encode(samples, device), samples.are_graphs, self.scale_output)
+        fitted = Fitted(encoding, encoder, self.n_components or encoding.nodes.width)
+        fitted.calibrate(samples, device, self._budget(device), self.scale_output)
         return fitted

@@ -4,6 +4,7 @@ import os
 import pickle
 import re
 from collections.abc import Callable
+from contextlib import nullcontext
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,6 +13,7 @@ import joblib
 import numpy as np
 import sklearn
 import torch
+from filelock import FileLock
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_memory
 
@@ -33,6 +35,8 @@ def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
         return "random_state is not an integer"
     if params["callbacks"]:
         return "callbacks have to run"
+    if params["data_parallel"]:
+        return "several processes train it together"
     if not params["transductive"]:
         return "transductive is False"
     settings = [value for name, value in params.items() if name not in _NOT_IN_KEY]
@@ -55,8 +59,20 @@ def reuse_or_train(
         return pickle.loads(from_graph())
     if isinstance(memory, os.PathLike):
         memory = os.fspath(memory)
-    stored_fit = check_memory(memory).cache(_stored_fit, ignore=["compute"])
-    return pickle.loads(stored_fit(key, _data_key(samples), from_graph))
+    return pickle.loads(_once(check_memory(memory), key, _data_key(samples), from_graph))
+
+
+def _once(memory: Any, settings_key: str, data_key: str, compute: Callable[[], bytes]) -> bytes:
+    """Compute an entry, or wait for the process that does. A lock dies with its holder."""
+    if getattr(memory, "location", None) is None:
+        return memory.cache(_stored_fit, ignore=["compute"])(settings_key, data_key, compute)
+    (locks := Path(memory.location, "skgcl-locks")).mkdir(parents=True, exist_ok=True)
+    # joblib notes the function's code at first use, and clears all entries if it reads half a note.
+    with FileLock(locks / "start.lock"):
+        stored_fit = memory.cache(_stored_fit, ignore=["compute"])
+        is_stored = stored_fit.check_call_in_cache(settings_key, data_key, compute)
+    with nullcontext() if is_stored else FileLock(locks / f"{settings_key}-{data_key}.lock"):
+        return stored_fit(settings_key, data_key, compute)
 
 
 def checkpoint_path(
@@ -67,14 +83,19 @@ def checkpoint_path(
         return None
     if (folder := Path(estimator.checkpoint)).is_file():
         raise ValueError(f"checkpoint={str(folder)!r} is a file, but must name a folder.")
-    key = joblib.hash((_settings_key(estimator, device), _data_key(samples)))
-    return folder / f"{type(estimator).__name__}-{key}.safetensors"
+    return folder / f"{type(estimator).__name__}-{fit_key(estimator, samples, device)}.safetensors"
+
+
+def fit_key(estimator: BaseEstimator, samples: Samples, device: torch.device) -> str:
+    """Return a hash of all that is known to determine a fit."""
+    return joblib.hash((_settings_key(estimator, device), _data_key(samples)))
 
 
 def _settings_key(estimator: BaseEstimator, device: torch.device) -> str:
     params = estimator.get_params(deep=False)
     settings = {name: value for name, value in params.items() if name not in _NOT_IN_KEY}
     settings["callbacks"] = steering_callbacks(settings["callbacks"] or [])
+    settings["memory_budget"] = estimator._budget(device)
     versions = (__version__, str(torch.__version__), sklearn.__version__)
     return joblib.hash((type(estimator).__name__, _describe(settings), device.type, versions))
 

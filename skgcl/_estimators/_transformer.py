@@ -16,9 +16,10 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skgcl._estimators._budget import budget_in_bytes, explaining_memory
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples, as_samples, is_table
-from skgcl._estimators._parameters import Parameters, parameter, preset
+from skgcl._estimators._parameters import AUTO, POSITIVE, Auto, Parameters, parameter, preset
 from skgcl._estimators._rank import effective_rank
 from skgcl._estimators._saving import save
 from skgcl._sklearn_compat import StrOptions, validate_params, wants_pandas
@@ -27,6 +28,8 @@ from skgcl._version import __version__
 from skgcl.nn import Encoder
 from skgcl.nn._readout import READOUTS
 from skgcl.preprocessing import KNNGraph
+
+_TRANSFORM_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
 
 
 @preset
@@ -40,6 +43,7 @@ class GraphTransformer(
     scale_output: bool = parameter(True, "boolean")
     transductive: bool = parameter(True, "boolean")
     device: str | torch.device = parameter("auto", str, torch.device)
+    memory_budget: float | Auto = parameter("auto", POSITIVE, AUTO)
     random_state: Any = parameter(None, "random_state")
 
     _for_nodes = {"readout": "mean"}
@@ -52,6 +56,14 @@ class GraphTransformer(
     def _settings(self, on_collection: bool, has_edge_attr: bool) -> dict[str, Any]:
         """Resolve "auto" for this kind of input, and refuse settings that make no sense on it."""
         return self._resolve_auto(on_collection)
+
+    def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
+        """Return the settings that depend on the size of the input."""
+        return {}
+
+    def _memory_advice(self, samples: Samples, settings: dict[str, Any]) -> str:
+        """Say what to change if a fit runs out of memory."""
+        return "Lower memory_budget, or set n_components."
 
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         """Return the parameters that can have no effect on this fit, each with the reason."""
@@ -125,7 +137,10 @@ class GraphTransformer(
             From 0, for equal rows, up to the smaller of the numbers of rows and columns.
         """
         samples = self._as_fitted_samples(X)
-        return effective_rank(self._fitted.encode(samples, torch.device(self.device_)))
+        device = torch.device(self.device_)
+        with explaining_memory(_TRANSFORM_ADVICE):
+            rows = self._fitted.encode(samples, device, self._budget(device), torch.float32)
+            return effective_rank(rows)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one safetensors file, which :func:`skgcl.load` opens.
@@ -154,12 +169,16 @@ class GraphTransformer(
         samples = as_samples(X if table is None else table.transform(X))
         training = samples.for_training(self.transductive)
         settings = self._settings(training.are_graphs, training.has_edge_attr)
+        settings |= self._plan(training, settings, self._budget(device))
         for name, reason in self._idle_parameters(training, settings).items():
             if not self._is_default(name):
                 message = f"{name}={getattr(self, name)!r} has no effect: {reason}."
                 warnings.warn(message, stacklevel=3)
         # The caller may have turned gradients off; leaving inference mode turns them on.
-        with torch.inference_mode(False):
+        with (
+            torch.inference_mode(False),
+            explaining_memory(self._memory_advice(training, settings)),
+        ):
             fitted = self._learn(training, settings, device)
             fitted.encoder.to(device)
         for message in fitted.concerns(training):
@@ -223,7 +242,9 @@ class GraphTransformer(
     def _embed(self, samples: Samples) -> Any:
         # In float32, a product's last bits depend on the other rows, and a table's must not.
         dtype = torch.float32 if self._table is None else torch.float64
-        embedding = self._fitted.embed(samples, torch.device(self.device_), dtype)
+        device = torch.device(self.device_)
+        with explaining_memory(_TRANSFORM_ADVICE):
+            embedding = self._fitted.embed(samples, device, self._budget(device), dtype)
         if samples.ids is not None and wants_pandas(self):
             return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
         return embedding
@@ -248,6 +269,9 @@ class GraphTransformer(
         tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+    def _budget(self, device: torch.device) -> float:
+        return budget_in_bytes(self.memory_budget, device)
 
     def _draw_seed(self) -> int:
         if self.random_state is None:

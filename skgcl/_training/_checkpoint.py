@@ -29,8 +29,9 @@ class Resume(Callback):
     It has to be the last callback, so that it sees and overrides what the others did.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, writes: bool) -> None:
         self.path = path
+        self.writes = writes  # Of several processes, one does.
 
     def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Restore an earlier run."""
@@ -50,7 +51,7 @@ class Resume(Callback):
 
     def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Write the file, unless that would take much of the time."""
-        if (start := time.monotonic()) < self.next_write_:
+        if (start := time.monotonic()) < self.next_write_ or not self.writes:
             return
         net.read_losses()
         state = {
@@ -68,7 +69,7 @@ class Resume(Callback):
 
     def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Remove the file, and any part of one that a killed run was writing."""
-        for path in self.path.parent.glob(f"*{self.path.name}"):
+        for path in self.path.parent.glob(f"*{self.path.name}") if self.writes else ():
             path.unlink(missing_ok=True)
 
 

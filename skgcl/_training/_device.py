@@ -4,12 +4,14 @@ import re
 
 import torch
 
+from skgcl._training._workers import own_gpu
+
 
 def resolve_device(device: str | torch.device) -> torch.device:
     """Return the device that a user's setting stands for, or explain why there is none."""
     name = str(device)
     if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
+        name = f"cuda:{own_gpu()}" if torch.cuda.is_available() else "cpu"
     if name == "cpu":
         return torch.device("cpu")
     if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):

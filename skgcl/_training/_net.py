@@ -2,17 +2,22 @@
 
 import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
 from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping, EpochTimer
-from torch import Tensor, nn
+from torch import nn
 
+from skgcl._training._parallel import mean_over_processes, spanning_processes
+from skgcl._training._precision import Forward, at_precision
 from skgcl.augment import Augmentor
 from skgcl.contrast import Contrast
 from skgcl.data import GraphBatch, GraphLoader
+from skgcl.data._node_loader import NodeLoader
+
+Loader = GraphLoader | NodeLoader
 
 # How many steps may pass unread when nothing watches the loss.
 _STEPS_PER_READ = 32
@@ -23,7 +28,7 @@ class _EarlyStop(Exception):
 
 
 class ContrastiveNet(NeuralNet):
-    """Trains a :class:`Contrast` on views of the batches of a :class:`GraphLoader`.
+    """Trains a :class:`Contrast` on views of a loader's batches.
 
     Reading a loss makes the host wait for the device, so losses are read together: at the end of
     each epoch if `watched`, and otherwise only every few dozen steps.
@@ -34,37 +39,54 @@ class ContrastiveNet(NeuralNet):
         module: Contrast,
         augmentors: Sequence[Augmentor],
         watched: bool,
+        data_parallel: bool,
+        precision: str,
         criterion: type[nn.Module] = nn.Identity,  # The module's output is the loss.
         **settings: Any,
     ) -> None:
         super().__init__(module, criterion, **settings)
         self.augmentors = augmentors
-        self.watched = watched
+        self.watched = watched or data_parallel  # All processes have to read at the same steps.
+        self.data_parallel = data_parallel
+        self.precision = precision
 
     def get_default_callbacks(self) -> list[Any]:
         """Leave out PrintLog, which formats a table each epoch even when silent."""
         return [("epoch_timer", EpochTimer())]
 
-    def get_split_datasets(self, X: GraphLoader, y: None = None, **_: Any) -> tuple[Any, None]:
+    def get_split_datasets(self, X: Loader, y: None = None, **_: Any) -> tuple[Any, None]:
         """Train on everything: there are no labels to validate on."""
         return X, None
 
-    def get_iterator(self, dataset: GraphLoader, training: bool = False) -> GraphLoader:
+    def get_iterator(self, dataset: Loader, training: bool = False) -> Loader:
         """Use the loader as it is."""
         return dataset
 
-    def partial_fit(self, X: GraphLoader, y: None = None, **_: Any) -> "ContrastiveNet":
+    def partial_fit(self, X: Loader, y: None = None, **_: Any) -> "ContrastiveNet":
         """Run the epochs as skorch does, but let Ctrl-C through."""
         self.step_, self.n_steps_ = 0, self.max_epochs * len(X)
         self.should_stop_ = False
         self.lowest_loss_ = math.inf
         self.unread_epochs_: list[dict[str, Any]] = []
         self.notify("on_train_begin", X=X, y=y)
-        with contextlib.suppress(_EarlyStop):
+        with self._wrapped_module() as self.loss_of_, contextlib.suppress(_EarlyStop):
             self.fit_loop(X, y, epochs=self.max_epochs - len(self.history))
         self.read_losses()
         self.notify("on_train_end", X=X, y=y)
         return self
+
+    @contextlib.contextmanager
+    def _wrapped_module(self) -> Iterator[Forward]:
+        with contextlib.ExitStack() as stack:
+            module = self.module_
+            if self.data_parallel:
+                module = stack.enter_context(spanning_processes(module, self.device))
+            objective = self.module_.objective
+            yield stack.enter_context(at_precision(self.precision, module, objective, self.device))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # skorch's Checkpoint can pickle the whole net.
+        return super().__getstate__() | {"loss_of_": None}
 
     def notify(self, method_name: str, **kwargs: Any) -> None:
         """Call the callbacks, telling a stop by skorch's EarlyStopping from Ctrl-C."""
@@ -82,13 +104,13 @@ class ContrastiveNet(NeuralNet):
     def train_step_single(self, batch: GraphBatch, **_: Any) -> dict[str, Any]:
         """Compute the loss and its gradient."""
         self.module_.train()
-        loss = self.module_(*(augmentor(batch) for augmentor in self.augmentors))
+        loss = self.loss_of_(*(augmentor(batch) for augmentor in self.augmentors))
         loss.backward()
         return {"loss": loss.detach(), "y_pred": None}
 
     def run_single_epoch(
         self,
-        iterator: GraphLoader | None,
+        iterator: Loader | None,
         training: bool,
         prefix: str,
         step_fn: Callable[[GraphBatch], dict[str, Any]],
@@ -103,7 +125,8 @@ class ContrastiveNet(NeuralNet):
             self.module_.after_step(self.step_ / self.n_steps_)
             self.step_ += 1
             self.history.record_batch("train_loss", step["loss"])
-            self.history.record_batch("train_batch_size", batch.n_graphs)
+            size = batch.n_graphs if batch.n_graphs > 1 else batch._n_seeds
+            self.history.record_batch("train_batch_size", size)
             self.notify("on_batch_end", batch=batch, training=training, **step)
         self.history.record("train_batch_count", len(iterator))
         self.unread_epochs_.append(self.history[-1])
@@ -116,8 +139,9 @@ class ContrastiveNet(NeuralNet):
         if not epochs:
             return
         steps = [step for epoch in epochs for step in epoch["batches"]]
-        losses: list[Tensor] = [step["train_loss"] for step in steps]
-        for step, loss in zip(steps, torch.stack(losses).tolist(), strict=True):
+        losses = torch.stack([step["train_loss"] for step in steps])
+        losses = mean_over_processes(losses) if self.data_parallel else losses
+        for step, loss in zip(steps, losses.tolist(), strict=True):
             step["train_loss"] = loss
         for epoch in epochs:
             loss = sum(step["train_loss"] for step in epoch["batches"]) / len(epoch["batches"])

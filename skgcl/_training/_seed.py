@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 import torch
 
+from skgcl._training._workers import own_threads
+
 # Torch's layers and users' own parts draw from the process's generators, so fits in threads have
 # to take turns to be repeatable. Each uses every core anyway.
 _GENERATORS = threading.RLock()
@@ -15,7 +17,7 @@ _GENERATORS = threading.RLock()
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Seed torch on the CPU and on `device`, and put both generators back afterwards."""
     gpus = [device.index] if device.type == "cuda" else []
-    with _GENERATORS, torch.random.fork_rng(devices=gpus, device_type="cuda"):
+    with _GENERATORS, own_threads(), torch.random.fork_rng(devices=gpus, device_type="cuda"):
         # torch.manual_seed would also reseed every other GPU.
         torch.default_generator.manual_seed(seed)
         for index in gpus:

@@ -18,10 +18,11 @@ from skorch.history import History
 
 from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
 from skgcl._training._checkpoint import Resume
-from skgcl._training._net import ContrastiveNet
+from skgcl._training._net import ContrastiveNet, Loader
+from skgcl._training._parallel import SameOrder
 from skgcl.augment import Augmentor
 from skgcl.contrast import Contrast
-from skgcl.data import GraphLoader
+from skgcl.data._loader import Shard
 from skgcl.nn import Encoder
 
 
@@ -39,7 +40,7 @@ class Method(NamedTuple):
 
 def train(
     method: Method,
-    loader: GraphLoader,
+    loader: Loader,
     *,
     max_epochs: int,
     learning_rate: float,
@@ -48,27 +49,32 @@ def train(
     callbacks: Sequence[Any],
     progress_title: str | None,
     checkpoint: Path | None,
+    precision: str,
+    shard: Shard | None,
 ) -> History:
     """Train `method.model` in place, on the loader's device."""
-    own: list[Callback] = []
+    own: list[Callback] = [] if shard is None else [SameOrder()]
+    is_first = shard is None or shard.rank == 0
     if method.cosine_schedule and not _of_type(LRScheduler, callbacks):
         own.append(CosineSchedule())
     if patience is not None:
         own.append(KeepBest(patience))
-    progress = None if progress_title is None else Progress(progress_title)
+    progress = Progress(progress_title) if progress_title and is_first else None
     if progress is not None:
         own.append(progress)
     net = ContrastiveNet(
         method.model,
         method.augmentors,
         watched=bool(callbacks) or patience is not None or progress is not None,
+        data_parallel=shard is not None,
+        precision=precision,
         optimizer=method.optimizer,
         optimizer__weight_decay=weight_decay,
         optimizer__fused=True,
         lr=learning_rate,
         max_epochs=max_epochs,
-        callbacks=[*own, *callbacks, *([Resume(checkpoint)] if checkpoint else [])],
-        device=loader.graphs.device,
+        callbacks=[*own, *callbacks, *([Resume(checkpoint, is_first)] if checkpoint else [])],
+        device=loader.device,
         verbose=int(progress is not None or bool(_of_type(PrintLog, callbacks))),
     )
     try:

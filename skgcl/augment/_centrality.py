@@ -62,9 +62,11 @@ def with_centrality(augmentor: Augmentor, measure: str) -> Augmentor:
 
 def node_centrality(graph: GraphBatch, measure: str) -> Tensor:
     """Return each node's centrality within its own graph, computed once for unchanged edges."""
-    known = graph._edges.node_statistics
+    known, origin, compute = graph._edges.node_statistics, graph._origin, _MEASURES[measure]
     if measure not in known:
-        known[measure] = _MEASURES[measure](graph).clamp(min=_SMALLEST)
+        # A sampled neighbourhood says little of how central its nodes are.
+        values = compute(graph) if origin is None else origin.statistic(measure, compute)
+        known[measure] = values.clamp(min=_SMALLEST)
     return known[measure]
 
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -33,8 +32,11 @@ class Diffusion(Augmentor):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the diffused edges."""
-        key = (type(self), *self.get_params().values())
-        return replace(graph, _edges=graph._edges.derive(key, self._diffuse))
+        return graph._with_derived_edges(self._key, self._diffuse)
+
+    @property
+    def _key(self) -> tuple[object, ...]:
+        return (type(self), *self.get_params().values())
 
     def _diffuse(self, incoming: sp.csr_array) -> sp.csr_array:
         loops = sp.diags_array((incoming.diagonal() == 0).astype(np.float64))

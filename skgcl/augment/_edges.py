@@ -79,9 +79,8 @@ def _add_edges(view: GraphBatch, original: GraphBatch, p: float) -> GraphBatch:
         return view
     templates = torch.randperm(n_edges, device=device)[:n_new]
     sources, targets = original.edge_index
-    owners = original.graph_index[targets[templates]]
-    first_nodes, sizes = original._boundaries[owners], original._boundaries.diff()[owners]
-    ends = first_nodes + torch.randint(2**62, (2, _ATTEMPTS, n_new), device=device) % sizes
+    lows, highs = _ranges_of_ends(original, targets[templates])
+    ends = lows + torch.randint(2**62, (2, _ATTEMPTS, n_new), device=device) % (highs - lows)
 
     taken = torch.where(original.edge_weight > 0, sources * original.n_nodes + targets, -1)
     keys = ends[0] * original.n_nodes + ends[1]
@@ -91,6 +90,18 @@ def _add_edges(view: GraphBatch, original: GraphBatch, p: float) -> GraphBatch:
     edge_index = ends[:, attempt, torch.arange(n_new, device=device)]
     weights = original.edge_weight[templates] * is_free.any(dim=0)
     return replace(view, _edges=view._edges.extended(edge_index, weights, templates))
+
+
+def _ranges_of_ends(graph: GraphBatch, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Return between which nodes a new edge's ends lie, if it imitates one into `targets`."""
+    if graph._hop_sizes is None:
+        owners = graph.graph_index[targets]
+        return graph._boundaries[owners], graph._boundaries[owners + 1]
+    # A node hears only from up to one hop further out, or the layers could not shed rows.
+    bounds = torch.tensor((0, *graph._hop_sizes), device=graph.device)
+    hops = torch.searchsorted(bounds, targets, right=True) - 1
+    lows = torch.stack([torch.zeros_like(hops), bounds[hops]])
+    return lows[:, None], torch.stack([bounds[hops + 2], bounds[hops + 1]])[:, None]
 
 
 def _is_first(keys: Tensor) -> Tensor:

@@ -66,11 +66,12 @@ class Contrast(nn.Module):
 
     def _count_samples(self, first: GraphBatch, second: GraphBatch) -> int:
         """Check that two views are aligned, and count the rows that a same-scale mode pairs."""
-        if (first.n_nodes, first.n_graphs) != (second.n_nodes, second.n_graphs):
+        if (first._n_seeds, first.n_graphs) != (second._n_seeds, second.n_graphs):
             raise ValueError(f"The views must come from one batch, got {first} and {second}.")
         if self.mode == GLOBAL_GLOBAL and first.n_graphs < 2:
             raise ValueError(
                 "Mode 'global-global' contrasts graphs with each other, but got only 1 graph. "
                 "Pass a collection, or use 'local-local' or 'global-local'."
             )
-        return first.n_graphs if self.mode == GLOBAL_GLOBAL else first.n_nodes
+        outline = self.branch.outline(first)
+        return outline.n_graphs if self.mode == GLOBAL_GLOBAL else outline.n_nodes

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from skgcl.contrast._gather import gather_outline, gather_rows
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 
@@ -24,19 +25,23 @@ class Branch(nn.Module):
         self.encoder = encoder
         self.node_head = nn.Identity() if node_head is None else node_head
         self.graph_head = nn.Identity() if graph_head is None else graph_head
+        self.spans_processes = False
+
+    def outline(self, view: GraphBatch) -> GraphBatch:
+        """Return the graphs and nodes that this branch's rows stand for."""
+        return gather_outline(view) if self.spans_processes else view._outline
 
     def samples(self, view: GraphBatch, mode: str, rows: Tensor | None = None) -> Tensor:
         """Project a view's nodes or graphs, or just some `rows` of them, for a same-scale mode."""
         if mode == LOCAL_LOCAL:
-            embeddings, head = self.encoder(view), self.node_head
+            embeddings, head = self._nodes(view), self.node_head
         else:
-            embeddings, head = self.encoder.embed_graphs(view), self.graph_head
+            embeddings, head = self._joined(self.encoder.embed_graphs(view)), self.graph_head
         return head(embeddings if rows is None else embeddings.index_select(0, rows))
 
-    def summaries(self, view: GraphBatch, nodes: Tensor | None = None) -> Tensor:
-        """Project a view's graphs, from its node embeddings if they are at hand."""
-        nodes = self.encoder(view) if nodes is None else nodes
-        return self.graph_head(self.encoder.readout(nodes, view))
+    def summaries(self, view: GraphBatch) -> Tensor:
+        """Project a view's graphs."""
+        return self._summaries(self._nodes(view), self.outline(view))
 
     def across_scales(self, view: GraphBatch) -> "Scales":
         """Encode a view for global-local contrast.
@@ -44,18 +49,28 @@ class Branch(nn.Module):
         A graph's own nodes are its positives. Its negatives are the other graphs' nodes or, if it
         is alone, the nodes of a copy with shuffled features.
         """
-        present = view.node_mask
-        if view.n_graphs > 1:
-            nodes = self.encoder(view)
-            own = view.graph_index == torch.arange(view.n_graphs, device=view.device)[:, None]
-            summaries = self.summaries(view, nodes)
+        outline = self.outline(view)
+        present = outline.node_mask
+        if outline.n_graphs > 1:
+            nodes = self._nodes(view)
+            own = outline.graph_index == torch.arange(outline.n_graphs, device=view.device)[:, None]
+            summaries = self._summaries(nodes, outline)
         else:
             # One pass over both, or separate batch statistics would give the answer away.
-            nodes = self.encoder(view._beside_copy(view._permutation_within_graphs()))
-            own = (torch.arange(len(nodes), device=view.device) < view.n_nodes)[None]
-            summaries = self.summaries(view, nodes[: view.n_nodes])
-            present = present.repeat(2)
+            nodes = self._nodes(view._with_shuffled_twins())
+            own = (torch.arange(len(nodes), device=view.device) % 2 == 0)[None]
+            summaries = self._summaries(nodes[::2], outline)
+            present = present.repeat_interleave(2)
         return Scales(summaries, self.node_head(nodes), own & present, ~own & present)
+
+    def _nodes(self, view: GraphBatch) -> Tensor:
+        return self._joined(self.encoder._embed_seeds(view))
+
+    def _summaries(self, nodes: Tensor, outline: GraphBatch) -> Tensor:
+        return self.graph_head(self.encoder.readout(nodes, outline))
+
+    def _joined(self, rows: Tensor) -> Tensor:
+        return gather_rows(rows) if self.spans_processes else rows
 
 
 class Scales(NamedTuple):

@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from skgcl.data._cache import BoundedCache
 from skgcl.data._categories import Categories, encode
 from skgcl.data._cut import Cut
 from skgcl.data._edges import Edges
 from skgcl.data._features import Columns, Features
 from skgcl.data._graph import Graph
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, pack
-from skgcl.data._sparse import Pattern, SparseMatrix, concatenated_ranges
+from skgcl.data._sparse import Pattern, SparseMatrix, concatenated_ranges, to_device
 from skgcl.data._table import as_matrix
 from skgcl.data._validation import to_dense
+
+if TYPE_CHECKING:
+    from skgcl.data._host import Origin
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +50,9 @@ class GraphBatch:
     _host_boundaries: np.ndarray
     _node_mask: Tensor | None = None
     _categories: tuple[Categories | None, Categories | None] = (None, None)
+    _hop_sizes: tuple[int, ...] | None = None
+    """In a sampled neighbourhood, how many nodes lie within 0, 1, 2 ... hops of its seeds."""
+    _origin: Origin | None = None
 
     @classmethod
     def from_graphs(
@@ -95,17 +104,32 @@ class GraphBatch:
         device: torch.device,
         dtype: torch.dtype = torch.float32,
     ) -> GraphBatch:
-        graph, edge_features = packed.graph, None
+        graph = packed.graph
+        return cls._from_host(
+            graph._incoming, graph._cache, packed.boundaries, features, attributes, device, dtype
+        )
+
+    @classmethod
+    def _from_host(
+        cls,
+        incoming: sp.csr_array,
+        cache: BoundedCache,
+        boundaries: np.ndarray,
+        features: Columns,
+        attributes: Columns | None,
+        device: torch.device,
+        dtype: torch.dtype,
+    ) -> GraphBatch:
+        edge_features = None
         if attributes is not None:
             # Dense, because rows are cut out by edge.
             attributes = attributes._replace(matrix=to_dense(attributes.matrix))
             edge_features = Features.from_host(attributes, device, dtype)
-        matrix = SparseMatrix.from_scipy(graph._incoming, device, dtype)
         return cls(
             Features.from_host(features, device, dtype),
-            Edges(matrix, edge_features, graph._cache),
-            torch.tensor(packed.boundaries, dtype=torch.int64, device=device),
-            packed.boundaries,
+            Edges(SparseMatrix.from_scipy(incoming, device, dtype), edge_features, cache),
+            to_device(boundaries, device, torch.int64),
+            boundaries,
         )
 
     @property
@@ -215,15 +239,47 @@ class GraphBatch:
             None if self._node_mask is None else self._node_mask[cut.nodes],
         )
 
-    def _beside_copy(self, rows: Tensor) -> GraphBatch:
-        """Append a copy of each graph in which node i has the features of node ``rows[i]``."""
+    @property
+    def _n_seeds(self) -> int:
+        """How many nodes, from the first, a loss is taken on."""
+        return self.n_nodes if self._hop_sizes is None else self._hop_sizes[0]
+
+    @property
+    def _outline(self) -> GraphBatch:
+        """The seeds alone, for pooling and pairing their rows."""
+        if self._hop_sizes is None:
+            return self
+        return self._bare(np.array([0, self._n_seeds]), self.node_mask[: self._n_seeds])
+
+    def _bare(self, boundaries: np.ndarray, node_mask: Tensor) -> GraphBatch:
+        """Return graphs of these sizes with neither features nor edges."""
+        n_nodes, dtype = len(node_mask), self.edge_weight.dtype
+        edges, features = sp.csr_array((n_nodes, n_nodes)), Columns(np.empty((n_nodes, 0)))
+        bare = self._from_host(
+            edges, BoundedCache(), boundaries, features, None, self.device, dtype
+        )
+        return replace(bare, _node_mask=node_mask)
+
+    def _with_derived_edges(
+        self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]
+    ) -> GraphBatch:
+        """Return a view with the edges that a fixed function gives for the whole graph's."""
+        if self._origin is not None:
+            return self._origin.redraw(self, key, compute)
+        return replace(self, _edges=self._edges.derive(key, compute))
+
+    def _with_shuffled_twins(self) -> GraphBatch:
+        """Follow each node by its twin in a disjoint copy of the graph with shuffled features."""
         own_rows = torch.arange(self.n_nodes, device=self.device)
+        rows = torch.stack([own_rows, self._permutation_within_graphs()], dim=1).flatten()
         return GraphBatch(
-            self._features.take_rows(torch.cat([own_rows, rows])),
-            self._edges.doubled,
-            torch.cat([self._boundaries, self._boundaries[1:] + self.n_nodes]),
-            np.concatenate([self._host_boundaries, self._host_boundaries[1:] + self.n_nodes]),
-            None if self._node_mask is None else self._node_mask.repeat(2),
+            self._features.take_rows(rows),
+            self._edges.twinned,
+            2 * self._boundaries,
+            2 * self._host_boundaries,
+            None if self._node_mask is None else self._node_mask.repeat_interleave(2),
+            _hop_sizes=self._hop_sizes and tuple(2 * size for size in self._hop_sizes),
+            _origin=self._origin,
         )
 
     def _permutation_within_graphs(self) -> Tensor:

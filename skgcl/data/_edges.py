@@ -15,6 +15,8 @@ from skgcl.data._cut import Cut
 from skgcl.data._features import Features
 from skgcl.data._sparse import Pattern, SparseMatrix
 
+_MIN_DEGREE = 1e-12
+
 
 @dataclass(frozen=True, eq=False)
 class Edges:
@@ -29,13 +31,15 @@ class Edges:
     """Derived host matrices. Edges copied from a Graph use its cache, which outlives a fit."""
     origin: tuple[Edges, Cut] | None = None
     """The packed edges that these were cut from, as long as they are unchanged."""
+    unseen: Tensor | None = None
+    """In a sampled neighbourhood, the part of each node's degree whose edges were left behind."""
     node_statistics: dict[str, Tensor] = field(default_factory=dict, init=False)
     """Values per node that follow from the edges alone, such as centralities."""
     _derived: dict[Hashable, Edges] = field(default_factory=dict, init=False)
 
     def reweighted(self, weights: Tensor) -> Edges:
         """Return the same edges with other weights."""
-        return Edges(SparseMatrix(self.matrix.pattern, weights), self.attributes)
+        return self._changed(SparseMatrix(self.matrix.pattern, weights), self.attributes)
 
     def extended(self, edge_index: Tensor, weights: Tensor, templates: Tensor) -> Edges:
         """Add edges, each with the attributes of the existing edge that `templates` names."""
@@ -47,9 +51,9 @@ class Edges:
             torch.cat([self.matrix.values, weights])[order],
         )
         if self.attributes is None:
-            return Edges(matrix)
-        existing = torch.arange(len(pattern.columns), device=rows.device)
-        return Edges(matrix, self.attributes.copy_rows(torch.cat([existing, templates])[order]))
+            return self._changed(matrix, None)
+        origins = torch.cat([torch.arange(len(pattern.columns), device=rows.device), templates])
+        return self._changed(matrix, self.attributes.copy_rows(origins[order]))
 
     def cut(self, cut: Cut) -> Edges:
         """Copy out the edges of some graphs, renumbering their nodes from zero."""
@@ -70,19 +74,20 @@ class Edges:
             packed, cut = self.origin
             return packed.derive(key, compute).cut(cut)
         if key not in self._derived:
-            host = self.host_cache.get(key, lambda: compute(self.matrix.host), _size_in_bytes)
+            host = self.host_cache.get(key, lambda: compute(self.matrix.host), size_in_bytes)
             weights = self.matrix.values
             self._derived[key] = Edges(SparseMatrix.from_scipy(host, weights.device, weights.dtype))
         return self._derived[key]
 
     @cached_property
-    def doubled(self) -> Edges:
-        """The edges of two disjoint copies of the graph."""
-        matrix = SparseMatrix(self.matrix.pattern.doubled, self.matrix.values.repeat(2))
-        if self.attributes is None:
-            return Edges(matrix)
-        every_edge = torch.arange(len(self.matrix.values), device=matrix.values.device)
-        return Edges(matrix, self.attributes.take_rows(every_edge.repeat(2)))
+    def twinned(self) -> Edges:
+        """The edges of two disjoint copies of the graph, in which node i becomes 2i and 2i + 1."""
+        pattern, entries = self.matrix.pattern.twinned
+        return Edges(
+            SparseMatrix(pattern, self.matrix.values[entries]),
+            None if self.attributes is None else self.attributes.take_rows(entries),
+            unseen=None if self.unseen is None else self.unseen.repeat_interleave(2),
+        )
 
     @cached_property
     def plus_identity(self) -> SparseMatrix:
@@ -108,10 +113,20 @@ class Edges:
     def normalized(self) -> SparseMatrix:
         """``D^-1/2 A D^-1/2`` of the looped edges."""
         looped = self.looped
-        scale = looped.row_sums().rsqrt()
+        degrees = looped.row_sums()
+        if self.unseen is not None:
+            degrees = (degrees + self.unseen).clamp(min=_MIN_DEGREE)
+        scale = degrees.rsqrt()
         row_scale = scale.index_select(0, looped.pattern.rows)
         column_scale = scale.index_select(0, looped.pattern.columns)
         return SparseMatrix(looped.pattern, row_scale * looped.values * column_scale)
+
+    def _changed(self, matrix: SparseMatrix, attributes: Features | None) -> Edges:
+        if self.unseen is None:
+            return Edges(matrix, attributes)
+        # The edges that were left behind would have met the same fate, on average.
+        growth = (matrix.values.sum() / self.matrix.values.sum()).nan_to_num(1, 1)
+        return Edges(matrix, attributes, unseen=self.unseen * growth)
 
     def _plus_diagonal(self, diagonal: Tensor) -> SparseMatrix:
         pattern, order = self.matrix.pattern.with_diagonal
@@ -119,5 +134,6 @@ class Edges:
         return SparseMatrix(pattern, values)
 
 
-def _size_in_bytes(matrix: sp.csr_array) -> int:
+def size_in_bytes(matrix: sp.csr_array) -> int:
+    """Return the memory that a host matrix takes."""
     return matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from skgcl.data._cut import Cut
-from skgcl.data._sparse import SparseMatrix
+from skgcl.data._sparse import SparseMatrix, to_device
 from skgcl.data._validation import Matrix
 
 
@@ -38,9 +38,9 @@ class Features:
     @classmethod
     def from_host(cls, columns: Columns, device: torch.device, dtype: torch.dtype) -> Features:
         """Copy a host matrix to a device."""
-        groups = None if columns.groups is None else torch.tensor(columns.groups, device=device)
+        groups = None if columns.groups is None else to_device(columns.groups, device, torch.int64)
         if isinstance(columns.matrix, np.ndarray):
-            return cls(torch.tensor(columns.matrix, dtype=dtype, device=device), groups)
+            return cls(to_device(columns.matrix, device, dtype), groups)
         return cls(SparseMatrix.from_scipy(columns.matrix, device, dtype), groups)
 
     @property
@@ -99,6 +99,23 @@ class Features:
         if self.column_scale is not None:
             dense = dense * self.column_scale
         return dense if self.rows is None else dense[self.rows]
+
+    def summed_by(self, matrix: SparseMatrix) -> Features:
+        """Return ``matrix @ self``, for a dense base."""
+        unscaled = replace(self, column_scale=None).to_dense()
+        return replace(self, base=matrix @ unscaled, rows=None)
+
+    def __len__(self) -> int:
+        return self.base.shape[0] if self.rows is None else len(self.rows)
+
+    def __getitem__(self, first_rows: slice) -> Features:
+        if first_rows.stop == len(self):
+            return self
+        if self.rows is not None:
+            return replace(self, rows=self.rows[first_rows])
+        if isinstance(self.base, Tensor):
+            return replace(self, base=self.base[first_rows])
+        return replace(self, base=self.base.corner(first_rows.stop, self.width))
 
     def __matmul__(self, weight: Tensor) -> Tensor:
         if self.column_scale is not None:

@@ -2,12 +2,34 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from skgcl._part import check_count
 from skgcl.data._batch import GraphBatch
+
+
+class Shard(NamedTuple):
+    """Which part of every batch this process takes."""
+
+    rank: int
+    n_processes: int
+
+
+ALONE = Shard(0, 1)
+
+
+def count_batches(n_samples: int, batch_size: int | None, shard: Shard) -> int:
+    """Return into how many batches to cut the samples, leaving each process at least 2 of each."""
+    most = n_samples // (2 * shard.n_processes)
+    if shard.n_processes > 1 and not most:
+        raise ValueError(
+            f"{n_samples} samples are too few for {shard.n_processes} processes, which need 2 "
+            "each. Start fewer processes."
+        )
+    return max(1, min(math.ceil(n_samples / (batch_size or n_samples)), most))
 
 
 class GraphLoader:
@@ -43,13 +65,19 @@ class GraphLoader:
         self.graphs = graphs
         self.batch_size = batch_size
         self.shuffle = shuffle
+        self._shard = ALONE
+
+    @property
+    def device(self) -> torch.device:
+        """Where the batches live."""
+        return self.graphs.device
 
     def __len__(self) -> int:
-        n_graphs = self.graphs.n_graphs
-        return max(1, min(math.ceil(n_graphs / (self.batch_size or n_graphs)), n_graphs // 2))
+        return count_batches(self.graphs.n_graphs, self.batch_size, self._shard)
 
     def __iter__(self) -> Iterator[GraphBatch]:
-        if len(self) == 1:
+        rank, n_processes = self._shard
+        if len(self) == n_processes == 1:
             yield self.graphs
             return
         order = (torch.randperm if self.shuffle else torch.arange)(
@@ -58,4 +86,5 @@ class GraphLoader:
         on_host = np.array_split(order.numpy(), len(self))
         on_device = order.to(self.graphs.device).tensor_split(len(self))
         for host_graphs, graphs in zip(on_host, on_device, strict=True):
-            yield self.graphs._select(host_graphs, graphs)
+            own = np.array_split(host_graphs, n_processes)[rank]
+            yield self.graphs._select(own, graphs.tensor_split(n_processes)[rank])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +11,18 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+# Larger copies happen once in a fit, and would keep much host memory locked.
+_MAX_PINNED_BYTES = 2**28
+
+
+def to_device(array: np.ndarray, device: torch.device, dtype: torch.dtype) -> Tensor:
+    """Copy an array. A copy to a GPU goes through pinned memory, so the host need not wait."""
+    if device.type != "cuda" or not 0 < array.nbytes <= _MAX_PINNED_BYTES:
+        return torch.tensor(array, dtype=dtype, device=device)
+    with torch.cuda.device(device):  # A new thread would otherwise wake the first GPU.
+        pinned = torch.tensor(array, dtype=dtype, device="cpu").pin_memory()
+        return pinned.to(device, non_blocking=True)
 
 
 def concatenated_ranges(starts: Tensor, lengths: Tensor, total: int) -> Tensor:
@@ -27,6 +39,7 @@ class Pattern:
     pointers: Tensor
     columns: Tensor
     n_columns: int
+    _corners: dict[tuple[int, int], Pattern] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_sorted(cls, rows: Tensor, columns: Tensor, shape: tuple[int, int]) -> Pattern:
@@ -72,11 +85,19 @@ class Pattern:
         return Pattern(self.pointers, every_entry, len(every_entry))
 
     @cached_property
-    def doubled(self) -> Pattern:
-        """Two copies along the diagonal."""
-        pointers = torch.cat([self.pointers, self.pointers[1:] + len(self.columns)])
-        columns = torch.cat([self.columns, self.columns + self.n_columns])
-        return Pattern(pointers, columns, 2 * self.n_columns)
+    def twinned(self) -> tuple[Pattern, Tensor]:
+        """Two disjoint copies, one in the even rows and one in the odd, and each entry's origin."""
+        rows = torch.arange(2 * self.n_rows, device=self.columns.device)
+        both, entries = self.take_rows(rows // 2, 2 * len(self.columns))
+        return Pattern(both.pointers, 2 * both.columns + both.rows % 2, 2 * self.n_columns), entries
+
+    def corner(self, n_rows: int, n_columns: int) -> Pattern:
+        """Return the first rows, whose entries all lie in the first columns."""
+        if (n_rows, n_columns) not in self._corners:
+            pointers = self.pointers[: n_rows + 1]
+            corner = Pattern(pointers, self.columns[: int(pointers[-1])], n_columns)
+            self._corners[n_rows, n_columns] = corner
+        return self._corners[n_rows, n_columns]
 
     def take_rows(self, rows: Tensor, n_entries: int) -> tuple[Pattern, Tensor]:
         """Return the pattern of these rows, which hold `n_entries`, and those entries' places."""
@@ -101,9 +122,9 @@ class SparseMatrix:
         cls, matrix: sp.csr_array, device: torch.device, dtype: torch.dtype
     ) -> SparseMatrix:
         """Copy a host matrix to a device."""
-        pointers = torch.tensor(matrix.indptr, dtype=torch.int64, device=device)
-        columns = torch.tensor(matrix.indices, dtype=torch.int64, device=device)
-        values = torch.tensor(matrix.data, dtype=dtype, device=device)
+        pointers = to_device(matrix.indptr, device, torch.int64)
+        columns = to_device(matrix.indices, device, torch.int64)
+        values = to_device(matrix.data, device, dtype)
         return cls(Pattern(pointers, columns, matrix.shape[1]), values, matrix)
 
     @property
@@ -126,6 +147,13 @@ class SparseMatrix:
         pattern, order = self.pattern.transposed
         return SparseMatrix(pattern, self.values.detach().index_select(0, order))
 
+    def corner(self, n_rows: int, n_columns: int) -> SparseMatrix:
+        """Return the first rows, whose entries all lie in the first columns."""
+        if (n_rows, n_columns) == self.shape:
+            return self
+        pattern = self.pattern.corner(n_rows, n_columns)
+        return SparseMatrix(pattern, self.values[: len(pattern.columns)])
+
     def row_sums(self) -> Tensor:
         """Return the sum of each row."""
         sums = self.values.new_zeros(self.pattern.n_rows)
@@ -147,7 +175,7 @@ def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     # torch.sparse.mm or less, and it runs on every device.
     return F.embedding_bag(
         matrix.pattern.columns,
-        dense.contiguous(),
+        dense.to(matrix.values.dtype).contiguous(),  # Sums stay in float32 under autocast.
         matrix.pattern.pointers,
         mode="sum",
         per_sample_weights=matrix.values,

@@ -12,6 +12,7 @@ Matrix: TypeAlias = np.ndarray | sp.csr_array
 # Beyond these limits a dense product with the first weight matrix is the faster one.
 _SPARSE_MAX_DENSITY = 0.15
 _SPARSE_MIN_WIDTH = 64
+_CELLS_PER_CHECK = 2**24
 
 
 def from_tensor(values: Any) -> Any:
@@ -67,6 +68,11 @@ def check_features(features: Any) -> Matrix | None:
     """Return a finite float32 copy of the features, sparse if given so or if mostly zero."""
     if features is None:
         return None
+    if _is_mapped(features):
+        n_rows = max(_CELLS_PER_CHECK // features.shape[1], 1)
+        pieces = (features[start : start + n_rows] for start in range(0, len(features), n_rows))
+        if all(np.isfinite(piece).all() for piece in pieces):
+            return features
     matrix = _as_finite_matrix(features, "The node features", "node")
     if matrix.shape[1] == 0:
         return None
@@ -74,6 +80,14 @@ def check_features(features: Any) -> Matrix | None:
     if is_wide_and_dense and np.count_nonzero(matrix) <= _SPARSE_MAX_DENSITY * matrix.size:
         return sp.csr_array(matrix)
     return matrix
+
+
+def _is_mapped(features: Any) -> bool:
+    """Tell whether features are a file that can be used where it lies, with no copy."""
+    is_read_only = isinstance(features, np.memmap) and features.mode == "r"
+    return (
+        is_read_only and features.dtype == np.float32 and features.ndim == 2 and features.size > 0
+    )
 
 
 def check_edge_values(values: Any, name: str, n_edges: int) -> np.ndarray:

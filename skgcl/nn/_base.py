@@ -1,14 +1,18 @@
 """What every encoder is: a graph in, a row per node out."""
 
+from functools import partial
 from typing import Any, ClassVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skgcl._part import check_count
+from skgcl._part import check_count, is_built_in
 from skgcl.data import GraphBatch
 from skgcl.data._batch import check_batch
-from skgcl.nn._layers import Projection, make_activation, make_norm
+from skgcl.data._features import Features
+from skgcl.data._host import HostGraph
+from skgcl.nn._layers import Projection, first_rows, make_activation, make_norm
 from skgcl.nn._readout import Readout
 
 # Narrower layers would starve the ones above them. Model files rely on this value.
@@ -35,6 +39,14 @@ class Encoder(nn.Module):
     def embed_graphs(self, graph: GraphBatch) -> Tensor:
         """Return a row per graph."""
         return self.readout(self(graph), graph)
+
+    def _embed_seeds(self, graph: GraphBatch) -> Tensor:
+        """Return a row for each seed of a sampled neighbourhood, or else for each node."""
+        return first_rows(self(graph), graph._n_seeds)
+
+    def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
+        """Return the exact rows of sorted, distinct nodes. An unknown network needs all others."""
+        return self(graph.whole()).cpu().numpy()[nodes]
 
 
 _STACK_PARAMETERS = """
@@ -68,6 +80,7 @@ class LayerStack(Encoder):
 
     _norm_first: ClassVar[bool] = True
     _embeds_input: ClassVar[bool] = False
+    _reach: ClassVar[int] = 1  # In hops, of one layer.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -126,11 +139,37 @@ class LayerStack(Encoder):
                 f"The graph has {graph.n_features} features, but this {type(self).__name__} was "
                 f"built with in_dim={self.in_dim}."
             )
-        outputs: list[Tensor] = []
-        for convolution, finish in zip(self.convolutions, self.finishes, strict=True):
-            below = outputs[-1] if outputs else self.input(graph._features)
-            outputs.append(finish(convolution(below, graph)))
-        return self.output(torch.cat(outputs, dim=1)) if self.concatenate else outputs[-1]
+        return self._run(graph, (graph.n_nodes,))
+
+    def _embed_seeds(self, graph: GraphBatch) -> Tensor:
+        if graph._hop_sizes is None or not is_built_in(self):
+            return super()._embed_seeds(graph)
+        return self._run(graph, graph._hop_sizes)
+
+    def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
+        if self.concatenate or not is_built_in(self):
+            return super()._embed_in_pieces(graph, nodes, piece_size)
+        layers = [(partial(self._layer, depth), self._reach) for depth in range(len(self.finishes))]
+        return graph.by_layers(layers, nodes, piece_size)
+
+    def _run(self, graph: GraphBatch, hop_sizes: tuple[int, ...]) -> Tensor:
+        """Run the layers, each for the nodes that are as few hops out as there are layers left."""
+        nodes: Any = graph._features
+        outputs = []
+        for depth, n_above in enumerate(reversed(range(len(self.finishes)))):
+            nodes = self._layer(depth, nodes, graph, hop_sizes[min(n_above, len(hop_sizes) - 1)])
+            if self.concatenate:
+                outputs.append(first_rows(nodes, hop_sizes[0]))
+        return self.output(torch.cat(outputs, dim=1)) if self.concatenate else nodes
+
+    def _layer(
+        self, depth: int, nodes: Tensor | Features, graph: GraphBatch, n_rows: int
+    ) -> Tensor:
+        if depth == 0:
+            nodes = self.input(nodes)
+        elif isinstance(nodes, Features):  # The layer below was run on its own.
+            nodes = nodes.to_dense()
+        return self.finishes[depth](self.convolutions[depth](nodes, graph, n_rows))
 
 
 def _layer_widths(

@@ -1,4 +1,8 @@
-"""Message-passing layers, each one sparse product in place of a gather and a scatter."""
+"""Message-passing layers, each one sparse product in place of a gather and a scatter.
+
+A layer takes the rows of a graph's first nodes, and returns those of the first `n_rows`. On a
+sampled neighbourhood, each layer thus sheds the hop that no later one needs.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -9,7 +13,10 @@ from torch_geometric.utils import softmax
 from skgcl.data import GraphBatch
 from skgcl.data._features import Features
 from skgcl.data._sparse import SparseMatrix
-from skgcl.nn._layers import Projection, make_activation
+from skgcl.nn._layers import Projection, first_rows, make_activation
+
+# The time of a multiply-add in a sparse product, relative to one in a dense product.
+_SPARSE_COST = 6
 
 
 class Convolution(nn.Module):
@@ -24,13 +31,32 @@ class Convolution(nn.Module):
         """Clear the bias; submodules reset themselves."""
         nn.init.zeros_(self.bias)
 
+    def _propagate(self, matrix: SparseMatrix, nodes: Tensor | Features, n_rows: int) -> Tensor:
+        """Return ``matrix @ nodes @ W + b``, multiplied in the cheaper order."""
+        matrix = matrix.corner(n_rows, len(nodes))
+        if not _sums_first(matrix, nodes, *self.linear.weight.shape):
+            return (matrix @ self.linear(nodes)).add_(self.bias)
+        summed = matrix @ nodes if isinstance(nodes, Tensor) else nodes.summed_by(matrix)
+        return self.linear(summed).add_(self.bias)
+
+
+def _sums_first(matrix: SparseMatrix, nodes: Tensor | Features, in_dim: int, out_dim: int) -> bool:
+    base = nodes if isinstance(nodes, Tensor) else nodes.base
+    if not isinstance(base, Tensor):
+        return False  # Sparse features would fill up.
+    n_passes = 2 if base.requires_grad else 1
+    sparse, dense = _SPARSE_COST * len(matrix.values), (n_passes + 1) * in_dim * out_dim
+    return sparse * in_dim * n_passes + dense * matrix.shape[0] < (
+        sparse * out_dim * 2 + dense * len(base)
+    )
+
 
 class GCNConvolution(Convolution):
     """Equal to PyG's ``GCNConv``."""
 
-    def forward(self, nodes: Tensor | Features, graph: GraphBatch) -> Tensor:
+    def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``D^-1/2 (A + I) D^-1/2 X W + b``."""
-        return (graph._edges.normalized @ self.linear(nodes)).add_(self.bias)
+        return self._propagate(graph._edges.normalized, nodes, n_rows)
 
 
 class GINConvolution(Convolution):
@@ -41,10 +67,10 @@ class GINConvolution(Convolution):
         self.activation = make_activation(activation)
         self.output = nn.Linear(out_dim, out_dim)
 
-    def forward(self, nodes: Tensor | Features, graph: GraphBatch) -> Tensor:
+    def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``MLP((A + I) X)``."""
         # The first linear map commutes with the sum, so sparse features need not be expanded.
-        summed = (graph._edges.plus_identity @ self.linear(nodes)).add_(self.bias)
+        summed = self._propagate(graph._edges.plus_identity, nodes, n_rows)
         return self.output(self.activation(summed))
 
 
@@ -55,15 +81,15 @@ class GINEConvolution(GINConvolution):
         super().__init__(in_dim, out_dim, activation)
         self.edge_linear = Projection(edge_dim, in_dim)
 
-    def forward(self, nodes: Tensor, graph: GraphBatch) -> Tensor:  # type: ignore[override]
+    def forward(self, nodes: Tensor, graph: GraphBatch, n_rows: int) -> Tensor:  # type: ignore[override]
         """Return ``MLP(x_i + sum_j w_ij relu(x_j + e_ij W))``."""
-        edges = graph._edges
-        pattern = edges.matrix.pattern
-        messages = nodes.index_select(0, pattern.columns)
-        if edges.attributes is not None:  # Edges made by a diffusion have none.
-            messages = messages + self.edge_linear(edges.attributes)
-        summed = SparseMatrix(pattern.by_entry, edges.matrix.values) @ messages.relu_()
-        return self.output(self.activation(self.linear(nodes + summed).add_(self.bias)))
+        matrix, attributes = graph._edges.matrix.corner(n_rows, len(nodes)), graph._edges.attributes
+        messages = nodes.index_select(0, matrix.pattern.columns)
+        if attributes is not None:  # Edges made by a diffusion have none.
+            messages = messages.add_(self.edge_linear(attributes[: len(messages)]))
+        summed = SparseMatrix(matrix.pattern.by_entry, matrix.values) @ messages.relu_()
+        summed = summed.add_(first_rows(nodes, n_rows))
+        return self.output(self.activation(self.linear(summed).add_(self.bias)))
 
 
 class SAGEConvolution(Convolution):
@@ -73,9 +99,10 @@ class SAGEConvolution(Convolution):
         super().__init__(in_dim, out_dim)
         self.own_linear = Projection(in_dim, out_dim)
 
-    def forward(self, nodes: Tensor | Features, graph: GraphBatch) -> Tensor:
+    def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``D^-1 A X W + X V + b``."""
-        return graph._edges.averaging @ self.linear(nodes) + self.own_linear(nodes) + self.bias
+        own = self.own_linear(first_rows(nodes, n_rows))
+        return self._propagate(graph._edges.averaging, nodes, n_rows) + own
 
 
 class GATConvolution(Convolution):
@@ -92,9 +119,9 @@ class GATConvolution(Convolution):
         super().reset_parameters()
         glorot(self.attention)
 
-    def forward(self, nodes: Tensor | Features, graph: GraphBatch) -> Tensor:
+    def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return each head's attention-weighted mean of the neighbours, side by side."""
-        looped = graph._edges.looped
+        looped = graph._edges.looped.corner(n_rows, len(nodes))
         pattern = looped.pattern
         heads = self.linear(nodes).unflatten(1, self.attention.shape[1:])
         as_source, as_target = torch.einsum("nhc,rhc->rnh", heads, self.attention)
@@ -102,7 +129,7 @@ class GATConvolution(Convolution):
             0, pattern.rows
         )
         logits = F.leaky_relu(logits, 0.2) + looped.values.log()[:, None]
-        attention = softmax(logits, pattern.rows, num_nodes=graph.n_nodes)
+        attention = softmax(logits, pattern.rows, num_nodes=n_rows)
         outputs = [
             SparseMatrix(pattern, weights.contiguous()) @ head
             for weights, head in zip(attention.unbind(1), heads.unbind(1), strict=True)
@@ -113,6 +140,6 @@ class GATConvolution(Convolution):
 class NodeLinear(Convolution):
     """A layer that passes no messages."""
 
-    def forward(self, nodes: Tensor | Features, graph: GraphBatch) -> Tensor:
+    def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``X W + b``."""
-        return self.linear(nodes) + self.bias
+        return self.linear(first_rows(nodes, n_rows)) + self.bias

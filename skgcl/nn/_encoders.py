@@ -122,6 +122,8 @@ class MLP(LayerStack):
     {parameters}
     """
 
+    _reach = 0
+
     def _convolution(self, in_dim: int, out_dim: int, activation: str) -> nn.Module:
         return layers.NodeLinear(in_dim, out_dim)
 

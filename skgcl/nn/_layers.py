@@ -1,7 +1,7 @@
 """Small layers that encoders and heads are made of."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +9,13 @@ from torch_geometric.nn.inits import glorot
 
 from skgcl._part import check_choice
 from skgcl.data._features import Features
+
+Rows = TypeVar("Rows", bound=Tensor | Features)
+
+
+def first_rows(rows: Rows, count: int) -> Rows:
+    """Slice only if there is something to cut off, since a slice's gradient is a copy."""
+    return rows if len(rows) == count else rows[:count]  # type: ignore[return-value]
 
 
 class Projection(nn.Module):
@@ -41,7 +48,7 @@ class PReLU(nn.PReLU):
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Scale the negative inputs by the learnt slope."""
-        return _PReLU.apply(inputs, self.weight)
+        return _PReLU.apply(inputs, self.weight.to(inputs.dtype))
 
 
 class _PReLU(torch.autograd.Function):

@@ -36,7 +36,7 @@ class PyGEncoder(Encoder):
         """Return a row per node."""
         present = graph.edge_weight > 0
         weights, attributes = graph.edge_weight[present], graph.edge_attr
-        if not takes(self.module, "edge_weight") and (weights != 1).any():
+        if not takes(self.module, "edge_weight") and _is_weighted(graph, weights):
             raise ValueError(
                 f"The edges have weights, from the graph or from a diffusion, but "
                 f"{type(self.module).__name__} takes no edge_weight. Add that argument to its "
@@ -47,6 +47,13 @@ class PyGEncoder(Encoder):
         offered = {"edge_weight": weights, "edge_attr": attributes, "batch": graph.graph_index}
         arguments = {name: value for name, value in offered.items() if takes(self.module, name)}
         return self.module(graph.features, graph.edge_index[:, present], **arguments)
+
+
+def _is_weighted(graph: GraphBatch, weights: Tensor) -> bool:
+    # A sampled edge weighs as much as those that it stands for, which a module can do without.
+    if graph._origin is not None:
+        return graph._origin.graph.sampler.common_weight != 1
+    return bool((weights != 1).any())
 
 
 def takes(module: nn.Module, argument: str) -> bool:

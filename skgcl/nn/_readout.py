@@ -25,6 +25,7 @@ class Readout(nn.Module):
 
     def forward(self, nodes: Tensor, graph: GraphBatch) -> Tensor:
         """Map (n_nodes, width) to (n_graphs, width)."""
+        nodes = nodes.to(torch.promote_types(nodes.dtype, torch.float32))  # Sums of many rows.
         if self.reduce == "max":
             present = nodes.masked_fill(~graph.node_mask[:, None], -torch.inf)
             owners = graph.graph_index[:, None].expand_as(nodes)

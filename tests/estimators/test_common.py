@@ -246,6 +246,7 @@ CHANGES = {
     "predictor_dim": 7,
     "predictor_norm": "layer",
     "projector_norm": "layer",
+    "precision": "bfloat16",
     "readout": "max",
     "redundancy_weight": 5.0,
     "scale_output": False,
@@ -260,7 +261,15 @@ CHANGES = {
     "objective": "jsd",
 }
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}
-TESTED_ELSEWHERE |= {"memory", "checkpoint", "callbacks", "verbose"}
+TESTED_ELSEWHERE |= {
+    "memory",
+    "checkpoint",
+    "fanout",
+    "memory_budget",
+    "data_parallel",
+    "callbacks",
+    "verbose",
+}
 
 
 def test_every_parameter_changes_the_embedding(method):

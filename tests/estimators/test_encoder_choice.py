@@ -57,7 +57,7 @@ def test_transform_needs_the_attributes_of_fit():
     model, bare = quick(GCL).fit(molecules()), molecules()
     for data in bare:
         del data.edge_attr
-    with pytest.raises(ValueError, match="0 edge attributes, but the encoder was fitted on 1"):
+    with pytest.raises(ValueError, match="0 edge attributes, but GCL is expecting 1"):
         model.transform(bare)
     bare[0].x = bare[0].x.float()
     with pytest.raises(ValueError, match="one dtype"):

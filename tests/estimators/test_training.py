@@ -134,7 +134,7 @@ def test_unusable_settings_are_refused(graph, model, message):
 
 @pytest.mark.parametrize(
     ("cls", "name", "value"),
-    [(GraphCL, "tau", 0.9), (GRACE, "batch_size", 8), (DGI, "hidden_dim", 4)],
+    [(GraphCL, "tau", 0.9), (GRACE, "fanout", 8), (DGI, "hidden_dim", 4)],
 )
 def test_a_setting_without_effect_is_reported(graph, cls, name, value):
     with pytest.warns(UserWarning, match=f"{name}={value} has no effect"):

@@ -1,0 +1,127 @@
+"""Whether a graph is worked on whole or in pieces, from estimates of the memory that takes."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import scipy.sparse as sp
+import torch
+from torch import nn
+from torch_geometric.nn import MessagePassing
+
+from skgcl._estimators._own_encoder import reads_edge_attr
+from skgcl.data import Graph
+from skgcl.data._table import Table
+from skgcl.nn._convolutions import Convolution, NodeLinear
+
+# Not a share of this machine's memory, so that a fit is the same on every machine.
+_CPU_BUDGET = 2e9
+_AUTO_BATCH_SIZE = 1024
+# A mini-batch's step is noisier than a step on the whole graph, so "auto" takes more of them.
+_STEPS_PER_WHOLE_STEP = 3
+_AUTO_NODES_PER_SEED = 200
+_AUTO_MAX_FANOUT = 32
+# Indices, weights and their transposes, for each edge of a view.
+_BYTES_PER_EDGE = 100
+# Below this size, cutting out a neighbourhood saves no time.
+_SMALL = 2**27
+
+
+def budget_in_bytes(memory_budget: float | str, device: torch.device) -> float:
+    """Resolve the ``memory_budget`` parameter."""
+    if not isinstance(memory_budget, str):
+        return memory_budget * 1e9
+    if device.type == "cuda":
+        return torch.cuda.get_device_properties(device).total_memory / 2
+    return _CPU_BUDGET
+
+
+def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget: float) -> dict:
+    """Return the settings that follow from training one graph whole or in mini-batches."""
+    batch_size = estimator.batch_size
+    if batch_size == "auto":
+        width = max(estimator.n_components, settings["hidden_dim"] or 0)
+        n_kept = 2 * (4 * settings["n_layers"] + 4)  # Matrices that two views keep for gradients.
+        needs = _bytes_for(graph, width, n_kept, 2, _has_edge_rows(settings["encoder"]))
+        batch_size = _AUTO_BATCH_SIZE if needs > budget or estimator.data_parallel else None
+    if not estimator.data_parallel and (batch_size or math.inf) >= graph.n_nodes:
+        return {"batch_size": None}
+    batch_size = batch_size or graph.n_nodes
+    plan = {"batch_size": batch_size, "fanout": _fanouts(estimator.fanout, settings)}
+    if estimator.max_epochs == "auto" and batch_size < graph.n_nodes:
+        share = min(_STEPS_PER_WHOLE_STEP * batch_size / graph.n_nodes, 1)
+        plan["max_epochs"] = math.ceil(settings["max_epochs"] * share)
+    return plan
+
+
+def piece_size(
+    encoder: nn.Module, graph: Graph, width: int, n_wanted: int, budget: float
+) -> int | None:
+    """Return how many nodes and edges to embed at a time, or None to embed the whole graph."""
+    needs = _bytes_for(graph, width, 5, 1, _has_edge_rows(encoder))
+    # A twentieth of the nodes is within two hops of most others.
+    if needs <= min(budget, _SMALL if 20 * n_wanted < graph.n_nodes else budget):
+        return None
+    row_bytes = max(4 * width, _feature_bytes(graph) / graph.n_nodes)
+    return max(int(budget / (64 * row_bytes)), 1)
+
+
+@contextmanager
+def explaining_memory(advice: str) -> Iterator[None]:
+    """Turn each library's way of running out of memory into an error that gives advice."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
+        if not is_memory and "can't allocate memory" not in str(error):
+            raise
+        raise MemoryError(f"Out of memory. {advice}") from error
+
+
+def _bytes_for(graph: Graph, width: int, n_kept: int, n_views: int, has_edge_rows: bool) -> float:
+    n_rows = graph.n_nodes + (graph.n_edges / 2 if has_edge_rows else 0)
+    edge_bytes = n_views * _BYTES_PER_EDGE * graph.n_edges
+    return 4 * width * n_kept * n_rows + edge_bytes + 2 * _feature_bytes(graph)
+
+
+def _feature_bytes(graph: Graph) -> float:
+    values = graph._node_values
+    if isinstance(values, Table):
+        return 12 * (values.cells.size + values.sparse.nnz)
+    if isinstance(values, sp.csr_array):
+        return 16 * values.nnz
+    return 4 * graph.n_nodes * graph.n_features
+
+
+def _has_edge_rows(encoder: str | nn.Module) -> bool:
+    """Tell whether an encoder makes a row for each edge, as PyG's layers and GINE do."""
+    if isinstance(encoder, str):
+        return reads_edge_attr(encoder)
+    parts = encoder.modules()
+    return any(isinstance(part, MessagePassing) or hasattr(part, "edge_dim") for part in parts)
+
+
+def _fanouts(fanout: Any, settings: dict[str, Any]) -> tuple[int | None, ...]:
+    """Return a fanout for each hop that the encoder reaches."""
+    encoder = settings["encoder"]
+    n_hops = 0 if encoder == "mlp" else settings["n_layers"]
+    if isinstance(encoder, nn.Module):
+        n_hops = sum(map(_reach, encoder.modules())) or n_hops
+    if isinstance(fanout, Sequence) and not isinstance(fanout, str):
+        are_counts = all(each is None or (isinstance(each, int) and each > 0) for each in fanout)
+        if not are_counts or (isinstance(encoder, str) and len(fanout) != n_hops):
+            raise ValueError(
+                f"fanout={fanout!r} must list a positive integer or None for each of the "
+                f"encoder's {n_hops} hops. Give one number to use it for all."
+            )
+        return tuple(fanout)
+    if fanout == "auto":
+        fanout = min(max(round(_AUTO_NODES_PER_SEED ** (1 / (n_hops or 1))), 2), _AUTO_MAX_FANOUT)
+    return (fanout,) * n_hops
+
+
+def _reach(module: nn.Module) -> int:
+    if isinstance(module, MessagePassing):
+        return getattr(module, "K", 1)
+    return isinstance(module, Convolution) and not isinstance(module, NodeLinear)

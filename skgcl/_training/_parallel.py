@@ -1,0 +1,107 @@
+"""One fit in several processes, which torchrun has started."""
+
+import atexit
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from skorch.callbacks import Callback
+from torch import Tensor, nn
+from torch import distributed as dist
+from torch.nn.parallel import DistributedDataParallel
+
+from skgcl.contrast import Contrast
+from skgcl.contrast._gather import sum_over_processes
+from skgcl.contrast._modes import Branch
+from skgcl.data._loader import Shard
+
+
+def join_processes(device: torch.device, fit_key: str) -> Shard:
+    """Join the process group, and require all its members to be running the same fit."""
+    if not dist.is_initialized():
+        if "WORLD_SIZE" not in os.environ:
+            raise ValueError(
+                "data_parallel=True needs a group of processes, and this one is alone. Start the "
+                "script with torchrun, or set data_parallel=False."
+            )
+        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+    keys: list[Any] = [None] * dist.get_world_size()
+    with _current(device):
+        dist.all_gather_object(keys, fit_key)
+    if odd := [rank for rank, key in enumerate(keys) if key != keys[0]]:
+        raise ValueError(
+            f"Process {odd[0]} has other data, parameters or library versions than process 0. "
+            "Give every process the whole of X and an equal estimator; fit shares out the batches."
+        )
+    return Shard(dist.get_rank(), dist.get_world_size())
+
+
+@contextmanager
+def spanning_processes(model: Contrast, device: torch.device) -> Iterator[nn.Module]:
+    """Yield the model as one that sees all processes' samples and averages their gradients.
+
+    Each process encodes its own part of a batch. The heads and the objective then get all parts.
+    """
+    branches = [module for module in model.modules() if isinstance(module, Branch)]
+    norms = {
+        module
+        for branch in branches
+        for module in branch.encoder.modules()
+        if isinstance(module, nn.BatchNorm1d)
+    }
+    for branch in branches:
+        branch.spans_processes = True
+    for norm in norms:  # Torch's SyncBatchNorm does not run on the CPU.
+        vars(norm)["forward"] = partial(_shared_batch_norm, norm)
+    try:
+        with _current(device):
+            yield DistributedDataParallel(
+                model.to(device), broadcast_buffers=False, find_unused_parameters=True
+            )
+    finally:
+        for branch in branches:
+            branch.spans_processes = False
+        for norm in norms:
+            del vars(norm)["forward"]
+
+
+class SameOrder(Callback):
+    """Give all processes the first one's random state, so that they cut the same batches."""
+
+    def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Broadcast the state, which drifts apart during an epoch."""
+        state = torch.get_rng_state().to(net.device)
+        dist.broadcast(state, 0)
+        torch.set_rng_state(state.cpu())
+
+
+def mean_over_processes(values: Tensor) -> Tensor:
+    """Average a tensor, so that all processes take the same decisions from it."""
+    return sum_over_processes(values) / dist.get_world_size()
+
+
+@contextmanager
+def _current(device: torch.device) -> Iterator[None]:
+    with torch.cuda.device(device.index if device.type == "cuda" else -1):
+        yield
+
+
+def _shared_batch_norm(norm: Any, rows: Tensor) -> Tensor:
+    if not norm.training:
+        return nn.BatchNorm1d.forward(norm, rows)
+    rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
+    totals = sum_over_processes(torch.cat([rows.sum(dim=0), rows.new_tensor([len(rows)])]))
+    count, mean = totals[-1].detach(), totals[:-1] / totals[-1].detach()
+    centred = rows - mean
+    variance = sum_over_processes(centred.square().sum(dim=0)) / count
+    if norm.track_running_stats:
+        norm.num_batches_tracked += 1
+        momentum = norm.momentum or 1 / int(norm.num_batches_tracked)
+        norm.running_mean.lerp_(mean.detach(), momentum)
+        norm.running_var.lerp_(variance.detach() * count / (count - 1), momentum)
+    standardized = centred * (variance + norm.eps).rsqrt()
+    return standardized * norm.weight + norm.bias if norm.affine else standardized

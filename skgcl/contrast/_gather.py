@@ -1,0 +1,49 @@
+"""Joining the parts of a batch that several processes hold."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch import distributed as dist
+from torch.nn import functional as F
+
+from skgcl.data import GraphBatch
+
+
+def gather_rows(rows: Tensor) -> Tensor:
+    """Return all processes' rows, by rank. A row's gradient is the sum of all processes'."""
+    own_count = torch.tensor([len(rows)], device=rows.device)
+    counts = [torch.empty_like(own_count) for _ in range(dist.get_world_size())]
+    dist.all_gather(counts, own_count)
+    sizes = torch.cat(counts).tolist()
+    before, after = sum(sizes[: dist.get_rank()]), sum(sizes[dist.get_rank() + 1 :])
+    # A sum of padded parts, since they may differ in length.
+    return sum_over_processes(F.pad(rows, (0, 0) * (rows.ndim - 1) + (before, after)))
+
+
+def gather_outline(view: GraphBatch) -> GraphBatch:
+    """Return which graph each row of :func:`gather_rows` belongs to, and whether it is present."""
+    own = view._outline
+    present = gather_rows(own.node_mask.long()).bool()
+    if view._hop_sizes is not None:  # All processes' seeds are of one graph.
+        return view._bare(np.array([0, len(present)]), present)
+    sizes = gather_rows(own._boundaries.diff()).cpu().numpy()
+    return view._bare(np.pad(sizes.cumsum(), (1, 0)), present)
+
+
+def sum_over_processes(values: Tensor) -> Tensor:
+    """Add up a tensor of the same shape in every process, and so its gradient too."""
+    return _Sum.apply(values)
+
+
+class _Sum(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, values: Tensor) -> Tensor:
+        total = values.clone(memory_format=torch.contiguous_format)
+        dist.all_reduce(total)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return _Sum.apply(gradient)

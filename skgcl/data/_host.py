@@ -1,0 +1,158 @@
+"""A graph that stays on the host, and sends pieces of itself to a device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from skgcl.data._batch import GraphBatch
+from skgcl.data._cache import BoundedCache
+from skgcl.data._edges import Edges, size_in_bytes
+from skgcl.data._features import Columns, Features
+from skgcl.data._sampling import Sampler
+from skgcl.data._sparse import to_device
+
+# An encoder's input for some rows, or for all if given a slice.
+ColumnSource: TypeAlias = Callable[[Any], Any]
+# Maps the rows of a neighbourhood's nodes to those of its seeds.
+Layer: TypeAlias = Callable[[Any, GraphBatch, int], Tensor]
+
+
+@dataclass(frozen=True, eq=False)
+class HostGraph:
+    """Edges, and features that are encoded only for the rows asked for."""
+
+    incoming: sp.csr_array
+    cache: BoundedCache
+    node_columns: ColumnSource
+    edge_columns: ColumnSource
+    device: torch.device
+    dtype: torch.dtype = torch.float32
+    _derived: dict[Hashable, HostGraph] = field(default_factory=dict, init=False)
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return self.incoming.shape[0]
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        """Chooses the edges of each piece."""
+        return Sampler(self.incoming)
+
+    def whole(self) -> GraphBatch:
+        """Copy all of the graph to the device."""
+        nodes, edges = self.node_columns(slice(None)), self.edge_columns(slice(None))
+        return self._batch(self.incoming, nodes, edges, self.cache)
+
+    def around(
+        self, seeds: np.ndarray, fanouts: tuple[int | None, ...], random_seed: Any = None
+    ) -> GraphBatch:
+        """Copy the seeds and a sample of their neighbourhood, a hop for each fanout."""
+        rng = None if random_seed is None else np.random.default_rng(random_seed)
+        nodes, sizes, incoming, entries, unseen = self.sampler.sample(seeds, fanouts, rng)
+        batch = self._batch(
+            incoming, self.node_columns(nodes), self.edge_columns(entries), BoundedCache()
+        )
+        edges = replace(batch._edges, unseen=to_device(unseen, self.device, self.dtype))
+        origin = Origin(self, nodes, fanouts, random_seed, batch._features, edges)
+        return replace(batch, _edges=edges, _hop_sizes=sizes, _origin=origin)
+
+    def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> HostGraph:
+        """Return the graph with the edges that a fixed function gives, computed only once."""
+        if key not in self._derived:
+            incoming = self.cache.get(key, lambda: compute(self.incoming), size_in_bytes)
+            self._derived[key] = replace(
+                self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns
+            )
+        return self._derived[key]
+
+    def by_layers(
+        self, layers: Sequence[tuple[Layer, int]], nodes: np.ndarray, piece_size: int
+    ) -> np.ndarray:
+        """Run layers, each reaching 0 or 1 hops, for sorted distinct nodes, with every edge.
+
+        A layer is finished for all the nodes that the next one needs before that one starts, so
+        no row is computed twice, and only two layers' rows are held.
+        """
+        needed = [nodes]
+        for _, n_hops in layers[:0:-1]:
+            needed.insert(0, self.sampler.with_neighbors(needed[0]) if n_hops else needed[0])
+        graph = self
+        for (layer, n_hops), rows in zip(layers, needed, strict=True):
+            outputs = None
+            for piece in self.sampler.pieces(rows, piece_size):
+                batch = graph.around(rows[piece], (None,) * n_hops)
+                part = layer(batch._features, batch, len(rows[piece])).cpu().numpy()
+                if outputs is None:
+                    outputs = np.empty((len(rows), part.shape[1]), part.dtype)
+                outputs[piece] = part
+            graph = replace(self, node_columns=_rows_of(outputs, rows, self.n_nodes))
+            vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
+        return np.asarray(outputs)
+
+    def _batch(
+        self, incoming: sp.csr_array, nodes: Columns, edges: Columns | None, cache: BoundedCache
+    ) -> GraphBatch:
+        boundaries = np.array([0, incoming.shape[0]])
+        return GraphBatch._from_host(
+            incoming, cache, boundaries, nodes, edges, self.device, self.dtype
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    """Where a neighbourhood was drawn from, for augmentors that need the whole graph."""
+
+    graph: HostGraph
+    nodes: np.ndarray
+    fanouts: tuple[int | None, ...]
+    random_seed: Any
+    features: Features
+    edges: Edges
+
+    def redraw(
+        self, view: GraphBatch, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]
+    ) -> GraphBatch:
+        """Return the same seeds' neighbourhood along derived edges."""
+        features = view._features
+        is_as_drawn = features.base is self.features.base and features.rows is None
+        if view._edges is not self.edges or not is_as_drawn:
+            raise ValueError(
+                "In mini-batches, a diffusion is computed once for the whole graph, so only FM may "
+                "come before it. Put it first, as in 'PPR+ER', or set batch_size=None."
+            )
+        seeds = self.nodes[: view._n_seeds]
+        drawn = self.graph.derive(key, compute).around(seeds, self.fanouts, self.random_seed)
+        return replace(
+            drawn, _features=replace(drawn._features, column_scale=features.column_scale)
+        )
+
+    def statistic(self, name: str, compute: Callable[[GraphBatch], Tensor]) -> Tensor:
+        """Return these nodes' part of a value per node that follows from all edges."""
+
+        def on_whole_graph() -> np.ndarray:
+            nothing = Columns(np.empty((self.graph.n_nodes, 0), np.float32))
+            on_host = replace(self.graph, device=torch.device("cpu"))
+            return compute(on_host._batch(on_host.incoming, nothing, None, BoundedCache())).numpy()
+
+        values = self.graph.cache.get(name, on_whole_graph, lambda values: values.nbytes)
+        return to_device(values[self.nodes], self.graph.device, self.graph.dtype)
+
+
+def _no_columns(rows: Any) -> None:
+    return None
+
+
+def _rows_of(outputs: Any, nodes: np.ndarray, n_nodes: int) -> ColumnSource:
+    """Look up a layer's outputs, which are for these sorted nodes, by node."""
+    if len(nodes) == n_nodes:
+        return lambda wanted: Columns(outputs.take(wanted, axis=0))
+    return lambda wanted: Columns(outputs.take(np.searchsorted(nodes, wanted), axis=0))

@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from skgcl import GCL, GRACE
+from skgcl._training._precision import at_precision
+from skgcl.objectives import InfoNCELoss
+from tests.helpers import molecules, quick
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_bfloat16_trains_nearly_as_float32_does(method, samples, device):
+    X, _ = samples
+    exact, coarse = (
+        quick(method, precision=name, device=device).fit(X) for name in ("float32", "bfloat16")
+    )
+    losses = [model.history_[0, "train_loss"] for model in (exact, coarse)]
+    assert losses[1] == pytest.approx(losses[0], rel=0.05, abs=0.02)
+    assert {weight.dtype for weight in coarse.encoder_.parameters()} == {torch.float32}
+
+
+@pytest.mark.parametrize("encoder", ["gine", "gat", "sage"])
+@pytest.mark.filterwarnings("ignore:The edge attributes are not used")
+def test_the_loss_stays_in_float32(encoder):
+    seen = set()
+
+    class Spy(InfoNCELoss):
+        def forward(self, first, second):
+            seen.add((first.dtype, (first @ second.T).dtype))
+            return super().forward(first, second)
+
+    model = quick(GCL, objective=Spy(), encoder=encoder, precision="bfloat16")
+    assert np.isfinite(model.fit_transform(molecules())).all()
+    assert seen == {(torch.float32, torch.float32)}
+
+
+def test_tf32_is_on_in_the_network_off_in_the_loss_and_put_back():
+    seen = []
+
+    class Spy(nn.Module):
+        def forward(self, rows):
+            seen.append(torch.get_float32_matmul_precision())
+            rows = rows * 2
+            rows.register_hook(lambda _: seen.append(torch.get_float32_matmul_precision()))
+            return rows * 2
+
+    network, objective = Spy(), Spy()
+    cpu = torch.device("cpu")
+    with at_precision("tf32", lambda rows: objective(network(rows)), objective, cpu) as forward:
+        forward(torch.ones(1, requires_grad=True)).backward()
+    assert seen == ["high", "highest", "highest", "high"]
+    assert torch.get_float32_matmul_precision() == "highest"
+
+
+def test_tf32_is_idle_on_the_cpu(graph):
+    with pytest.warns(UserWarning, match="precision='tf32' has no effect"):
+        quick(GRACE, precision="tf32").fit(graph)

@@ -1,0 +1,74 @@
+"""Searches on a Dask cluster of two worker processes, on loopback."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import joblib
+import pytest
+import torch
+from numpy.testing import assert_allclose
+
+from skgcl import GRACE, Graph
+from skgcl._estimators import _base
+from skgcl._training._device import resolve_device
+from tests.estimators.test_reuse import search_scores
+from tests.helpers import communities, quick
+
+distributed = pytest.importorskip("distributed")
+# Dask leaves sockets for the garbage collector.
+pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+
+
+def log_trainings(folder, seconds):
+    """Make this worker note each training and its threads, and linger so that others meet it."""
+    train = vars(_base).setdefault("real_train", _base.train)
+
+    def logged(*args, **kwargs):
+        Path(folder, f"{os.getpid()}-{time.time_ns()}-{torch.get_num_threads()}").touch()
+        time.sleep(seconds)
+        return train(*args, **kwargs)
+
+    _base.train = logged
+
+
+def device_among_two_gpus():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch.cuda, "is_available", lambda: True)
+        patch.setattr(torch.cuda, "current_device", lambda: 0)
+        patch.setattr(torch.cuda, "device_count", lambda: 2)
+        return str(resolve_device("auto"))
+
+
+def test_a_cluster_trains_each_encoder_once_and_outlives_a_killed_worker(labels, tmp_path):
+    nodes, log, memory = Graph.from_pyg(communities()).nodes, tmp_path / "log", tmp_path / "memory"
+    log.mkdir()
+    with distributed.Client(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=str(tmp_path),
+        env={"TMPDIR": str(tmp_path)},
+    ) as client:
+        assert sorted(client.run(device_among_two_gpus).values()) == ["cuda:0", "cuda:1"]
+        client.run(torch.set_num_threads, 2)
+        client.run(log_trainings, log, 0.5)
+        with joblib.parallel_config(backend="dask"):
+            scores = search_scores(nodes, labels, n_jobs=-1, memory=memory)
+        assert [path.name[-2:] for path in log.iterdir()] == ["-1", "-1"]
+        assert_allclose(scores, search_scores(nodes, labels), rtol=1e-3)
+
+        client.run(log_trainings, log, 600)
+        model, earlier = quick(GRACE, memory=memory, random_state=1), set(log.iterdir())
+        doomed = client.submit(model.fit, nodes)
+        while not (started := set(log.iterdir()) - earlier):
+            assert doomed.status == "pending"
+            time.sleep(0.05)
+        doomed.cancel()
+        os.kill(int(started.pop().name.split("-")[0]), signal.SIGKILL)
+        assert_allclose(
+            model.fit_transform(nodes), quick(GRACE, random_state=1).fit_transform(communities())
+        )
