@@ -21,6 +21,7 @@ rerun, so `--redo skgcl` times skgcl alone again. Needs Linux or macOS.
 
 import argparse
 import os
+import signal
 import sys
 from functools import partial
 from pathlib import Path
@@ -106,4 +107,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    # As Ctrl-C does, this ends the running cell too, which would otherwise go on without limits.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     main()
