@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from numbers import Integral
 from typing import Any, ClassVar, Self
@@ -13,7 +14,7 @@ from skorch.history import History
 from torch import nn
 
 from skgcl._encoding._graph import GraphEncoding
-from skgcl._estimators._budget import plan_batches
+from skgcl._estimators._budget import bytes_to_train_whole, plan_batches
 from skgcl._estimators._fitted import Fitted, Overflow
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
@@ -34,6 +35,7 @@ from skgcl._estimators._transformer import GraphTransformer
 from skgcl._part import PairingError, Part
 from skgcl._sklearn_compat import HasMethods, Interval, StrOptions
 from skgcl._training._device import resolve_device
+from skgcl._training._heap import keeping_freed_memory
 from skgcl._training._net import Loader, diverged
 from skgcl._training._parallel import join_processes
 from skgcl._training._precision import PRECISIONS
@@ -224,7 +226,7 @@ class ContrastiveEstimator(GraphTransformer):
         shard = (
             join_processes(device, fit_key(self, samples, device)) if self.data_parallel else None
         )
-        with seeded(self._draw_seed(), device):
+        with seeded(self._draw_seed(), device), self._allocation(samples, settings, device):
             # Built on the CPU, so that a seed gives the same initial weights on every device.
             with torch.device("cpu"):
                 method = self._build(recipe)
@@ -251,6 +253,14 @@ class ContrastiveEstimator(GraphTransformer):
             raise diverged(symptom, recipe.learning_rate) from None
         fitted.collapse = describe_collapse(embedding)
         return fitted
+
+    def _allocation(
+        self, samples: Samples, settings: dict[str, Any], device: torch.device
+    ) -> AbstractContextManager[None]:
+        """Trade memory for speed on the CPU, if the budget has room to spare."""
+        needs = bytes_to_train_whole(samples.packed.graph, self.n_components, settings)
+        has_room = settings["batch_size"] is not None or 2 * needs < self._budget(device)
+        return keeping_freed_memory() if device.type == "cpu" and has_room else nullcontext()
 
     def _lacks_tf32(self, device: torch.device) -> bool:
         return self.precision == "tf32" and device.type != "cuda"

@@ -41,9 +41,7 @@ def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget:
     """Return the settings that follow from training one graph whole or in mini-batches."""
     batch_size = estimator.batch_size
     if batch_size == "auto":
-        width = max(estimator.n_components, settings["hidden_dim"] or 0)
-        n_kept = 2 * (4 * settings["n_layers"] + 4)  # Matrices that two views keep for gradients.
-        needs = _bytes_for(graph, width, n_kept, 2, _has_edge_rows(settings["encoder"]))
+        needs = bytes_to_train_whole(graph, estimator.n_components, settings)
         batch_size = _AUTO_BATCH_SIZE if needs > budget or estimator.data_parallel else None
     if not estimator.data_parallel and (batch_size or math.inf) >= graph.n_nodes:
         return {"batch_size": None}
@@ -53,6 +51,13 @@ def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget:
         share = min(_STEPS_PER_WHOLE_STEP * batch_size / graph.n_nodes, 1)
         plan["max_epochs"] = math.ceil(settings["max_epochs"] * share)
     return plan
+
+
+def bytes_to_train_whole(graph: Graph, n_components: int, settings: dict[str, Any]) -> float:
+    """Estimate the working memory of a step on all of a graph."""
+    width = max(n_components, settings["hidden_dim"] or 0)
+    n_kept = 2 * (4 * settings["n_layers"] + 4)  # Matrices that two views keep for gradients.
+    return _bytes_for(graph, width, n_kept, 2, _has_edge_rows(settings["encoder"]))
 
 
 def piece_size(

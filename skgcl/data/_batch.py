@@ -295,10 +295,16 @@ class GraphBatch:
         totals = totals.scatter_reduce(0, self.graph_index, values, reduce, include_self=False)
         return totals[self.graph_index]
 
-    def _membership(self, weights: Tensor) -> SparseMatrix:
-        """Return the (n_graphs, n_nodes) matrix that sums each graph's weighted nodes."""
-        every_node = torch.arange(self.n_nodes, device=self.device)
-        return SparseMatrix(Pattern(self._boundaries, every_node, self.n_nodes), weights)
+    @cached_property
+    def _membership(self) -> SparseMatrix:
+        """The (n_graphs, n_nodes) matrix that sums each graph's present nodes."""
+        steps = torch.arange(self.n_nodes + 1, device=self.device)
+        weights = self.node_mask.to(self.edge_weight.dtype)
+        matrix = SparseMatrix(Pattern(self._boundaries, steps[:-1], self.n_nodes), weights)
+        # A node is in one graph, so the transpose needs no sorting.
+        by_node = Pattern(steps, self.graph_index, self.n_graphs)
+        vars(matrix)["transposed"] = SparseMatrix(by_node, weights)
+        return matrix
 
     def __repr__(self) -> str:
         return (

@@ -11,7 +11,10 @@ from torch import Tensor
 
 from skgcl.data._cut import Cut
 from skgcl.data._sparse import SparseMatrix, to_device
-from skgcl.data._validation import Matrix
+from skgcl.data._validation import Matrix, to_dense
+
+# From this share of non-zeros, a dense matrix is smaller on the device, and no slower.
+_DENSE_FROM = 1 / 3
 
 
 class Columns(NamedTuple):
@@ -39,9 +42,10 @@ class Features:
     def from_host(cls, columns: Columns, device: torch.device, dtype: torch.dtype) -> Features:
         """Copy a host matrix to a device."""
         groups = None if columns.groups is None else to_device(columns.groups, device, torch.int64)
-        if isinstance(columns.matrix, np.ndarray):
-            return cls(to_device(columns.matrix, device, dtype), groups)
-        return cls(SparseMatrix.from_scipy(columns.matrix, device, dtype), groups)
+        matrix = columns.matrix
+        if isinstance(matrix, np.ndarray) or matrix.nnz > _DENSE_FROM * np.prod(matrix.shape):
+            return cls(to_device(to_dense(matrix), device, dtype), groups)
+        return cls(SparseMatrix.from_scipy(matrix, device, dtype), groups)
 
     @property
     def width(self) -> int:

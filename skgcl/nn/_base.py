@@ -169,7 +169,11 @@ class LayerStack(Encoder):
             nodes = self.input(nodes)
         elif isinstance(nodes, Features):  # The layer below was run on its own.
             nodes = nodes.to_dense()
-        return self.finishes[depth](self.convolutions[depth](nodes, graph, n_rows))
+        rows = self.finishes[depth](self.convolutions[depth](nodes, graph, n_rows))
+        if rows.requires_grad:
+            # Batch norm's backward pass is several times slower on a slice of a wider gradient.
+            rows.register_hook(Tensor.contiguous)
+        return rows
 
 
 def _layer_widths(

@@ -31,7 +31,7 @@ class Readout(nn.Module):
             owners = graph.graph_index[:, None].expand_as(nodes)
             pooled = nodes.new_full((graph.n_graphs, nodes.shape[1]), -torch.inf)
             return pooled.scatter_reduce(0, owners, present, "amax")
-        membership = graph._membership(graph.node_mask.to(nodes.dtype))
+        membership = graph._membership
         # A sparse product runs in parallel over rows, and a single graph has only one.
         sums = membership.values[None] @ nodes if graph.n_graphs == 1 else membership @ nodes
         return sums if self.reduce == "sum" else sums / membership.row_sums().clamp(min=1)[:, None]

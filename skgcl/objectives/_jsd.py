@@ -1,10 +1,11 @@
 """The Jensen-Shannon objective."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl.mining import Debiased
-from skgcl.objectives._pairs import PairObjective, masked_mean
+from skgcl.objectives._pairs import PairObjective, as_weights, masked_mean
 
 
 class JSDLoss(PairObjective):
@@ -34,10 +35,13 @@ class JSDLoss(PairObjective):
 
     def anchor_losses(self, scores: Tensor, positives: Tensor, negatives: Tensor) -> Tensor:
         """Return each anchor's two means, added."""
+        if not isinstance(self.mining, Debiased):
+            # No pair is of both kinds, so one pass with the positives' signs flipped serves both.
+            pulls, pushes = (as_weights(mask, scores.dtype) for mask in (positives, negatives))
+            losses = F.softplus(scores * (pushes - pulls))
+            pulls, pushes = (each.div_(each.sum(1, True).clamp(min=1)) for each in (pulls, pushes))
+            return torch.linalg.vecdot(losses, pulls.add_(pushes))
         if_negative = F.softplus(scores)
-        if isinstance(self.mining, Debiased):
-            weighted = (self.mining._weights(scores, negatives) * if_negative).sum(dim=1)
-            repulsion = self.mining._corrected_mean(weighted, masked_mean(if_negative, positives))
-        else:
-            repulsion = masked_mean(if_negative, negatives)
+        weighted = (self.mining._weights(scores, negatives) * if_negative).sum(dim=1)
+        repulsion = self.mining._corrected_mean(weighted, masked_mean(if_negative, positives))
         return masked_mean(F.softplus(-scores), positives) + repulsion

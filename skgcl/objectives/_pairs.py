@@ -80,7 +80,7 @@ class PairObjective(Objective):
             Marks positive pairs. Only `first` then serves as anchors, and those of its rows that
             lack a positive or a negative are left out.
         negatives : bool Tensor of shape (n_first, n_second), optional
-            Marks negative pairs, by default all that are not positive.
+            Marks negative pairs, none of which may be positive; by default all others.
 
         Returns
         -------
@@ -120,7 +120,7 @@ class PairObjective(Objective):
             if self.mining is not None:
                 scores, negatives = self.mining.mine(block, samples, scores, negatives, self.score)
                 positives = F.pad(positives, (0, scores.shape[1] - len(samples)))
-            counted = (positives.any(dim=1) & negatives.any(dim=1)).to(anchors.dtype)
+            counted = (_any_in_row(positives) * _any_in_row(negatives)).to(anchors.dtype)
             losses = self.anchor_losses(scores, positives, negatives)
             return torch.stack([(losses * counted).sum(), counted.sum()])
 
@@ -162,7 +162,16 @@ class PairObjective(Objective):
         return lambda start, stop: (positives[start:stop], others[start:stop])
 
 
+def as_weights(mask: Tensor, dtype: torch.dtype) -> Tensor:
+    """Return a mask as ones and zeros. The CPU's kernels for bytes are many times faster."""
+    return mask.view(torch.uint8).to(dtype)
+
+
+def _any_in_row(mask: Tensor) -> Tensor:
+    return mask.view(torch.uint8).amax(dim=1)
+
+
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     """Average each row over its marked entries, giving 0 where there are none."""
-    weights = mask.to(values.dtype)
+    weights = as_weights(mask, values.dtype)
     return (values * weights).sum(dim=1) / weights.sum(dim=1).clamp(min=1)
