@@ -10,7 +10,7 @@ from skgcl._estimators._mvgrl import MVGRL
 from skgcl._estimators._propagation import FeaturePropagation
 from skgcl._estimators._within import CCASSG, BarlowTwins, VICReg
 from skgcl._version import __version__
-from skgcl.data import Graph, Nodes
+from skgcl.data import Graph, Graphs, Nodes
 
 BT = BarlowTwins
 
@@ -27,6 +27,7 @@ __all__ = [
     "FeaturePropagation",
     "Graph",
     "GraphCL",
+    "Graphs",
     "InfoGraph",
     "Nodes",
     "VICReg",

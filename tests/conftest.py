@@ -6,7 +6,7 @@ import torch
 from hypothesis import settings
 
 from skgcl import Graph
-from skgcl._estimators import _base
+from skgcl._estimators import _run
 from tests.helpers import ESTIMATORS, METHODS, communities, small_graphs
 
 settings.register_profile("skgcl", max_examples=25, derandomize=True, deadline=None, database=None)
@@ -55,11 +55,11 @@ def samples(request, graph, labels):
 @pytest.fixture
 def trainings(monkeypatch):
     """A list that grows by one with each run of the training loop."""
-    runs, train = [], _base.train
+    runs, train = [], _run.train
 
     def counting(*args, **kwargs):
         runs.append(kwargs)
         return train(*args, **kwargs)
 
-    monkeypatch.setattr(_base, "train", counting)
+    monkeypatch.setattr(_run, "train", counting)
     return runs

@@ -8,8 +8,16 @@ from torch_geometric.datasets import Planetoid, TUDataset
 
 from skgcl import Graph
 from tests.design_space import assert_every_cell_differs
+from tests.helpers import METHODS
 
 pytestmark = pytest.mark.real_data
+
+
+def every_method(always):
+    """Run for these methods by default, and for the others with -m slow."""
+    marks = {cls: () if cls.__name__ in always else pytest.mark.slow for cls in METHODS}
+    cases = [pytest.param(cls, id=cls.__name__, marks=mark) for cls, mark in marks.items()]
+    return pytest.mark.parametrize("method", cases)
 
 
 def splits(n_samples):
@@ -30,6 +38,7 @@ def tuned_accuracy(embedding, y):
     return np.mean(scores)
 
 
+@every_method(always=("DGI", "GRACE", "BarlowTwins"))
 def test_defaults_on_cora(method, data_home):
     data = Planetoid(data_home / "Planetoid", "Cora")[0]
     X, y = Graph.from_pyg(data).nodes, data.y.numpy()
@@ -43,6 +52,7 @@ def test_defaults_on_cora(method, data_home):
     assert tuned > tuned_accuracy(method(max_epochs=0, random_state=0).fit_transform(X), y)
 
 
+@every_method(always=("GraphCL", "InfoGraph"))
 def test_training_on_nci1(method, data_home):
     dataset = TUDataset(data_home / "TU", "NCI1")
     model = method(n_components=96, max_epochs=2, random_state=0)
@@ -52,7 +62,9 @@ def test_training_on_nci1(method, data_home):
 
 
 @pytest.mark.filterwarnings("ignore:The embedding has collapsed")
-@pytest.mark.parametrize(("name", "n_cells"), [("MUTAG", 59), ("Cora", 43)])
+@pytest.mark.parametrize(
+    ("name", "n_cells"), [("MUTAG", 59), pytest.param("Cora", 43, marks=pytest.mark.slow)]
+)
 def test_every_valid_cell_trains_to_an_embedding_of_its_own(data_home, name, n_cells):
     if name == "Cora":
         X = Graph.from_pyg(Planetoid(data_home / "Planetoid", name)[0])

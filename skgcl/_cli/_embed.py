@@ -40,15 +40,14 @@ def run(arguments: Namespace) -> None:
     if arguments.model is None:
         model = _method.make_estimator(arguments, on_collection=arguments.smiles is not None)
         samples = _input.read_input(arguments)
-        embedding = model.fit_transform(samples.X)
+        model.fit(samples.X)
     else:
         refuse(arguments, [*_method.TRAINING_FLAGS, "save_model"], "with --model, which is trained")
         model = load(arguments.model, device=arguments.device)
         samples = _input.read_input(arguments, model)
-        embedding = model.transform(samples.X)
     if arguments.save_model is not None:
         model.save(arguments.save_model)
         tell(f"saved {type(model).__name__} to {arguments.save_model}")
-    embedding = np.asarray(embedding)
+    embedding = np.asarray(model.transform(samples.X))
     _output.write_embedding(arguments.output, samples.ids, embedding, model.get_feature_names_out())
     tell(f"wrote {len(embedding):,} rows of {embedding.shape[1]} numbers to {arguments.output}")

@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
+from skgcl._estimators._budget import OutOfMemory
+
 PARAMETER_FLAGS = {
     "n_components": "dimensions",
     "max_epochs": "epochs",
@@ -60,6 +62,8 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def describe(error: Exception) -> str:
     """Say what went wrong."""
+    if isinstance(error, OutOfMemory):
+        return f"{error} Use --set KEY=VALUE."
     # torch reports a failed allocation on the CPU as a plain RuntimeError.
     is_refused = isinstance(error, RuntimeError) and "allocate memory" in str(error)
     if is_refused or isinstance(error, MemoryError | torch.OutOfMemoryError):

@@ -12,7 +12,7 @@ from skgcl._estimators._transformer import GraphTransformer
 from skgcl._sklearn_compat import validate_params
 from skgcl._training._device import resolve_device
 from skgcl.augment._combine import as_augmentor
-from skgcl.data._names import plain
+from skgcl.data._reading._names import plain
 
 TRAINING_FLAGS = ("method", "set", "n_components", "max_epochs", "random_state", "checkpoint")
 _METHODS = {method.__name__.lower(): method for method in ESTIMATORS}

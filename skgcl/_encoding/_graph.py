@@ -1,18 +1,16 @@
 """The encoding of a whole graph's nodes and edges."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import Self
+from typing import Any, Self
 
-import numpy as np
 import torch
 
 from skgcl._encoding._matrix import MatrixEncoding, check_width
-from skgcl._encoding._structure import Structure
+from skgcl._encoding._structure import Structure, measure
 from skgcl._encoding._table import TableEncoding
 from skgcl.data import Graph, GraphBatch
 from skgcl.data._features import Columns
-from skgcl.data._host import HostGraph
+from skgcl.data._host import ColumnSource, HostGraph
 from skgcl.data._packing import PackedGraphs
 from skgcl.data._table import Table, Values
 
@@ -30,8 +28,10 @@ class GraphEncoding:
     @classmethod
     def learn(cls, graph: Graph, scaling: str | None, with_edge_attr: bool) -> Self:
         """Learn from the training graph."""
-        structure = None if graph.n_features else Structure.learn(graph)
-        features = graph._node_values if structure is None else structure.features(graph, _ALL)
+        structure, features = None, graph._node_values
+        if features is None:
+            structure = Structure.learn(statistics := measure(graph))
+            features = structure.features(statistics)
         edges = None
         if with_edge_attr and graph._edge_values is not None:
             edges = _learn(graph._edge_values, "auto", graph.categorical_edge_attr)
@@ -46,32 +46,35 @@ class GraphEncoding:
         if self.edges is not None and graph.n_edges:
             self.edges.check(graph._edge_values, "edge attributes", user)
 
-    def node_columns(self, graph: Graph, rows: np.ndarray | slice = _ALL) -> Columns:
-        """Return the encoder's input for all nodes or some."""
-        if self.structure is not None:
-            return self.nodes.transform(self.structure.features(graph, rows))
-        return self.nodes.transform(_take(graph._node_values, rows))
-
-    def edge_columns(self, graph: Graph, rows: np.ndarray | slice = _ALL) -> Columns | None:
-        """Return the encoder's input for all edges or some, if it takes any."""
-        if self.edges is None or not graph.n_edges:
-            return None
-        values = _take(graph._edge_values, rows)
-        return self.edges.transform(values) if len(values) else None
+    def node_columns(self, graph: Graph) -> Columns:
+        """Return the encoder's input for each node."""
+        return self._node_source(graph)(_ALL)
 
     def on_host(
         self, graph: Graph, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> HostGraph:
         """Prepare to encode one graph, and to copy it to a device, piece by piece."""
-        nodes, edges = partial(self.node_columns, graph), partial(self.edge_columns, graph)
+        nodes, edges = self._node_source(graph), self._edge_source(graph)
         return HostGraph(graph._incoming, graph._cache, nodes, edges, device, dtype)
 
     def to_device(
         self, packed: PackedGraphs, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> GraphBatch:
         """Encode graphs and copy them to a device."""
-        nodes, edges = self.node_columns(packed.graph), self.edge_columns(packed.graph)
+        nodes, edges = self.node_columns(packed.graph), self._edge_source(packed.graph)(_ALL)
         return GraphBatch._from_packed(packed, nodes, edges, device, dtype)
+
+    def _node_source(self, graph: Graph) -> ColumnSource:
+        if (structure := self.structure) is None:
+            return _source(self.nodes, graph._node_values)
+        statistics = measure(graph)
+        return lambda rows: self.nodes.transform(structure.features(statistics[rows]))
+
+    def _edge_source(self, graph: Graph) -> ColumnSource:
+        if self.edges is None or not graph.n_edges:
+            return lambda rows: None
+        source = _source(self.edges, graph._edge_values)
+        return lambda rows: source(rows) if isinstance(rows, slice) or len(rows) else None
 
 
 def _learn(
@@ -82,5 +85,9 @@ def _learn(
     return MatrixEncoding.learn(values, scaling, categorical)
 
 
-def _take(values: Values, rows: np.ndarray | slice) -> Values:
-    return values if isinstance(rows, slice) else values[rows]
+def _source(encoding: MatrixEncoding | TableEncoding, values: Any) -> ColumnSource:
+    """Encode a matrix, which may be mapped, as rows are asked for, and a table all at once."""
+    if isinstance(values, Table) or isinstance(encoding, TableEncoding):
+        matrix, groups = encoding.transform(values)
+        return lambda rows: Columns(matrix if isinstance(rows, slice) else matrix[rows], groups)
+    return lambda rows: encoding.transform(values if isinstance(rows, slice) else values[rows])

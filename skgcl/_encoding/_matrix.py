@@ -43,6 +43,8 @@ class MatrixEncoding:
             scaler = StandardScaler(with_mean=not sp.issparse(matrix))
             for piece in _pieces(matrix):
                 scaler.set_output(transform="default").partial_fit(piece)
+            # No weight learns from a constant column, so it must stay 0 whatever it holds later.
+            scaler.scale_[(scaler.scale_ == 1) & ~np.isclose(scaler.var_, 1)] = np.inf
         return cls(n_columns, categories, scaling, scaler)
 
     @property

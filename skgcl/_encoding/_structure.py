@@ -19,22 +19,22 @@ class Structure:
     """Each bin's lowest degree."""
 
     @classmethod
-    def learn(cls, graph: Graph) -> Self:
+    def learn(cls, statistics: np.ndarray) -> Self:
         """Take a bin per degree if few occur, and else quantiles."""
-        degrees = _statistics(graph)[:, 0]
+        degrees = statistics[:, 0]
         if len(distinct := np.unique(degrees)) <= _MAX_DEGREE_BINS:
             return cls(distinct)
         shares = np.linspace(0, 1, _MAX_DEGREE_BINS, endpoint=False)
         return cls(np.unique(np.quantile(degrees, shares, method="lower")))
 
-    def features(self, graph: Graph, rows: np.ndarray | slice) -> np.ndarray:
-        """Return some nodes' features."""
-        statistics = _statistics(graph)[rows]
+    def features(self, statistics: np.ndarray) -> np.ndarray:
+        """Return the features for some rows of :func:`measure`."""
         bins = np.maximum(np.searchsorted(self.degree_bins, statistics[:, 0], side="right") - 1, 0)
         return np.hstack([np.eye(len(self.degree_bins), dtype=np.float32)[bins], statistics[:, 1:]])
 
 
-def _statistics(graph: Graph) -> np.ndarray:
+def measure(graph: Graph) -> np.ndarray:
+    """Return each node's degree, and then its features other than the bin."""
     return graph._cache.get(
         "structure", lambda: _measure(graph._incoming), lambda rows: rows.nbytes
     )

@@ -78,7 +78,7 @@ class TableEncoding:
         if absent := [name for name, own in zip(self.names, found, strict=True) if own is None]:
             raise ValueError(
                 f"X lacks the {noun} {_listed(absent)}, which {user} was fitted on; it has "
-                f"{_listed(values.names)}. Add these columns, with empty cells if need be."
+                f"{_listed(values.names)}. Add these columns, and name any empty ones in features=."
             )
         if self.sparse_names and not values.sparse_names:
             raise ValueError(
@@ -91,6 +91,14 @@ class TableEncoding:
         if unused:
             message = f"The {noun} {_listed(unused)} are not used, since fit did not see them."
             warnings.warn(message, stacklevel=2)
+        table = self._by_name(values)
+        for name, kept in self.categories.items():
+            if _places(table, name, kept).max() < 0 and not np.isnan(_cells(table, [name])).all():
+                warnings.warn(
+                    f"No cell of column {name!r} is a category that fit saw, such as "
+                    f"{_listed(kept)}, so it has no effect. Spell and type it as in fit.",
+                    stacklevel=2,
+                )
 
     def transform(self, values: Values) -> Columns:
         """Repeat the encoding on any rows. An unseen category sets no column."""

@@ -3,8 +3,6 @@
 import os
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import fields
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -13,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 from torch import nn
 
-from skgcl._encoding._graph import GraphEncoding
-from skgcl._estimators._budget import bytes_to_train_whole, plan_batches
-from skgcl._estimators._fitted import Fitted, Overflow
+from skgcl._estimators._budget import plan_batches
+from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl._estimators._parameters import (
@@ -28,26 +25,19 @@ from skgcl._estimators._parameters import (
     parameter,
     preset,
 )
-from skgcl._estimators._rank import describe_collapse
 from skgcl._estimators._recipe import Recipe, split_views
-from skgcl._estimators._reuse import checkpoint_path, fit_key, obstacle_to_reuse, reuse_or_train
+from skgcl._estimators._reuse import FitKey, obstacle_to_reuse, reuse_or_train
+from skgcl._estimators._run import Run
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._part import PairingError, Part
 from skgcl._sklearn_compat import HasMethods, Interval, StrOptions
 from skgcl._training._device import resolve_device
-from skgcl._training._heap import keeping_freed_memory
-from skgcl._training._net import Loader, diverged
-from skgcl._training._parallel import join_processes
-from skgcl._training._precision import PRECISIONS
-from skgcl._training._seed import seeded
-from skgcl._training._train import Method, check_callbacks, train
+from skgcl._training._precision import PRECISIONS, is_available
+from skgcl._training._train import Method, check_callbacks
 from skgcl.augment import Augmentor, EdgeAdding, EdgeFlipping, EdgeRemoving, RandomChoice, Views
 from skgcl.augment._combine import AugmentorLike, as_augmentor, walk
 from skgcl.augment._diffusion import Diffusion
 from skgcl.augment._features import EdgeAttrAugmentor
-from skgcl.data import GraphLoader
-from skgcl.data._loader import ALONE, Shard
-from skgcl.data._node_loader import NodeLoader
 from skgcl.nn import Encoder
 from skgcl.nn._encoders import ENCODERS
 from skgcl.nn._layers import ACTIVATIONS
@@ -177,9 +167,9 @@ class ContrastiveEstimator(GraphTransformer):
         return [step for view in self._views(augmentation) for step in walk(view)]
 
     def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
-        return (
-            {} if samples.are_graphs else plan_batches(self, samples.packed.graph, settings, budget)
-        )
+        if samples.are_graphs:
+            return {}
+        return plan_batches(self, samples.packed.graph, settings, budget)
 
     def _memory_advice(self, samples: Samples, settings: dict[str, Any]) -> str:
         if (batch_size := settings["batch_size"]) is None:
@@ -193,7 +183,7 @@ class ContrastiveEstimator(GraphTransformer):
             idle["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
         if not settings.get("fanout"):
             idle["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
-        if self._lacks_tf32(resolve_device(self.device)):
+        if not is_available(self.precision, resolve_device(self.device)):
             idle["precision"] = "only a CUDA device has it"
         steps = self._steps(settings["augmentation"])
         on_edges = EdgeAdding | EdgeFlipping | EdgeRemoving | Diffusion
@@ -209,73 +199,14 @@ class ContrastiveEstimator(GraphTransformer):
 
     def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
         check_callbacks(self.callbacks or [])
-        if obstacle_to_reuse(self):
-            return self._train(samples, settings, device)
-        return reuse_or_train(self, samples, device, lambda: self._train(samples, settings, device))
-
-    def _train(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
-        with_edge_attr = samples.has_edge_attr and reads_edge_attr(settings["encoder"])
-        encoding = GraphEncoding.learn(samples.packed.graph, self.feature_scaling, with_edge_attr)
-        recipe = Recipe(
-            on_collection=samples.are_graphs,
-            in_dim=encoding.nodes.width,
-            edge_dim=None if encoding.edges is None else encoding.edges.width,
-            n_components=int(self.n_components),
-            **{each.name: settings[each.name] for each in fields(Recipe) if each.name in settings},
+        params, budget = self.get_params(deep=False) | settings, self._budget(device)
+        run = Run(
+            samples, params, device, budget, FitKey(type(self).__name__, params, samples, device)
         )
-        shard = (
-            join_processes(device, fit_key(self, samples, device)) if self.data_parallel else None
+
+        def fit() -> Fitted:
+            return run.fit(self._build, self._draw_seed())
+
+        return (
+            fit() if obstacle_to_reuse(self) else reuse_or_train(run.key, self.memory, budget, fit)
         )
-        with seeded(self._draw_seed(), device), self._allocation(samples, settings, device):
-            # Built on the CPU, so that a seed gives the same initial weights on every device.
-            with torch.device("cpu"):
-                method = self._build(recipe)
-            method.model.float()
-            history = train(
-                method,
-                _loader(samples, encoding, settings, device, shard or ALONE),
-                max_epochs=recipe.max_epochs,
-                learning_rate=recipe.learning_rate,
-                weight_decay=self.weight_decay,
-                patience=self.patience,
-                callbacks=self.callbacks or [],
-                progress_title=type(self).__name__ if self.verbose else None,
-                checkpoint=checkpoint_path(self, samples, device),
-                precision="float32" if self._lacks_tf32(device) else self.precision,
-                shard=shard,
-            )
-        encoder = (method.embedder or method.model.encoder).eval()
-        fitted = Fitted(encoding, encoder, recipe.n_components, history)
-        try:
-            embedding = fitted.calibrate(samples, device, self._budget(device), self.scale_output)
-        except Overflow:
-            symptom = "the embedding overflowed to infinity or NaN"
-            raise diverged(symptom, recipe.learning_rate) from None
-        fitted.collapse = describe_collapse(embedding)
-        return fitted
-
-    def _allocation(
-        self, samples: Samples, settings: dict[str, Any], device: torch.device
-    ) -> AbstractContextManager[None]:
-        """Trade memory for speed on the CPU, if the budget has room to spare."""
-        needs = bytes_to_train_whole(samples.packed.graph, self.n_components, settings)
-        has_room = settings["batch_size"] is not None or 2 * needs < self._budget(device)
-        return keeping_freed_memory() if device.type == "cpu" and has_room else nullcontext()
-
-    def _lacks_tf32(self, device: torch.device) -> bool:
-        return self.precision == "tf32" and device.type != "cuda"
-
-
-def _loader(
-    samples: Samples,
-    encoding: GraphEncoding,
-    settings: dict[str, Any],
-    device: torch.device,
-    shard: Shard,
-) -> Loader:
-    if not samples.are_graphs and settings["batch_size"] is not None:
-        graph = encoding.on_host(samples.packed.graph, device)
-        return NodeLoader(graph, settings["batch_size"], settings["fanout"], shard)
-    loader = GraphLoader(encoding.to_device(samples.packed, device), settings["batch_size"])
-    loader._shard = shard
-    return loader

@@ -1,18 +1,24 @@
 """Whether a graph is worked on whole or in pieces, from estimates of the memory that takes."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
+import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import nn
-from torch_geometric.nn import MessagePassing
+from torch_geometric.nn import ChebConv, MessagePassing
 
 from skgcl._estimators._own_encoder import reads_edge_attr
+from skgcl._part import is_built_in
 from skgcl.data import Graph
+from skgcl.data._categories import MAX_PER_COLUMN
 from skgcl.data._table import Table
+from skgcl.nn import Encoder
 from skgcl.nn._convolutions import Convolution, NodeLinear
 
 # Not a share of this machine's memory, so that a fit is the same on every machine.
@@ -45,6 +51,14 @@ def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget:
         batch_size = _AUTO_BATCH_SIZE if needs > budget or estimator.data_parallel else None
     if not estimator.data_parallel and (batch_size or math.inf) >= graph.n_nodes:
         return {"batch_size": None}
+    encoder = settings["encoder"]
+    is_own = isinstance(encoder, nn.Module) and not is_built_in(encoder)
+    if is_own and piece_size(encoder, graph, estimator.n_components, graph.n_nodes, budget):
+        warnings.warn(
+            f"{type(encoder).__name__} trains in mini-batches, but embeds the whole graph at once, "
+            "which may exceed memory_budget. Use a built-in encoder if it runs out of memory.",
+            stacklevel=5,
+        )
     batch_size = batch_size or graph.n_nodes
     plan = {"batch_size": batch_size, "fanout": _fanouts(estimator.fanout, settings)}
     if estimator.max_epochs == "auto" and batch_size < graph.n_nodes:
@@ -68,8 +82,12 @@ def piece_size(
     # A twentieth of the nodes is within two hops of most others.
     if needs <= min(budget, _SMALL if 20 * n_wanted < graph.n_nodes else budget):
         return None
-    row_bytes = max(4 * width, _feature_bytes(graph) / graph.n_nodes)
+    row_bytes = max(4 * width, 4 * _edge_width(graph), _feature_bytes(graph) / graph.n_nodes)
     return max(int(budget / (64 * row_bytes)), 1)
+
+
+class OutOfMemory(MemoryError):
+    """Has its advice already."""
 
 
 @contextmanager
@@ -77,16 +95,18 @@ def explaining_memory(advice: str) -> Iterator[None]:
     """Turn each library's way of running out of memory into an error that gives advice."""
     try:
         yield
+    except OutOfMemory:
+        raise
     except (MemoryError, RuntimeError) as error:
         is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
         if not is_memory and "can't allocate memory" not in str(error):
             raise
-        raise MemoryError(f"Out of memory. {advice}") from error
+        raise OutOfMemory(f"Out of memory. {advice}") from error
 
 
 def _bytes_for(graph: Graph, width: int, n_kept: int, n_views: int, has_edge_rows: bool) -> float:
     n_rows = graph.n_nodes + (graph.n_edges / 2 if has_edge_rows else 0)
-    edge_bytes = n_views * _BYTES_PER_EDGE * graph.n_edges
+    edge_bytes = (n_views * _BYTES_PER_EDGE + 8 * _edge_width(graph)) * graph.n_edges
     return 4 * width * n_kept * n_rows + edge_bytes + 2 * _feature_bytes(graph)
 
 
@@ -97,6 +117,16 @@ def _feature_bytes(graph: Graph) -> float:
     if isinstance(values, sp.csr_array):
         return 16 * values.nnz
     return 4 * graph.n_nodes * graph.n_features
+
+
+def _edge_width(graph: Graph) -> int:
+    """Return about how many dense columns the edge attributes become."""
+    if (values := graph._edge_values) is None:
+        return 0
+    counts: Any = map(len, values.categories.values()) if isinstance(values, Table) else []
+    if graph.categorical_edge_attr:
+        counts = np.asarray(values).max(axis=0, initial=0).astype(int)
+    return values.shape[1] + sum(min(count, MAX_PER_COLUMN) for count in counts)
 
 
 def _has_edge_rows(encoder: str | nn.Module) -> bool:
@@ -114,7 +144,9 @@ def _fanouts(fanout: Any, settings: dict[str, Any]) -> tuple[int | None, ...]:
     if isinstance(encoder, nn.Module):
         n_hops = sum(map(_reach, encoder.modules())) or n_hops
     if isinstance(fanout, Sequence) and not isinstance(fanout, str):
-        are_counts = all(each is None or (isinstance(each, int) and each > 0) for each in fanout)
+        are_counts = all(
+            each is None or (isinstance(each, Integral) and int(each) > 0) for each in fanout
+        )
         if not are_counts or (isinstance(encoder, str) and len(fanout) != n_hops):
             raise ValueError(
                 f"fanout={fanout!r} must list a positive integer or None for each of the "
@@ -123,10 +155,14 @@ def _fanouts(fanout: Any, settings: dict[str, Any]) -> tuple[int | None, ...]:
         return tuple(fanout)
     if fanout == "auto":
         fanout = min(max(round(_AUTO_NODES_PER_SEED ** (1 / (n_hops or 1))), 2), _AUTO_MAX_FANOUT)
-    return (fanout,) * n_hops
+    # PyG's layers count degrees themselves. One edge that weighs as much as all gives the last.
+    is_pyg = isinstance(encoder, nn.Module) and not isinstance(encoder, Encoder)
+    return (fanout,) * n_hops + (fanout and 1,) * is_pyg
 
 
 def _reach(module: nn.Module) -> int:
+    if isinstance(module, ChebConv):
+        return len(module.lins) - 1
     if isinstance(module, MessagePassing):
         return getattr(module, "K", 1)
     return isinstance(module, Convolution) and not isinstance(module, NodeLinear)

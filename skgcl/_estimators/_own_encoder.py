@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from skgcl.data import Graph, GraphBatch
+from skgcl.data._host import HostGraph
 from skgcl.nn import GINE, Encoder, PyGEncoder
 from skgcl.nn._base import LayerStack
 from skgcl.nn._pyg import takes
@@ -24,6 +25,13 @@ class Resized(Encoder):
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
         return self.output(self.encoder(graph))
+
+    def _embed_seeds(self, graph: GraphBatch) -> Tensor:
+        return self.output(self.encoder._embed_seeds(graph))
+
+    def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
+        rows = self.encoder._embed_in_pieces(graph, nodes, piece_size)
+        return graph.map_rows(self.output, rows, piece_size)
 
 
 def reads_edge_attr(encoder: str | nn.Module) -> bool:

@@ -5,6 +5,7 @@ import pickle
 import re
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,12 +21,13 @@ from sklearn.utils.validation import check_memory
 from skgcl._estimators._input import Samples
 from skgcl._part import Part, is_built_in
 from skgcl._training._train import steering_callbacks
+from skgcl._training._workers import taking_turns
 from skgcl._version import __version__
 
 T = TypeVar("T")
 
 # These change how a fit is shown or stored, or are keyed by what they resolve to.
-_NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device")
+_NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget")
 
 
 def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
@@ -45,66 +47,64 @@ def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
     return None
 
 
-def reuse_or_train(
-    estimator: BaseEstimator, samples: Samples, device: torch.device, train: Callable[[], T]
-) -> T:
-    """Look in the graph's cache, then in the estimator's `memory`, and only then train."""
-    key, graph = _settings_key(estimator, device), samples.packed.graph
+class FitKey:
+    """Hashes of all that is known to determine a fit. The data is hashed only on request."""
+
+    def __init__(
+        self, name: str, params: dict[str, Any], samples: Samples, device: torch.device
+    ) -> None:
+        params = {key: value for key, value in params.items() if key not in _NOT_IN_KEY}
+        params["callbacks"] = steering_callbacks(params["callbacks"] or [])
+        versions = (__version__, str(torch.__version__), sklearn.__version__)
+        self.name, self.packed = name, samples.packed
+        self.of_settings = joblib.hash((self.name, _describe(params), device.type, versions))
+
+    @cached_property
+    def whole(self) -> str:
+        """A name that holds the settings and the data."""
+        data = (self.packed.graph._fingerprint(), self.packed.boundaries.tobytes())
+        return f"{self.name}-{joblib.hash((self.of_settings, data))}"
+
+
+def reuse_or_train(key: FitKey, memory: Any, budget: float, train: Callable[[], T]) -> T:
+    """Look in `memory`, then in the graph's cache, and only then train."""
+    # The budget changes no weight, but may change the last bits of the output's scale.
+    own_key = (key.of_settings, budget)
 
     # Kept as bytes: every reuse gets objects of its own, and the size is known.
     def from_graph() -> bytes:
-        return graph._cache.get(key, lambda: pickle.dumps(train()), len)
+        return key.packed.graph._cache.get(own_key, lambda: pickle.dumps(train()), len)
 
-    if (memory := estimator.memory) is None:
+    if memory is None:
         return pickle.loads(from_graph())
     if isinstance(memory, os.PathLike):
         memory = os.fspath(memory)
-    return pickle.loads(_once(check_memory(memory), key, _data_key(samples), from_graph))
+    return pickle.loads(_once(check_memory(memory), f"{key.whole}-{budget:.0f}", from_graph))
 
 
-def _once(memory: Any, settings_key: str, data_key: str, compute: Callable[[], bytes]) -> bytes:
+def checkpoint_path(checkpoint: str | os.PathLike[str] | None, key: FitKey) -> Path | None:
+    """Name a file for this very fit, so that no other resumes from it or overwrites it."""
+    if checkpoint is None:
+        return None
+    if Path(checkpoint).is_file():
+        raise ValueError(f"checkpoint={str(checkpoint)!r} is a file, but must name a folder.")
+    return Path(checkpoint, f"{key.whole}.safetensors")
+
+
+def _once(memory: Any, key: str, compute: Callable[[], bytes]) -> bytes:
     """Compute an entry, or wait for the process that does. A lock dies with its holder."""
     if getattr(memory, "location", None) is None:
-        return memory.cache(_stored_fit, ignore=["compute"])(settings_key, data_key, compute)
+        return memory.cache(_stored_fit, ignore=["compute"])(key, compute)
     (locks := Path(memory.location, "skgcl-locks")).mkdir(parents=True, exist_ok=True)
     # joblib notes the function's code at first use, and clears all entries if it reads half a note.
     with FileLock(locks / "start.lock"):
         stored_fit = memory.cache(_stored_fit, ignore=["compute"])
-        is_stored = stored_fit.check_call_in_cache(settings_key, data_key, compute)
-    with nullcontext() if is_stored else FileLock(locks / f"{settings_key}-{data_key}.lock"):
-        return stored_fit(settings_key, data_key, compute)
+        is_stored = stored_fit.check_call_in_cache(key, compute)
+    with nullcontext() if is_stored else taking_turns(locks / f"{key}.lock"):
+        return stored_fit(key, compute)
 
 
-def checkpoint_path(
-    estimator: BaseEstimator, samples: Samples, device: torch.device
-) -> Path | None:
-    """Name a file for this very fit, so that no other resumes from it or overwrites it."""
-    if estimator.checkpoint is None:
-        return None
-    if (folder := Path(estimator.checkpoint)).is_file():
-        raise ValueError(f"checkpoint={str(folder)!r} is a file, but must name a folder.")
-    return folder / f"{type(estimator).__name__}-{fit_key(estimator, samples, device)}.safetensors"
-
-
-def fit_key(estimator: BaseEstimator, samples: Samples, device: torch.device) -> str:
-    """Return a hash of all that is known to determine a fit."""
-    return joblib.hash((_settings_key(estimator, device), _data_key(samples)))
-
-
-def _settings_key(estimator: BaseEstimator, device: torch.device) -> str:
-    params = estimator.get_params(deep=False)
-    settings = {name: value for name, value in params.items() if name not in _NOT_IN_KEY}
-    settings["callbacks"] = steering_callbacks(settings["callbacks"] or [])
-    settings["memory_budget"] = estimator._budget(device)
-    versions = (__version__, str(torch.__version__), sklearn.__version__)
-    return joblib.hash((type(estimator).__name__, _describe(settings), device.type, versions))
-
-
-def _data_key(samples: Samples) -> str:
-    return joblib.hash((samples.packed.graph._fingerprint(), samples.packed.boundaries.tobytes()))
-
-
-def _stored_fit(settings_key: str, data_key: str, compute: Callable[[], bytes]) -> bytes:
+def _stored_fit(key: str, compute: Callable[[], bytes]) -> bytes:
     return compute()
 
 
@@ -116,6 +116,14 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, str | int | float | np.generic)
 
 
+def _options_of(module: torch.nn.Module) -> dict[str, Any]:
+    return {
+        k: v
+        for k, v in vars(module).items()
+        if _is_plain(v) and not k.startswith(("_", "training"))
+    }
+
+
 def _describe(value: Any) -> Any:
     """Reduce settings to built-in values, so that equal ones hash alike."""
     if isinstance(value, dict):
@@ -124,5 +132,12 @@ def _describe(value: Any) -> Any:
         return [_describe(item) for item in value]
     if hasattr(value, "get_params"):
         return [type(value).__name__, _describe(value.get_params(deep=False))]
+    if isinstance(value, np.random.RandomState):
+        return joblib.hash(value)
+    if isinstance(value, torch.nn.Module):  # Not by its weights, which each run may draw anew.
+        return [
+            [type(part).__name__, part.extra_repr(), _describe(_options_of(part))]
+            for part in value.modules()
+        ]
     # An object's address differs from run to run.
     return re.sub(r" at 0x\w+", "", repr(value.item() if isinstance(value, np.generic) else value))

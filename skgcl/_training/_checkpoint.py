@@ -1,6 +1,7 @@
 """Resuming a fit that was killed."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 from skgcl._archive import Archive
 from skgcl._training._callbacks import KeepBest
 from skgcl._training._history import pack_history, unpack_history
+from skgcl._training._parallel import from_first_process
 
 _ARCHIVE = Archive("checkpoint", format=1)
 # Training goes on for at least this many times as long as the last write took.
 _WORK_PER_WRITE = 10
+_SECONDS_UNTIL_ABANDONED = 60
 
 _NET_STATE = ("step_", "should_stop_", "lowest_loss_")
 _CALLBACK_STATE = {
@@ -36,10 +39,15 @@ class Resume(Callback):
     def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Restore an earlier run."""
         self.next_write_ = 0.0
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        if not self.path.exists():
+        state = None
+        if self.writes:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(FileNotFoundError):
+                state = _ARCHIVE.read(self.path, {}, expected=dict)
+        if net.data_parallel:  # The others may be on machines without the folder.
+            state = from_first_process(state, net.device)
+        if state is None:
             return
-        state = _ARCHIVE.read(self.path, {}, expected=dict)
         net.history = unpack_history(**state["history"])
         vars(net).update(state["net"])
         for owner, own_state in zip(_with_state_dicts(net), state["state_dicts"], strict=True):
@@ -51,7 +59,16 @@ class Resume(Callback):
 
     def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Write the file, unless that would take much of the time."""
-        if (start := time.monotonic()) < self.next_write_ or not self.writes:
+        if (start := time.monotonic()) >= self.next_write_:
+            self._write(net)
+            self.next_write_ = start + (1 + _WORK_PER_WRITE) * (time.monotonic() - start)
+
+    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Write the result, since embedding it may yet fail."""
+        self._write(net)
+
+    def _write(self, net: Any) -> None:
+        if not self.writes:
             return
         net.read_losses()
         state = {
@@ -65,12 +82,15 @@ class Resume(Callback):
             "generators": [generator.get_state() for generator in _generators(net)],
         }
         _ARCHIVE.write(self.path, state)
-        self.next_write_ = start + (1 + _WORK_PER_WRITE) * (time.monotonic() - start)
 
-    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
-        """Remove the file, and any part of one that a killed run was writing."""
-        for path in self.path.parent.glob(f"*{self.path.name}") if self.writes else ():
-            path.unlink(missing_ok=True)
+
+def remove_checkpoint(path: Path) -> None:
+    """Remove the file, and any part of one that a killed run was writing."""
+    path.unlink(missing_ok=True)
+    for part in path.parent.glob(f".*.{path.name}"):
+        with suppress(FileNotFoundError):  # An equal fit may be writing it right now.
+            if time.time() - part.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                part.unlink()
 
 
 def _with_state_dicts(net: Any) -> list[Any]:

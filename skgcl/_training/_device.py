@@ -1,5 +1,6 @@
 """The one place where a device is chosen."""
 
+import os
 import re
 
 import torch
@@ -10,7 +11,9 @@ from skgcl._training._workers import own_gpu
 def resolve_device(device: str | torch.device) -> torch.device:
     """Return the device that a user's setting stands for, or explain why there is none."""
     name = str(device)
-    if name == "auto":
+    if name == "auto" or (
+        name == "cuda" and "LOCAL_RANK" in os.environ and torch.cuda.is_available()
+    ):
         name = f"cuda:{own_gpu()}" if torch.cuda.is_available() else "cpu"
     if name == "cpu":
         return torch.device("cpu")

@@ -1,6 +1,7 @@
 """One fit in several processes, which torchrun has started."""
 
 import atexit
+import inspect
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,11 +58,12 @@ def spanning_processes(model: Contrast, device: torch.device) -> Iterator[nn.Mod
         branch.spans_processes = True
     for norm in norms:  # Torch's SyncBatchNorm does not run on the CPU.
         vars(norm)["forward"] = partial(_shared_batch_norm, norm)
+    # The norms' statistics are equal already. Torch has renamed the option.
+    is_renamed = "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters
+    unsynced: Any = {"forward_sync_buffers" if is_renamed else "broadcast_buffers": False}
     try:
         with _current(device):
-            yield DistributedDataParallel(
-                model.to(device), broadcast_buffers=False, find_unused_parameters=True
-            )
+            yield DistributedDataParallel(model.to(device), find_unused_parameters=True, **unsynced)
     finally:
         for branch in branches:
             branch.spans_processes = False
@@ -77,6 +79,14 @@ class SameOrder(Callback):
         state = torch.get_rng_state().to(net.device)
         dist.broadcast(state, 0)
         torch.set_rng_state(state.cpu())
+
+
+def from_first_process(value: Any, device: torch.device) -> Any:
+    """Return the first process's value, in every process."""
+    box = [value]
+    with _current(device):
+        dist.broadcast_object_list(box, 0)
+    return box[0]
 
 
 def mean_over_processes(values: Tensor) -> Tensor:

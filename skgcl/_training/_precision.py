@@ -12,6 +12,11 @@ PRECISIONS = ("float32", "tf32", "bfloat16")
 Forward = Callable[..., Tensor]
 
 
+def is_available(precision: str, device: torch.device) -> bool:
+    """Tell whether a device has this arithmetic."""
+    return precision != "tf32" or device.type == "cuda"
+
+
 @contextmanager
 def at_precision(
     precision: str, forward: Forward, objective: nn.Module, device: torch.device

@@ -20,6 +20,7 @@ from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
 from skgcl._training._checkpoint import Resume
 from skgcl._training._net import ContrastiveNet, Loader
 from skgcl._training._parallel import SameOrder
+from skgcl._training._workers import BorrowCores
 from skgcl.augment import Augmentor
 from skgcl.contrast import Contrast
 from skgcl.data._loader import Shard
@@ -53,7 +54,7 @@ def train(
     shard: Shard | None,
 ) -> History:
     """Train `method.model` in place, on the loader's device."""
-    own: list[Callback] = [] if shard is None else [SameOrder()]
+    own: list[Callback] = [BorrowCores() if shard is None else SameOrder()]
     is_first = shard is None or shard.rank == 0
     if method.cosine_schedule and not _of_type(LRScheduler, callbacks):
         own.append(CosineSchedule())

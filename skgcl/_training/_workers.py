@@ -4,15 +4,22 @@ import functools
 import itertools
 import multiprocessing
 import os
+import platform
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+import joblib
 import torch
 from filelock import BaseFileLock, FileLock, Timeout
+from skorch.callbacks import Callback
+
+_LOANS: ContextVar[Path | None] = ContextVar("loans", default=None)
+_count_cores = functools.cache(joblib.cpu_count)
 
 
 def own_gpu() -> int:
@@ -37,6 +44,50 @@ def own_threads() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def taking_turns(path: Path) -> Iterator[None]:
+    """Hold a lock, lending this process's cores to the holder for as long as it has to wait.
+
+    A search hands one encoder's folds to all workers at once, and only one of them trains it.
+    """
+    lock, loans = FileLock(path), Path(f"{path}.{platform.node()}")
+    n_threads, worker = torch.get_num_threads(), _dask_worker()
+    loan = loans / f"{os.getpid()}-{worker.state.nthreads if worker else n_threads}"
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        loans.mkdir(exist_ok=True)
+        loan.touch()
+        try:
+            lock.acquire()
+        finally:
+            loan.unlink(missing_ok=True)
+    token = _LOANS.set(loans)
+    try:
+        yield
+    finally:
+        _LOANS.reset(token)
+        lock.release()
+        if torch.get_num_threads() != n_threads:
+            torch.set_num_threads(n_threads)
+
+
+class BorrowCores(Callback):
+    """Inside :func:`taking_turns`, also train on the cores of this machine's waiting workers."""
+
+    def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Note this process's own share."""
+        self.own_, self.loans_ = torch.get_num_threads(), _LOANS.get()
+
+    def on_batch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Take up new loans."""
+        if self.loans_ is not None and self.loans_.is_dir():
+            lent = sum(int(loan.name.split("-")[1]) for loan in self.loans_.glob("*-*"))
+            wanted = max(min(self.own_ + lent, _count_cores()), self.own_)
+            if wanted != torch.get_num_threads():
+                torch.set_num_threads(wanted)
 
 
 def _dask_worker() -> Any:

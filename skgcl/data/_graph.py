@@ -16,11 +16,11 @@ from skgcl.data import _validation
 from skgcl.data._cache import BoundedCache
 from skgcl.data._compress import compress_edges
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg, read_scipy
-from skgcl.data._files import read_tables
-from skgcl.data._join import join_tables
 from skgcl.data._nodes import Nodes
-from skgcl.data._roles import Columns, Roles
-from skgcl.data._sheet import Sheet, abridged
+from skgcl.data._reading._files import read_tables
+from skgcl.data._reading._join import join_tables
+from skgcl.data._reading._roles import Columns, Roles
+from skgcl.data._reading._sheet import Sheet, abridged
 from skgcl.data._table import Table, Values, as_table
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame

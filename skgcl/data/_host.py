@@ -98,6 +98,14 @@ class HostGraph:
             vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
         return np.asarray(outputs)
 
+    def map_rows(
+        self, layer: Callable[[Tensor], Tensor], rows: np.ndarray, piece_size: int
+    ) -> np.ndarray:
+        """Run a layer that reads no edges on the device, piece by piece."""
+        pieces = np.array_split(rows, len(rows) // piece_size + 1)
+        mapped = (layer(to_device(piece, self.device, self.dtype)) for piece in pieces)
+        return np.concatenate([piece.cpu().numpy() for piece in mapped])
+
     def _batch(
         self, incoming: sp.csr_array, nodes: Columns, edges: Columns | None, cache: BoundedCache
     ) -> GraphBatch:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -185,8 +186,21 @@ def _read(
         raise ValueError(f"Column {name!r} is complex. Split it into real and imaginary columns.")
     else:
         codes, distinct = pd.factorize(column)
+        if kind != "categorical":
+            _warn_if_mostly_numbers(name, codes, np.asarray(distinct, dtype=object))
         places, spellings = pd.factorize(pd.Index([category_name(each) for each in distinct]))
         yield name, np.append(places, np.nan)[codes], tuple(spellings)
+
+
+def _warn_if_mostly_numbers(name: str, codes: np.ndarray, distinct: np.ndarray) -> None:
+    is_word = pd.to_numeric(pd.Series(distinct).map(str), errors="coerce").isna().to_numpy()
+    if 0 < is_word[codes[codes >= 0]].mean() < 0.5:
+        warnings.warn(
+            f"Column {name!r} holds mostly numbers, but {distinct[is_word][0]!r} makes them all "
+            "categories. Convert it with pd.to_numeric(column, errors='coerce'), or say that it "
+            "holds categories with column.astype('category').",
+            stacklevel=2,
+        )
 
 
 def _stack_vectors(name: str, column: pd.Series) -> np.ndarray:

@@ -147,10 +147,13 @@ class LayerStack(Encoder):
         return self._run(graph, graph._hop_sizes)
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
-        if self.concatenate or not is_built_in(self):
+        if not is_built_in(self):
             return super()._embed_in_pieces(graph, nodes, piece_size)
         layers = [(partial(self._layer, depth), self._reach) for depth in range(len(self.finishes))]
-        return graph.by_layers(layers, nodes, piece_size)
+        if not self.concatenate:
+            return graph.by_layers(layers, nodes, piece_size)
+        parts = [graph.by_layers(layers[: n + 1], nodes, piece_size) for n in range(len(layers))]
+        return graph.map_rows(self.output, np.hstack(parts), piece_size)
 
     def _run(self, graph: GraphBatch, hop_sizes: tuple[int, ...]) -> Tensor:
         """Run the layers, each for the nodes that are as few hops out as there are layers left."""
@@ -172,7 +175,7 @@ class LayerStack(Encoder):
         rows = self.finishes[depth](self.convolutions[depth](nodes, graph, n_rows))
         if rows.requires_grad:
             # Batch norm's backward pass is several times slower on a slice of a wider gradient.
-            rows.register_hook(Tensor.contiguous)
+            rows.register_hook(lambda gradient: None if gradient is None else gradient.contiguous())
         return rows
 
 

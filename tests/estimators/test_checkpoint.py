@@ -2,11 +2,14 @@ import multiprocessing
 import os
 import signal
 
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
+from torch_geometric.nn.models import GCN
 
 from skgcl import BGRL, GRACE
+from skgcl._estimators._fitted import Fitted
 from skgcl._training import _checkpoint
 from tests.helpers import communities, quick, small_graphs
 
@@ -80,6 +83,30 @@ def test_another_fit_leaves_the_file_alone(graph, tmp_path):
     (kept,) = tmp_path.iterdir()
     with pytest.raises(ValueError, match="must name a folder"):
         quick(GRACE, checkpoint=kept).fit(graph)
+
+
+def test_training_is_kept_if_embedding_runs_out_of_memory(graph, tmp_path, monkeypatch):
+    model = quick(GRACE, checkpoint=tmp_path, callbacks=[steps := Steps()])
+    with monkeypatch.context() as patch:
+        patch.setattr(Fitted, "encode", lambda *_: bytearray(2**60))
+        with pytest.raises(MemoryError, match="Training has ended"):
+            model.fit(graph)
+    resumed = model.set_params(memory_budget=1).fit_transform(graph)
+    assert steps.count_ == 0
+    assert_array_equal(resumed, quick(GRACE).fit_transform(graph))
+
+
+@pytest.mark.parametrize(
+    ("name", "make"),
+    [("random_state", np.random.RandomState), ("encoder", lambda p: GCN(12, 8, 2, dropout=p / 2))],
+)
+def test_generators_and_modules_are_told_apart(name, make, graph, tmp_path):
+    for setting in (0, 1, 1):
+        with pytest.raises(KeyboardInterrupt):
+            quick(GRACE, checkpoint=tmp_path, callbacks=[Crash(2)], **{name: make(setting)}).fit(
+                graph
+            )
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 class Kill(Crash):

@@ -21,6 +21,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, InMemoryDataset
 
 from skgcl import GCL, FeaturePropagation, Graph
+from skgcl._estimators import _methods
 from skgcl.data._sparse import SparseMatrix
 from tests.helpers import ESTIMATORS, METHODS, communities, quick, small_graphs
 
@@ -33,6 +34,7 @@ def test_every_method_is_found():
     names = {cls.__name__ for cls in ESTIMATORS}
     assert names >= {"GRACE", "DGI", "GraphCL", "MVGRL", "BGRL", "BarlowTwins", "VICReg"}
     assert names >= {"GCL", "InfoGraph", "GCA", "CCASSG", "FeaturePropagation"}
+    assert set(_methods.ESTIMATORS) == set(ESTIMATORS)
 
 
 @pytest.mark.filterwarnings("ignore")

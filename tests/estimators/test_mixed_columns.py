@@ -48,6 +48,19 @@ def test_an_outlier_does_not_flatten_the_other_rows():
     assert column[98] - column[0] > 1
 
 
+def test_a_column_that_was_constant_has_no_say_later():
+    training = {"exported": pd.to_datetime(["2024-01-01"] * 2), "refunds": [0, 0], "x": [1, 3]}
+    new = {"exported": pd.to_datetime(["2024-01-02"]), "refunds": [5e4], "x": [3]}
+    assert encoded(training, new).tolist() == [[0, 0, 1]]
+
+
+def test_suspicious_categories_are_pointed_out():
+    with pytest.warns(UserWarning, match=r"mostly numbers, but '\?' makes them all categories"):
+        Graph(ring(3), pd.DataFrame({"age": ["31", "42", "?"]}))
+    with pytest.warns(UserWarning, match="No cell of column 'city' is a category that fit saw"):
+        quick(GRACE).fit(people(30)).transform(people(30, cities=["OSLO"]))
+
+
 def test_a_measurement_beside_a_bag_is_scaled_on_its_own():
     bag = {f"word {place}": column for place, column in enumerate(3 * np.eye(80))}
     matrix = encoded(bag | {"age": np.arange(20, 100)})
@@ -61,7 +74,7 @@ def test_dates_vectors_and_booleans_are_numbers():
 
 
 def test_categories_are_recognised_when_a_new_table_reads_them_as_numbers():
-    assert encoded({"zip": ["007", "12", "A1"]}, {"zip": [12, 7, 5]}).tolist() == [
+    assert encoded({"zip": pd.Categorical(["007", "12", "A1"])}, {"zip": [12, 7, 5]}).tolist() == [
         [0, 1, 0],
         [1, 0, 0],
         [0, 0, 0],

@@ -56,9 +56,9 @@ def main(folder):
         results["embedding", method.__name__] = torch.tensor(model.fit_transform(graph))
     results["unbroken"] = torch.tensor(quick(BGRL, **shared).fit_transform(graph))
     try:
-        quick(BGRL, checkpoint=folder / "state", callbacks=[Crash()], **shared).fit(graph)
+        quick(BGRL, checkpoint=folder / f"disk {rank}", callbacks=[Crash()], **shared).fit(graph)
     except KeyboardInterrupt:
-        resumed = quick(BGRL, checkpoint=folder / "state", **shared)
+        resumed = quick(BGRL, checkpoint=folder / f"disk {rank}", **shared)
         results["resumed"] = torch.tensor(resumed.fit_transform(graph))
     try:
         quick(GRACE, **shared).fit(communities(seed=rank))

@@ -64,5 +64,5 @@ PUBLISHED_GRACE = Workload(
 )
 # ...and skgcl has these parameters, with the first of these epoch counts that does as well on
 # validation nodes.
-QUICK_GRACE = {"n_components": 256, "n_negatives": 511, "learning_rate": 2e-3}
-QUICK_EPOCHS = (1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200)
+QUICK_GRACE = {"n_components": 256, "n_negatives": 511, "encoder_norm": "batch"}
+QUICK_EPOCHS = (5, 10, 20, 30, 50, 80, 120, 200)

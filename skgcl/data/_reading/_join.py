@@ -9,12 +9,14 @@ import scipy.sparse as sp
 from pandas.api.types import is_list_like
 
 from skgcl._part import check_choice
-from skgcl.data import _ids, _names, _roles
-from skgcl.data._ids import Ids
-from skgcl.data._repeats import EdgeRows, merge_repeats
-from skgcl.data._roles import Roles, is_auto, listed
-from skgcl.data._sheet import Sheet, abridged, warn
+from skgcl.data._reading import _ids, _names, _roles
+from skgcl.data._reading._ids import Ids
+from skgcl.data._reading._repeats import EdgeRows, merge_repeats
+from skgcl.data._reading._roles import Roles, is_auto, listed
+from skgcl.data._reading._sheet import Sheet, abridged, warn
 from skgcl.data._table import Table
+
+_EARLY_UNIX_TIME = 1e8
 
 
 class LongForm(NamedTuple):
@@ -156,6 +158,11 @@ def _read_weights(edges: Sheet, column: str | None) -> np.ndarray:
             f"The weight {edges.cell(int(is_negative.argmax()), column)} is negative, and degree "
             "normalisation needs weights of 0 or more. Shift the weights, or pass weight=None to "
             "read the column as an edge attribute."
+        )
+    if not edges.has_header and weights.size and weights.min() > _EARLY_UNIX_TIME:
+        warn(
+            f"The weights in column {column} of {edges.title} look like Unix times. If they are, "
+            "pass weight=None."
         )
     return weights
 

@@ -9,7 +9,13 @@ END_PAIRS = [
     (f"(source|src){_SUFFIX}", f"(target|tgt|dst|dest|destination){_SUFFIX}"),
     (f"from{_SUFFIX}", f"to{_SUFFIX}"),
     ("(id|(node|vertex)(id)?)[1a]", "(id|(node|vertex)(id)?)[2b]"),
+    (f"sender{_SUFFIX}", f"(receiver|recipient){_SUFFIX}"),
+    (f"origin{_SUFFIX}", f"(dest|destination){_SUFFIX}"),
+    (f"head{_SUFFIX}", f"tail{_SUFFIX}"),
 ]
+# Two kinds of thing, each of which is commonly numbered from 1.
+ACTOR = "(user|customer|author|account|person|student)(id)?"
+OBJECT = "(item|product|movie|book|song|paper|business|course|group)(id)?"
 NODE_ID = "id|name|(node|vertex)(id|name)?"
 WEIGHT = "(edge)?weights?"
 LABEL = "(ml|node|true)?(labels?|target|class|y|outcome|groundtruth)"

@@ -66,6 +66,13 @@ def kind_of(cells: pd.Series) -> Literal["numbers", "dates", "text"]:
     return "dates" if matches(present, f"{_ISO_DATE}|{_LOCAL_DATE}").mean() >= 0.5 else "text"
 
 
+def stray_leading_zero(cells: pd.Series) -> int | None:
+    """Return a row whose zero makes text of numbers, unless they look like codes."""
+    is_number, has_zero = matches(cells, ANY_NUMBER), matches(cells, "0[0-9]+")
+    is_stray = 0 < 10 * has_zero.sum() < is_number.sum() and is_number.mean() >= 0.5
+    return int(has_zero.argmax()) if is_stray and cells[is_number].str.len().nunique() > 1 else None
+
+
 def _present(cells: pd.Series) -> pd.Series:
     return cells[~cells.str.lower().isin(MISSING)]
 

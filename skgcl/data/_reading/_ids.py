@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from skgcl.data import _names
-from skgcl.data._cells import INTEGER, matches
-from skgcl.data._sheet import Sheet, TextSheet, abridged, warn
+from skgcl.data._reading import _names
+from skgcl.data._reading._cells import INTEGER, matches
+from skgcl.data._reading._sheet import Sheet, TextSheet, abridged, warn
 
 _ENDS_TO_TRY = 1000
 _MOSTLY_INTEGERS = 0.8

@@ -1,20 +1,22 @@
 """Which columns are an edge's ends, its weight, features and labels."""
 
 from collections.abc import Hashable, Sequence
+from itertools import permutations
 from typing import Any, NamedTuple, TypeAlias
 
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
-from skgcl.data import _names
-from skgcl.data._cells import kind_of, matches
-from skgcl.data._sheet import Sheet, TextSheet, abridged, warn
+from skgcl.data._reading import _names
+from skgcl.data._reading._cells import kind_of, matches
+from skgcl.data._reading._sheet import Sheet, TextSheet, abridged, warn
 
 Columns: TypeAlias = Hashable | Sequence[Hashable] | None
 
 # Text is no category if nearly every row has its own, which a few rows cannot show.
 _MOSTLY_DISTINCT = 0.9
 _MIN_ROWS_OF_FREE_TEXT = 20
+_ROWS_TO_COMPARE = 100_000
 
 
 class Roles(NamedTuple):
@@ -66,6 +68,9 @@ def edge_columns(edges: Sheet, roles: Roles) -> tuple[str, str, str | None]:
         pair = _names.named(free, sources), _names.named(free, targets)
         if (source or pair[0]) and (target or pair[1]):
             source, target = source or pair[0][0], target or pair[1][0]
+    if not source and not target:
+        pairs = (pair for pair in permutations(free, 2) if _names.are_paired(*pair))
+        source, target = next(pairs, (None, None))
     free = [name for name in free if name not in (source, target)]
     needed = [source, target].count(None)
     without_row_ids = [n for n in free if not _names.is_named(n, f"{_names.SAVED_INDEX}|(edge)?id")]
@@ -76,10 +81,34 @@ def edge_columns(edges: Sheet, roles: Roles) -> tuple[str, str, str | None]:
             f"An edge needs a source and a target, but the columns of {edges.title} are "
             f"{abridged(edges.columns)}.{advice}"
         )
+    is_guess = 0 < needed < len(free) and edges.has_header
     source, target = source or free.pop(0), target or free.pop(0)
     if len({source, target, weight}) < 3:
         raise ValueError("source=, target= and weight= name one column twice. Give each its own.")
+    _warn_of_odd_ends(edges, source, target, is_guess)
     return source, target, weight
+
+
+def _warn_of_odd_ends(edges: Sheet, source: str, target: str, is_guess: bool) -> None:
+    are_two_kinds = all(
+        _names.named([source, target], kind) for kind in (_names.ACTOR, _names.OBJECT)
+    )
+    if not is_guess and not are_two_kinds:
+        return
+    sources, targets = (
+        edges.frame[name].head(_ROWS_TO_COMPARE).astype(str) for name in (source, target)
+    )
+    shared = sources[sources.isin(targets)]
+    if are_two_kinds and len(shared):
+        warn(
+            f"The id {shared.iloc[0]} is in both {source!r} and {target!r} of {edges.title}, and "
+            "is one node. If these are two things, give each column's ids a prefix of their own."
+        )
+    elif not are_two_kinds and not len(shared):
+        warn(
+            f"The edges of {edges.title} are taken to run from {source!r} to {target!r}, which "
+            "seem to share no id. Name the right columns with source= and target=."
+        )
 
 
 def categorical_columns(option: Columns, sheets: list[Sheet]) -> list[str]:

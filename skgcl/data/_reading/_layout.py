@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from skgcl.data._cells import ANY_NUMBER, MISSING, shape_of
-from skgcl.data._names import are_paired, is_heading, names_ends, plain
+from skgcl.data._reading._cells import ANY_NUMBER, MISSING, shape_of
+from skgcl.data._reading._names import are_paired, is_heading, names_ends, plain
 
 WHITESPACE = " "
 # A space must follow the mark, since "#python" may be an id.

@@ -10,8 +10,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skgcl.data._cells import CellError, decimal_marks, parse_categories, parse_cells
-from skgcl.data._names import plain
+from skgcl.data._reading._cells import (
+    CellError,
+    decimal_marks,
+    parse_categories,
+    parse_cells,
+    stray_leading_zero,
+)
+from skgcl.data._reading._names import plain
 
 _ROWS_FOR_DECIMAL_MARK = 1000
 
@@ -110,9 +116,18 @@ class TextSheet(Sheet):
     def values(self, column: str, advice: str = "") -> pd.Series:
         """Return a column as numbers, booleans, dates or categories."""
         try:
-            return parse_cells(self.frame[column], self.decimal, self._usual_decimal)
+            values = parse_cells(self.frame[column], self.decimal, self._usual_decimal)
         except CellError as error:
             raise ValueError(f"{self.cell(error.row, column)} {error}{advice}.") from None
+        if (
+            values.dtype == "category"
+            and (row := stray_leading_zero(self.frame[column])) is not None
+        ):
+            warn(
+                f"{self.cell(row, column)} begins with a zero, so the column holds categories. If "
+                f"it holds amounts, remove the zero{advice}."
+            )
+        return values
 
     def categories(self, column: str) -> pd.Series:
         """Return a column's cells as categories."""

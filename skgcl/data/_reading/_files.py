@@ -13,9 +13,9 @@ import pandas as pd
 import pyarrow as pa
 
 from skgcl._part import check_choice
-from skgcl.data._delimited import read_delimited
-from skgcl.data._layout import WHITESPACE
-from skgcl.data._sheet import Sheet
+from skgcl.data._reading._delimited import read_delimited
+from skgcl.data._reading._layout import WHITESPACE
+from skgcl.data._reading._sheet import Sheet
 
 TABLES = ("edges", "nodes", "sparse_features")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]

@@ -1,0 +1,109 @@
+"""One run of training, from samples and settings to all that a fit learns."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, fields
+from typing import Any
+
+import torch
+
+from skgcl._encoding._graph import GraphEncoding
+from skgcl._estimators._budget import bytes_to_train_whole, explaining_memory
+from skgcl._estimators._fitted import Fitted, Overflow
+from skgcl._estimators._input import Samples
+from skgcl._estimators._own_encoder import reads_edge_attr
+from skgcl._estimators._rank import describe_collapse
+from skgcl._estimators._recipe import Recipe
+from skgcl._estimators._reuse import FitKey, checkpoint_path
+from skgcl._training._checkpoint import remove_checkpoint
+from skgcl._training._heap import keeping_freed_memory
+from skgcl._training._net import Loader, diverged
+from skgcl._training._parallel import join_processes
+from skgcl._training._precision import is_available
+from skgcl._training._seed import seeded
+from skgcl._training._train import Method, train
+from skgcl.data import GraphLoader
+from skgcl.data._loader import ALONE, Shard
+from skgcl.data._node_loader import NodeLoader
+
+
+@dataclass(frozen=True)
+class Run:
+    """What training works from."""
+
+    samples: Samples
+    params: dict[str, Any]
+    """The estimator's parameters, with what "auto" stands for in their place."""
+    device: torch.device
+    budget: float
+    key: FitKey
+
+    def fit(self, build: Callable[[Recipe], Method], seed: int) -> Fitted:
+        """Learn the encoding, train the method that `build` assembles, and learn the scale."""
+        params, device, precision = self.params, self.device, self.params["precision"]
+        checkpoint = checkpoint_path(params["checkpoint"], self.key)
+        with_edge_attr = self.samples.has_edge_attr and reads_edge_attr(params["encoder"])
+        graph = self.samples.packed.graph
+        encoding = GraphEncoding.learn(graph, params["feature_scaling"], with_edge_attr)
+        recipe = self._recipe(encoding)
+        shard = join_processes(device, self.key.whole) if params["data_parallel"] else None
+        with seeded(seed, device), self._allocation():
+            # Built on the CPU, so that a seed gives the same initial weights on every device.
+            with torch.device("cpu"):
+                method = build(recipe)
+            method.model.float()
+            history = train(
+                method,
+                self._loader(encoding, shard or ALONE),
+                max_epochs=recipe.max_epochs,
+                learning_rate=recipe.learning_rate,
+                weight_decay=params["weight_decay"],
+                patience=params["patience"],
+                callbacks=params["callbacks"] or [],
+                progress_title=self.key.name if params["verbose"] else None,
+                checkpoint=checkpoint,
+                precision=precision if is_available(precision, device) else "float32",
+                shard=shard,
+            )
+        encoder = (method.embedder or method.model.encoder).eval()
+        fitted = Fitted(encoding, encoder, recipe.n_components, history)
+        self._calibrate(fitted)
+        if checkpoint is not None and (shard or ALONE).rank == 0:
+            remove_checkpoint(checkpoint)
+        return fitted
+
+    def _recipe(self, encoding: GraphEncoding) -> Recipe:
+        known = self.params | {
+            "on_collection": self.samples.are_graphs,
+            "in_dim": encoding.nodes.width,
+            "edge_dim": None if encoding.edges is None else encoding.edges.width,
+            "n_components": int(self.params["n_components"]),
+        }
+        return Recipe(**{each.name: known[each.name] for each in fields(Recipe)})
+
+    def _allocation(self) -> AbstractContextManager[None]:
+        """Trade memory for speed on the CPU, if the budget has room to spare."""
+        graph, params = self.samples.packed.graph, self.params
+        needs = bytes_to_train_whole(graph, params["n_components"], params)
+        has_room = params["batch_size"] is not None or 2 * needs < self.budget
+        return keeping_freed_memory() if self.device.type == "cpu" and has_room else nullcontext()
+
+    def _loader(self, encoding: GraphEncoding, shard: Shard) -> Loader:
+        packed, batch_size = self.samples.packed, self.params["batch_size"]
+        if not self.samples.are_graphs and batch_size is not None:
+            graph = encoding.on_host(packed.graph, self.device)
+            return NodeLoader(graph, batch_size, self.params["fanout"], shard)
+        loader = GraphLoader(encoding.to_device(packed, self.device), batch_size)
+        loader._shard = shard
+        return loader
+
+    def _calibrate(self, fitted: Fitted) -> None:
+        try:
+            with explaining_memory("Training has ended. Lower memory_budget to embed."):
+                rows = fitted.calibrate(
+                    self.samples, self.device, self.budget, self.params["scale_output"]
+                )
+        except Overflow:
+            symptom = "the embedding overflowed to infinity or NaN"
+            raise diverged(symptom, self.params["learning_rate"]) from None
+        fitted.collapse = describe_collapse(rows)

@@ -1,0 +1,1 @@
+"""Tables and files, from their bytes to the arguments of a Graph."""

@@ -1,0 +1,47 @@
+"""Where the reader has to guess, it is right or it says so."""
+
+import pytest
+
+from skgcl import Graph
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_texts(*texts, **options):
+        paths = [tmp_path / f"{number}.csv" for number in range(len(texts))]
+        for path, text in zip(paths, texts, strict=True):
+            path.write_text(text)
+        return Graph.from_csv(*paths, **options)
+
+    return from_texts
+
+
+@pytest.mark.parametrize(
+    "header", ["number,from_account,to_account", "day,sender,receiver", "time,dst_ip,src_ip"]
+)
+def test_the_ends_are_found_behind_another_column(read, header):
+    assert read(f"{header}\n1,a,b\n1,b,c\n").node_ids.tolist() == ["a", "b", "c"]
+
+
+def test_triples_run_from_head_to_tail(read):
+    graph = read("head,relation,tail\na,likes,b\nb,knows,c\n", directed=True)
+    assert graph.edge_attr["relation"].tolist() == ["likes", "knows"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("day,payer,payee\n1,a,b\n2,b,c\n", "from 'day' to 'payer', which seem to share no id"),
+        ("user_id,item_id\n1,2\n2,3\n", "The id 2 is in both 'user_id' and 'item_id'"),
+        ("1 2 1700000000\n2 3 1700000060\n", "look like Unix times"),
+    ],
+)
+def test_a_doubtful_edge_table_gives_a_warning(read, text, message):
+    with pytest.warns(UserWarning, match=message):
+        read(text)
+
+
+def test_one_leading_zero_among_amounts_gives_a_warning(read):
+    rows = "".join(f"{node},{node % 5 * 70}\n" for node in range(1, 20))
+    with pytest.warns(UserWarning, match="'07' in column 'income'.*begins with a zero"):
+        read("source,target\n0,1\n", f"id,income\n0,07\n{rows}")
