@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from harness.isolation import run_isolated
+from joblib.externals.loky import get_reusable_executor
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -72,7 +73,9 @@ def search(n_jobs: int, arguments: argparse.Namespace) -> Figures:
         pipe = make_pipeline(grace, LogisticRegression(max_iter=1000))
         start = time.perf_counter()
         GridSearchCV(pipe, grid, n_jobs=n_jobs, error_score="raise").fit(data.X, data.y)
-        return {"search_s": round(time.perf_counter() - start, 1)}
+        seconds = time.perf_counter() - start
+    get_reusable_executor(reuse=True).shutdown()
+    return {"search_s": round(seconds, 1)}
 
 
 CASES: dict[str, Callable[[argparse.Namespace], Figures]] = {

@@ -73,7 +73,7 @@ class Run:
         return fitted
 
     def _recipe(self, encoding: GraphEncoding) -> Recipe:
-        known = self.params | {
+        known: dict[str, Any] = self.params | {
             "on_collection": self.samples.are_graphs,
             "in_dim": encoding.nodes.width,
             "edge_dim": None if encoding.edges is None else encoding.edges.width,

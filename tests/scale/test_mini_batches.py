@@ -121,7 +121,7 @@ def test_fanout_is_used_checked_or_said_to_be_idle(graph):
 
 
 @pytest.mark.parametrize(
-    ("module", "fanout"), [(GCN(-1, 8, 2), (3, 3, 1)), (ChebConv(-1, 8, K=4), (3, 3, 3, 1))]
+    ("module", "fanout"), [(GCN(-1, 8, 2), (3, 3, 1)), (ChebConv(12, 8, K=4), (3, 3, 3, 1))]
 )
 def test_a_pyg_module_gets_its_hops_and_one_more_for_the_degrees(graph, module, fanout):
     model = quick(GRACE, encoder=module, batch_size=16, fanout=np.int64(3), max_epochs=1)
