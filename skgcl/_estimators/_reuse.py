@@ -117,11 +117,8 @@ def _is_plain(value: Any) -> bool:
 
 
 def _options_of(module: torch.nn.Module) -> dict[str, Any]:
-    return {
-        k: v
-        for k, v in vars(module).items()
-        if _is_plain(v) and not k.startswith(("_", "training"))
-    }
+    public = (name for name in vars(module) if not name.startswith("_") and name != "training")
+    return {name: vars(module)[name] for name in public if _is_plain(vars(module)[name])}
 
 
 def _describe(value: Any) -> Any:

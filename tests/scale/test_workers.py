@@ -85,7 +85,8 @@ def test_a_cluster_trains_each_encoder_once_and_outlives_a_killed_worker(labels,
 
         client.run(log_trainings, log, 600)
         model, earlier = quick(GRACE, memory=memory, random_state=1), set(log.iterdir())
-        doomed = client.submit(model.fit, nodes)
+        # Pinned, or Dask would start it again on the other worker.
+        doomed = client.submit(model.fit, nodes, workers=[min(client.nthreads())])
         while not (started := set(log.iterdir()) - earlier):
             assert doomed.status == "pending"
             time.sleep(0.05)
