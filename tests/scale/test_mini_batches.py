@@ -30,7 +30,7 @@ def test_every_method_learns_in_mini_batches(method):
     assert min(model.history_[3:, "train_loss"]) < model.history_[0, "train_loss"]
     whole = quick(method, max_epochs=24, n_components=32, learning_rate=0.01).fit_transform(data)
     ours, reference = (
-        cross_val_score(LogisticRegression(), rows, data.y, cv=2).mean()
+        cross_val_score(LogisticRegression(), rows, data.y.numpy(), cv=2).mean()
         for rows in (embedding, whole)
     )
     assert ours > max(reference - 0.06, 0.75)
