@@ -6,10 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterable
 from typing import Any
 
-import torch
 from tqdm import tqdm
 
-from skgcl._estimators._budget import OutOfMemory
+from skgcl._estimators._budget import OutOfMemory, is_out_of_memory
 
 PARAMETER_FLAGS = {
     "n_components": "dimensions",
@@ -64,9 +63,7 @@ def describe(error: Exception) -> str:
     """Say what went wrong."""
     if isinstance(error, OutOfMemory):
         return f"{error} Use --set KEY=VALUE."
-    # torch reports a failed allocation on the CPU as a plain RuntimeError.
-    is_refused = isinstance(error, RuntimeError) and "allocate memory" in str(error)
-    if is_refused or isinstance(error, MemoryError | torch.OutOfMemoryError):
+    if is_out_of_memory(error):
         return "Out of memory. Try fewer --dimensions, another --method or another --device."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."

@@ -1,6 +1,5 @@
 """The encoding of a matrix of numbers or of category codes."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,13 +10,11 @@ from sklearn.preprocessing import StandardScaler
 from skgcl.data._categories import Categories, encode
 from skgcl.data._features import Columns
 from skgcl.data._table import Values, as_matrix
-from skgcl.data._validation import Matrix, to_dense
+from skgcl.data._validation import Matrix, row_pieces, to_dense
 
 # Wide features with fewer non-zeros than this are taken for bags of words or the like.
 _BAG_MAX_DENSITY = 0.15
 _BAG_MIN_WIDTH = 64
-# A dense matrix may be memory-mapped, so it is learnt from in pieces.
-_CELLS_PER_PIECE = 2**24
 
 
 @dataclass(eq=False)
@@ -41,7 +38,7 @@ class MatrixEncoding:
         if scaling == "standard":
             # Centring would fill a sparse matrix.
             scaler = StandardScaler(with_mean=not sp.issparse(matrix))
-            for piece in _pieces(matrix):
+            for piece in row_pieces(matrix):
                 scaler.set_output(transform="default").partial_fit(piece)
             # No weight learns from a constant column, so it must stay 0 whatever it holds later.
             scaler.scale_[(scaler.scale_ == 1) & ~np.isclose(scaler.var_, 1)] = np.inf
@@ -78,21 +75,12 @@ def check_width(values: Values | None, expected: int, noun: str, user: str) -> N
 def choose_scaling(matrix: Matrix) -> str:
     """Return "row" for binary features and bags, whose rare columns standardising blows up."""
     n_set, is_binary = 0, True
-    for piece in _pieces(matrix):
+    for piece in row_pieces(matrix):
         values = piece[piece != 0] if isinstance(piece, np.ndarray) else piece.data
         n_set, is_binary = n_set + len(values), is_binary and (values == 1).all()
     n_rows, width = matrix.shape
     is_bag = width >= _BAG_MIN_WIDTH and n_set <= _BAG_MAX_DENSITY * n_rows * width
     return "row" if is_binary or is_bag else "standard"
-
-
-def _pieces(matrix: Matrix) -> Iterator[Matrix]:
-    if sp.issparse(matrix):
-        yield matrix
-        return
-    n_rows = max(_CELLS_PER_PIECE // matrix.shape[1], 1)
-    for start in range(0, len(matrix), n_rows):
-        yield matrix[start : start + n_rows]
 
 
 def _unit_rows(features: Matrix) -> Matrix:

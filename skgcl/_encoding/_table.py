@@ -14,6 +14,7 @@ from skgcl._encoding._matrix import MatrixEncoding, check_width
 from skgcl._encoding._numbers import NumberEncoding, group_by_scaling
 from skgcl.data._categories import MAX_PER_COLUMN
 from skgcl.data._features import Columns
+from skgcl.data._reading._sheet import abridged
 from skgcl.data._table import Table, Values
 from skgcl.data._validation import Matrix, to_dense
 
@@ -204,4 +205,4 @@ def _side_by_side(blocks: list[Matrix]) -> Matrix:
 
 
 def _listed(names: Sequence[str]) -> str:
-    return f"{list(names[:8])}" + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+    return abridged(list(names), limit=8)

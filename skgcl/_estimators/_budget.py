@@ -90,6 +90,12 @@ class OutOfMemory(MemoryError):
     """Has its advice already."""
 
 
+def is_out_of_memory(error: Exception) -> bool:
+    """Tell a failed allocation, which torch reports on the CPU as a plain RuntimeError."""
+    is_refused = isinstance(error, RuntimeError) and "allocate memory" in str(error)
+    return is_refused or isinstance(error, MemoryError | torch.OutOfMemoryError)
+
+
 @contextmanager
 def explaining_memory(advice: str) -> Iterator[None]:
     """Turn each library's way of running out of memory into an error that gives advice."""
@@ -98,8 +104,7 @@ def explaining_memory(advice: str) -> Iterator[None]:
     except OutOfMemory:
         raise
     except (MemoryError, RuntimeError) as error:
-        is_memory = isinstance(error, MemoryError | torch.OutOfMemoryError)
-        if not is_memory and "can't allocate memory" not in str(error):
+        if not is_out_of_memory(error):
             raise
         raise OutOfMemory(f"Out of memory. {advice}") from error
 

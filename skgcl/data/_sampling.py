@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
+from skgcl.data._sparse import host_ranges
+
 
 class Neighborhood(NamedTuple):
     """Seeds and the nodes that they hear from, numbered hop by hop from the seeds."""
@@ -74,7 +76,7 @@ class Sampler:
         starts = self.incoming.indptr[nodes].astype(np.int64)
         degrees = self.incoming.indptr[nodes + 1] - starts
         counts = degrees if fanout is None else np.minimum(degrees, fanout)
-        entries = np.repeat(starts - (counts.cumsum() - counts), counts) + np.arange(counts.sum())
+        entries = host_ranges(starts, starts + counts)
         weights = np.asarray(self.incoming.data[entries])
         if fanout is not None and rng is not None and (is_cut := degrees > fanout).any():
             slots = np.repeat(is_cut, counts)

@@ -25,6 +25,12 @@ def to_device(array: np.ndarray, device: torch.device, dtype: torch.dtype) -> Te
         return pinned.to(device, non_blocking=True)
 
 
+def host_ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Join ``arange(start, stop)`` for each pair, on the host."""
+    lengths = stops - starts
+    return np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths)
+
+
 def concatenated_ranges(starts: Tensor, lengths: Tensor, total: int) -> Tensor:
     """Join ``arange(start, start + length)`` for each pair; `total` spares a device read."""
     shifts = starts - (lengths.cumsum(0) - lengths)

@@ -10,6 +10,7 @@ import numpy as np
 from skgcl.data._cache import BoundedCache
 from skgcl.data._graph import Graph, _arrays_of
 from skgcl.data._packed import PackedGraphs
+from skgcl.data._sparse import host_ranges
 
 T = TypeVar("T")
 
@@ -22,7 +23,7 @@ def cut(whole: PackedGraphs, positions: np.ndarray) -> PackedGraphs:
     graph, boundaries = whole
     weights, sources, pointers = graph._edge_arrays
     starts, stops = boundaries[positions], boundaries[positions + 1]
-    nodes, edges = _ranges(starts, stops), _ranges(pointers[starts], pointers[stops])
+    nodes, edges = host_ranges(starts, stops), host_ranges(pointers[starts], pointers[stops])
     targets = np.repeat(np.arange(len(nodes)), pointers[nodes + 1] - pointers[nodes])
     subset = Graph(
         # Both ends of an edge move by the same amount.
@@ -67,11 +68,6 @@ class _Section(BoundedCache):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BoundedCache().__reduce__()
-
-
-def _ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
-    lengths = stops - starts
-    return np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths)
 
 
 def _size_in_bytes(packed: PackedGraphs) -> int:

@@ -1,5 +1,6 @@
 """Checks that turn a user's arrays into the canonical ones that a Graph holds."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +13,7 @@ Matrix: TypeAlias = np.ndarray | sp.csr_array
 # Beyond these limits a dense product with the first weight matrix is the faster one.
 _SPARSE_MAX_DENSITY = 0.15
 _SPARSE_MIN_WIDTH = 64
-_CELLS_PER_CHECK = 2**24
+_CELLS_PER_PIECE = 2**24
 
 
 def from_tensor(values: Any) -> Any:
@@ -32,6 +33,16 @@ def from_tensor(values: Any) -> Any:
 def to_dense(matrix: Matrix) -> np.ndarray:
     """Return a matrix as an array, expanding a sparse one."""
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def row_pieces(matrix: Matrix) -> Iterator[Matrix]:
+    """Yield a sparse matrix whole, and a dense one, which may be memory-mapped, in pieces."""
+    if sp.issparse(matrix):
+        yield matrix
+        return
+    n_rows = max(_CELLS_PER_PIECE // matrix.shape[1], 1)
+    for start in range(0, len(matrix), n_rows):
+        yield matrix[start : start + n_rows]
 
 
 def check_edge_index(edge_index: Any) -> np.ndarray:
@@ -68,11 +79,8 @@ def check_features(features: Any) -> Matrix | None:
     """Return a finite float32 copy of the features, sparse if given so or if mostly zero."""
     if features is None:
         return None
-    if _is_mapped(features):
-        n_rows = max(_CELLS_PER_CHECK // features.shape[1], 1)
-        pieces = (features[start : start + n_rows] for start in range(0, len(features), n_rows))
-        if all(np.isfinite(piece).all() for piece in pieces):
-            return features
+    if _is_mapped(features) and all(np.isfinite(piece).all() for piece in row_pieces(features)):
+        return features
     matrix = _as_finite_matrix(features, "The node features", "node")
     if matrix.shape[1] == 0:
         return None
