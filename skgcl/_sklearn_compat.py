@@ -1,5 +1,7 @@
 """Every use of scikit-learn's private names, so that a change there is mended here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -7,7 +9,15 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils._set_output import _get_output_config
 
-__all__ = ["HasMethods", "Interval", "StrOptions"]
+try:
+    from sklearn.callback import CallbackSupportMixin, ProgressBar
+except ImportError:
+
+    class CallbackSupportMixin:  # type: ignore[no-redef]
+        """Adds nothing, since scikit-learn has callbacks only from 1.9."""
+
+
+__all__ = ["CallbackSupportMixin", "HasMethods", "Interval", "StrOptions"]
 
 
 def validate_params(estimator: BaseEstimator) -> None:
@@ -23,6 +33,23 @@ def wants_pandas(estimator: BaseEstimator) -> bool:
 def output_choice(estimator: BaseEstimator) -> str | None:
     """Return what ``set_output`` was last given, if it was called."""
     return getattr(estimator, "_sklearn_output_config", {}).get("transform")
+
+
+def has_active_callbacks(estimator: BaseEstimator) -> bool:
+    """Tell whether ``set_callbacks`` was given more than progress bars, which only watch."""
+    return any(type(each) is not ProgressBar for each in getattr(estimator, "_skl_callbacks", []))
+
+
+@contextmanager
+def callback_context(estimator: BaseEstimator, n_subtasks: int) -> Iterator[Any]:
+    """Set up and tear down scikit-learn's callbacks. Yield their context, or None without any."""
+    if not getattr(estimator, "_skl_callbacks", None):
+        yield None
+        return
+    from sklearn.callback._callback_support import callback_management_context
+
+    with callback_management_context(estimator):
+        yield estimator._init_callback_context(max_subtasks=n_subtasks)
 
 
 def fitted_rows(search: NearestNeighbors) -> Any:

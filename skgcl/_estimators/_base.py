@@ -28,6 +28,7 @@ from skgcl._estimators._parameters import (
 from skgcl._estimators._recipe import Recipe, split_views
 from skgcl._estimators._reuse import FitKey, obstacle_to_reuse, reuse_or_train
 from skgcl._estimators._run import Run
+from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._part import PairingError, Part
 from skgcl._sklearn_compat import HasMethods, Interval, StrOptions
@@ -197,7 +198,9 @@ class ContrastiveEstimator(GraphTransformer):
             idle["memory"] = f"a fit is not reused when {obstacle}"
         return idle
 
-    def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: dict[str, Any], device: torch.device, task: Task
+    ) -> Fitted:
         check_callbacks(self.callbacks or [])
         params, budget = self.get_params(deep=False) | settings, self._budget(device)
         run = Run(
@@ -205,7 +208,7 @@ class ContrastiveEstimator(GraphTransformer):
         )
 
         def fit() -> Fitted:
-            return run.fit(self._build, self._draw_seed())
+            return run.fit(self._build, self._draw_seed(), task)
 
         return (
             fit() if obstacle_to_reuse(self) else reuse_or_train(run.key, self.memory, budget, fit)

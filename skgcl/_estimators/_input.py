@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skgcl.data import Graphs, Nodes
+from skgcl.data._column import column_as_nodes, holds_nodes
 from skgcl.data._packing import PackedGraphs, as_graph, is_collection, is_graph, pack
 from skgcl.data._subsets import cut
 
@@ -61,11 +62,13 @@ class Samples(NamedTuple):
 
 def is_table(X: Any) -> bool:
     """Tell whether X is to be read as a table, being no kind of graph input."""
-    return not (isinstance(X, Nodes) or is_graph(X) or is_collection(X))
+    return not (isinstance(X, Nodes) or is_graph(X) or holds_nodes(X) or is_collection(X))
 
 
 def as_samples(X: Any) -> Samples:
-    """Convert and check nodes, one graph or a collection."""
+    """Convert and check nodes, a column of them, one graph or a collection."""
+    if holds_nodes(X):
+        X = column_as_nodes(X)
     if is_collection(X):
         ids = X.ids if isinstance(X, Graphs) else X.index if isinstance(X, pd.Series) else None
         return Samples(pack(X), None, ids)

@@ -12,6 +12,7 @@ from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
 from skgcl._estimators._parameters import COUNT, parameter, preset
+from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._sklearn_compat import Interval
 from skgcl.data import GraphBatch
@@ -99,7 +100,9 @@ class FeaturePropagation(GraphTransformer):
     n_hops: int = parameter(2, Interval(Integral, 0, None, closed="left"))
     n_components: int | None = parameter(None, COUNT, None)
 
-    def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: dict[str, Any], device: torch.device, task: Task
+    ) -> Fitted:
         graph, projection = samples.packed.graph, None
         encoding = GraphEncoding.learn(graph, self.feature_scaling, with_edge_attr=False)
         if self.n_components is not None:

@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._input import Samples
 from skgcl._part import Part, is_built_in
+from skgcl._sklearn_compat import has_active_callbacks
 from skgcl._training._train import steering_callbacks
 from skgcl._training._workers import taking_turns
 from skgcl._version import __version__
@@ -35,7 +36,7 @@ def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
     params = estimator.get_params(deep=False)
     if not isinstance(params["random_state"], Integral):
         return "random_state is not an integer"
-    if params["callbacks"]:
+    if params["callbacks"] or has_active_callbacks(estimator):
         return "callbacks have to run"
     if params["data_parallel"]:
         return "several processes train it together"

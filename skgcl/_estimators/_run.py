@@ -1,11 +1,13 @@
 """One run of training, from samples and settings to all that a fit learns."""
 
+import copy
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields
 from typing import Any
 
 import torch
+from skorch.history import History
 
 from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._budget import bytes_to_train_whole, explaining_memory
@@ -15,6 +17,7 @@ from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl._estimators._rank import describe_collapse
 from skgcl._estimators._recipe import Recipe
 from skgcl._estimators._reuse import FitKey, checkpoint_path
+from skgcl._estimators._task import Task
 from skgcl._training._checkpoint import remove_checkpoint
 from skgcl._training._heap import keeping_freed_memory
 from skgcl._training._net import Loader, diverged
@@ -25,6 +28,7 @@ from skgcl._training._train import Method, train
 from skgcl.data import GraphLoader
 from skgcl.data._loader import ALONE, Shard
 from skgcl.data._node_loader import NodeLoader
+from skgcl.nn import Encoder
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class Run:
     budget: float
     key: FitKey
 
-    def fit(self, build: Callable[[Recipe], Method], seed: int) -> Fitted:
+    def fit(self, build: Callable[[Recipe], Method], seed: int, task: Task) -> Fitted:
         """Learn the encoding, train the method that `build` assembles, and learn the scale."""
         params, device, precision = self.params, self.device, self.params["precision"]
         checkpoint = checkpoint_path(params["checkpoint"], self.key)
@@ -52,6 +56,10 @@ class Run:
             with torch.device("cpu"):
                 method = build(recipe)
             method.model.float()
+            encoder = method.embedder or method.model.encoder
+            hooks = task.epoch_hooks(
+                lambda epochs: self._finish(encoding, copy.deepcopy(encoder), History(epochs))
+            )
             history = train(
                 method,
                 self._loader(encoding, shard or ALONE),
@@ -59,15 +67,13 @@ class Run:
                 learning_rate=recipe.learning_rate,
                 weight_decay=params["weight_decay"],
                 patience=params["patience"],
-                callbacks=params["callbacks"] or [],
+                callbacks=[*(params["callbacks"] or []), *hooks],
                 progress_title=self.key.name if params["verbose"] else None,
                 checkpoint=checkpoint,
                 precision=precision if is_available(precision, device) else "float32",
                 shard=shard,
             )
-        encoder = (method.embedder or method.model.encoder).eval()
-        fitted = Fitted(encoding, encoder, recipe.n_components, history)
-        self._calibrate(fitted)
+        fitted = self._finish(encoding, encoder, history)
         if checkpoint is not None and (shard or ALONE).rank == 0:
             remove_checkpoint(checkpoint)
         return fitted
@@ -97,7 +103,8 @@ class Run:
         loader._shard = shard
         return loader
 
-    def _calibrate(self, fitted: Fitted) -> None:
+    def _finish(self, encoding: GraphEncoding, encoder: Encoder, history: History) -> Fitted:
+        fitted = Fitted(encoding, encoder.eval(), int(self.params["n_components"]), history)
         try:
             with explaining_memory("Training has ended. Lower memory_budget to embed."):
                 rows = fitted.calibrate(
@@ -107,3 +114,4 @@ class Run:
             symptom = "the embedding overflowed to infinity or NaN"
             raise diverged(symptom, self.params["learning_rate"]) from None
         fitted.collapse = describe_collapse(rows)
+        return fitted

@@ -22,7 +22,8 @@ from skgcl._estimators._input import Samples, as_samples, is_table
 from skgcl._estimators._parameters import AUTO, POSITIVE, Auto, Parameters, parameter, preset
 from skgcl._estimators._rank import effective_rank
 from skgcl._estimators._saving import save
-from skgcl._sklearn_compat import StrOptions, validate_params, wants_pandas
+from skgcl._estimators._task import Task, fit_task
+from skgcl._sklearn_compat import CallbackSupportMixin, StrOptions, validate_params, wants_pandas
 from skgcl._training._device import resolve_device
 from skgcl._version import __version__
 from skgcl.nn import Encoder
@@ -34,7 +35,11 @@ _TRANSFORM_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
 
 @preset
 class GraphTransformer(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, Parameters, metaclass=ABCMeta
+    CallbackSupportMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    Parameters,
+    metaclass=ABCMeta,
 ):
     """Owns the way from X to samples and from an encoder to rows; a subclass writes `_learn`."""
 
@@ -50,7 +55,9 @@ class GraphTransformer(
     _for_graphs = {"readout": "sum"}
 
     @abstractmethod
-    def _learn(self, samples: Samples, settings: dict[str, Any], device: torch.device) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: dict[str, Any], device: torch.device, task: Task
+    ) -> Fitted:
         """Return all that a fit on these samples learns."""
 
     def _settings(self, on_collection: bool, has_edge_attr: bool) -> dict[str, Any]:
@@ -84,7 +91,7 @@ class GraphTransformer(
         -------
         self
         """
-        self._fit(X)
+        self._fit(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
@@ -101,7 +108,7 @@ class GraphTransformer(
         -------
         ndarray of float32, shape (n_samples, n_components)
         """
-        return self._embed(self._fit(X))
+        return self._embed(self._fit(X, y))
 
     def transform(self, X: Any) -> Any:
         """Embed nodes or graphs, whether or not :meth:`fit` saw them.
@@ -142,6 +149,23 @@ class GraphTransformer(
             rows = self._fitted.encode(samples, device, self._budget(device), torch.float32)
             return effective_rank(rows)
 
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the embedding's columns.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Only checked: the features' names, or that of one column of nodes or graphs.
+
+        Returns
+        -------
+        ndarray of str, shape (n_components,)
+        """
+        check_is_fitted(self)
+        # A ColumnTransformer names the column that held the samples, which is not a feature.
+        is_column = self._table is None and np.shape(input_features) == (1,)
+        return super().get_feature_names_out(None if is_column else input_features)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one safetensors file, which :func:`skgcl.load` opens.
 
@@ -162,7 +186,7 @@ class GraphTransformer(
         check_is_fitted(self)
         return self._fitted.encoder
 
-    def _fit(self, X: Any) -> Samples:
+    def _fit(self, X: Any, y: Any) -> Samples:
         validate_params(self)
         device = resolve_device(self.device)
         table = self._link_rows(X) if is_table(X) else None
@@ -174,19 +198,24 @@ class GraphTransformer(
             if not self._is_default(name):
                 message = f"{name}={getattr(self, name)!r} has no effect: {reason}."
                 warnings.warn(message, stacklevel=3)
-        # The caller may have turned gradients off; leaving inference mode turns them on.
-        with (
-            torch.inference_mode(False),
-            explaining_memory(self._memory_advice(training, settings)),
-        ):
-            fitted = self._learn(training, settings, device)
-            fitted.encoder.to(device)
-        for message in fitted.concerns(training):
-            warnings.warn(message, stacklevel=3)
-        settings = copy.deepcopy(settings) | {"feature_scaling": fitted.encoding.nodes.scaling}
         graph = training.packed.graph
         names = getattr(table, "feature_names_in_", graph.feature_names)
-        self._take(fitted, table, settings, graph.n_features, names, str(device))
+
+        def adopt(estimator: GraphTransformer, fitted: Fitted) -> None:
+            used = copy.deepcopy(settings) | {"feature_scaling": fitted.encoding.nodes.scaling}
+            estimator._take(fitted, table, used, graph.n_features, names, str(device))
+
+        with fit_task(self, X, y, settings.get("max_epochs", 0), adopt) as task:
+            # The caller may have turned gradients off; leaving inference mode turns them on.
+            with (
+                torch.inference_mode(False),
+                explaining_memory(self._memory_advice(training, settings)),
+            ):
+                fitted = self._learn(training, settings, device, task)
+                fitted.encoder.to(device)
+            for message in fitted.concerns(training):
+                warnings.warn(message, stacklevel=3)
+            adopt(self, fitted)
         return samples
 
     def _take(

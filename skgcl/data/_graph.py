@@ -244,7 +244,7 @@ class Graph:
         >>> edges = pd.DataFrame({"from": ["ann", "bob"], "to": ["bob", "cy"]})
         >>> nodes = pd.DataFrame({"id": ["ann", "bob", "cy"], "age": [34, 41, None], "paid": True})
         >>> Graph.from_pandas(edges, nodes, label="paid")
-        Graph(n_nodes=3, n_edges=4, n_features=1, feature_names=['age'])
+        Graph(n_nodes=3, n_edges=4, n_features=1, labelled=True, feature_names=['age'])
         """
         roles = Roles(source, target, weight, edge_attr, node_id, features, label, categorical)
         frames = {"edges": edges, "nodes": nodes, "sparse_features": sparse_features}
@@ -453,9 +453,16 @@ class Graph:
         self._freeze()
 
     def __repr__(self) -> str:
-        sizes = f"n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features}"
-        names = self.feature_names
-        return f"Graph({sizes}, feature_names={abridged(names)})" if names else f"Graph({sizes})"
+        facts = [f"n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features}"]
+        if self._edge_values is not None:
+            facts.append(f"n_edge_attr={self._edge_values.shape[1]}")
+        if (self.edge_weight != 1).any():
+            facts.append("weighted=True")
+        if self._labels is not None:
+            facts.append("labelled=True")
+        if names := self.feature_names:
+            facts.append(f"feature_names={abridged(names)}")
+        return f"Graph({', '.join(facts)})"
 
 
 def _check_edge_attr(values: Any, categorical: bool, n_edges: int) -> np.ndarray | Table | None:

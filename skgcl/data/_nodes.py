@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -13,11 +15,33 @@ if TYPE_CHECKING:
     from skgcl.data._graph import Graph
 
 
+_NOT_NUMBERS = (
+    "Nodes are not a table of numbers. Put an skgcl estimator before this step to embed them, in a "
+    "ColumnTransformer if they are a column, or take nodes.graph.features[nodes.positions]."
+)
+_IDS_SHOWN = 3
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Node:
+    """One node, as the cell of a table."""
+
+    graph: Graph
+    position: int
+
+    def __float__(self) -> NoReturn:
+        raise TypeError(_NOT_NUMBERS)
+
+    def __repr__(self) -> str:
+        return f"Node({self.graph._node_ids[[self.position]].tolist()[0]!r})"
+
+
 class Nodes:
     """Some nodes of a graph, which split like an array and carry the graph along.
 
     Take them from :attr:`Graph.nodes`. Index by position, slice or mask with ``nodes[...]``,
-    and by id with ``nodes.loc[...]``.
+    and by id with ``nodes.loc[...]``. Assigned to a DataFrame, they become a column, which a
+    ``ColumnTransformer`` can hand to an estimator.
 
     Parameters
     ----------
@@ -36,6 +60,13 @@ class Nodes:
     ['b', 'c']
     >>> nodes.loc[["c", "a"]].positions.tolist()
     [2, 0]
+    >>> import pandas as pd
+    >>> orders = pd.DataFrame({"customer": ["c", "a", "c"], "price": [9, 5, 7]})
+    >>> orders.assign(node=nodes.loc[orders["customer"]])
+      customer  price       node
+    0        c      9  Node('c')
+    1        a      5  Node('a')
+    2        c      7  Node('c')
     """
 
     def __init__(self, graph: Graph, positions: Any, ids: Any = None) -> None:
@@ -75,6 +106,11 @@ class Nodes:
         return (len(self),)
 
     @property
+    def dtype(self) -> np.dtype:
+        """``object``, the type of a column of nodes."""
+        return np.dtype(object)
+
+    @property
     def loc(self) -> _ById:
         """Select by id, in the order asked: ``nodes.loc[["b", "a"]]``."""
         return _ById(self)
@@ -97,14 +133,17 @@ class Nodes:
         ids = None if self._ids is None else self._ids[key]
         return Nodes(self._graph, self._positions[key], ids)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
-        raise TypeError(
-            "Nodes are not a table of numbers. Put an skgcl estimator before this step to embed "
-            "them, or take nodes.graph.features[nodes.positions]."
-        )
+    def __iter__(self) -> Iterator[Node]:
+        return (Node(self._graph, position) for position in self._positions.tolist())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if dtype is not None and np.dtype(dtype) != self.dtype:
+            raise TypeError(_NOT_NUMBERS)
+        return np.fromiter(self, self.dtype, len(self))
 
     def __repr__(self) -> str:
-        return f"Nodes({len(self)} of {self._graph!r})"
+        ids = [*map(repr, self[:_IDS_SHOWN].ids.tolist()), *["..."] * (len(self) > _IDS_SHOWN)]
+        return f"Nodes({len(self)} of {self._graph!r}, ids=[{', '.join(ids)}])"
 
 
 class _ById:

@@ -42,7 +42,7 @@ class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
     >>> from skgcl import GraphCL
     >>> from skgcl.preprocessing import SmilesToGraph
     >>> SmilesToGraph().transform(["CCO", "c1ccccc1"])[0]
-    Graph(n_nodes=3, n_edges=4, n_features=9)
+    Graph(n_nodes=3, n_edges=4, n_features=9, n_edge_attr=3)
     >>> embed = make_pipeline(SmilesToGraph(), GraphCL(n_components=6, max_epochs=2))
     >>> embed.fit_transform(["CCO", "c1ccccc1", "CC(=O)O"]).shape
     (3, 6)
