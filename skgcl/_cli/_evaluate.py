@@ -11,9 +11,9 @@ from skgcl._cli._messages import given, refuse, tell
 from skgcl.data import Nodes
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
-from skgcl.evaluation._linear import _is_regression
 from skgcl.evaluation._metrics import as_metrics
 from skgcl.evaluation._probes import as_probe
+from skgcl.evaluation._targets import is_regression, labelled_samples
 
 SUMMARY = "score a method's embedding with a linear probe, beside baselines that need no training"
 EXAMPLES = """examples:
@@ -77,29 +77,22 @@ def _labelled_samples(arguments: Namespace) -> tuple[Any, np.ndarray]:
     """Return the samples that have a label; nodes bring the rest of their graph along."""
     if arguments.label is None:
         raise ValueError("Scores need labels. Name their column with --label.")
-    X, _, labels = _input.read_input(arguments)
-    labels = pd.DataFrame(labels)
-    is_labelled = labels.notna().any(axis=1).to_numpy()
-    if not is_labelled.all():
-        tell(f"{(~is_labelled).sum():,} samples have no label, and are left out of the scores")
-    labels = labels[is_labelled]
-    are_numbers = all(kind.kind in "biuf" for kind in labels.dtypes)
-    if labels.shape[1] > 1 and not are_numbers:
-        raise ValueError("Several --label columns must all hold numbers. Score them one at a time.")
-    y = labels.to_numpy(float, na_value=np.nan) if are_numbers else labels.to_numpy(str)
-    n_values = labels.nunique().max()
-    if n_values < 2:
-        raise ValueError(f"--label {labels.columns[0]!r} has fewer than two different values.")
-    is_regression = _is_regression(y, arguments.probe, arguments.metric)
-    if is_regression and not are_numbers:
-        raise ValueError(f"--label {labels.columns[0]!r} holds classes. Choose another --metric.")
-    may_be_amounts = are_numbers and not is_regression and n_values > _MAX_CLASSES_OF_NUMBERS
+    samples, _, labels = _input.read_input(arguments)
+    X, y = labelled_samples(samples, labels)
+    if len(X) < len(samples):
+        tell(f"{len(samples) - len(X):,} samples have no label, and are left out of the scores")
+    name, are_numbers = pd.DataFrame(labels).columns[0], y.dtype.kind == "f"
+    n_values = pd.DataFrame(y).nunique().max()
+    for_numbers = is_regression(y, arguments.probe, arguments.metric)
+    if for_numbers and not are_numbers:
+        raise ValueError(f"--label {name!r} holds classes. Choose another --metric.")
+    may_be_amounts = are_numbers and not for_numbers and n_values > _MAX_CLASSES_OF_NUMBERS
     if may_be_amounts and arguments.metric is None:
         raise ValueError(
-            f"--label {labels.columns[0]!r} has {n_values} different whole numbers. Pass "
-            "--metric mae if they are amounts, or --metric accuracy if they are classes."
+            f"--label {name!r} has {n_values} different whole numbers. Pass --metric mae if they "
+            "are amounts, or --metric accuracy if they are classes."
         )
-    return X[np.flatnonzero(is_labelled)], y
+    return X, y
 
 
 def _as_text(scores: pd.DataFrame, with_spread: bool) -> str:

@@ -37,7 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--set",
         action="append",
-        type=_assignment,
+        type=assignment,
         metavar="KEY=VALUE",
         help="any parameter of the estimator, as in tau=0.2; may be repeated",
     )
@@ -72,7 +72,8 @@ def make_estimator(arguments: Namespace, on_collection: bool) -> GraphTransforme
     return estimator
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def assignment(text: str) -> tuple[str, Any]:
+    """Read ``KEY=VALUE``, where the value is a Python literal or else a string."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not key or not equals:
         raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")

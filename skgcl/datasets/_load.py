@@ -84,7 +84,7 @@ def load_dataset(
     Traceback (most recent call last):
     ValueError: No data set is called 'Kora'. Did you mean 'Cora'? ...
     """
-    home = _resolve_home(data_home)
+    home = resolve_home(data_home)
     source = look_up(name, home)
     options = _check_options(source, use_attributes, n_samples, random_state)
     folder = fetch(source, home, download_if_missing)
@@ -108,7 +108,8 @@ def load_dataset(
     return dataset
 
 
-def _resolve_home(data_home: str | os.PathLike[str] | None) -> Path:
+def resolve_home(data_home: str | os.PathLike[str] | None) -> Path:
+    """Return the folder of all data sets."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "skgcl")
     return Path(data_home or os.environ.get("SKGCL_DATA") or cache).expanduser().absolute()
 

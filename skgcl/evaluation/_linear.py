@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array
-from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 from torch_geometric.data import Batch
@@ -20,11 +19,12 @@ from skgcl._estimators._transformer import GraphTransformer
 from skgcl.data import Graphs
 from skgcl.data._packing import as_graph, is_collection, is_graph
 from skgcl.data._validation import from_tensor
-from skgcl.evaluation._metrics import as_metrics
-from skgcl.evaluation._probes import as_probe
+from skgcl.evaluation._metrics import Metric, as_metrics
+from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
+from skgcl.evaluation._targets import check_targets, is_regression
 
-_REGRESSION_METRICS = ("mae", "rmse", "r2", "explained_var", "neg_me", "neg_root_")
+SHARED_WITH_BASELINES = ("readout", "feature_scaling", "scale_output", "transductive", "device")
 
 
 def linear_evaluation(
@@ -98,10 +98,10 @@ def linear_evaluation(
             "Call linear_evaluation(embedding, y) or linear_evaluation(estimator, X, y)."
         )
     X = _splittable(X, embedding) if is_transformer else _as_rows(embedding)
-    y = _check_targets(y, count_samples(X))
+    y = check_targets(y, count_samples(X))
     splits = as_splits(splits, len(y))
-    is_regression = _is_regression(y, probe, metrics)
-    probe, metrics = as_probe(probe, param_grid, is_regression), as_metrics(metrics, is_regression)
+    for_numbers = is_regression(y, probe, metrics)
+    probe, metrics = as_probe(probe, param_grid, for_numbers), as_metrics(metrics, for_numbers)
 
     contenders = _contenders(embedding, baselines) if is_transformer else {"embedding": None}
     table = {}
@@ -109,15 +109,10 @@ def linear_evaluation(
         with warnings.catch_warnings():
             if transformer is not embedding:  # The estimator's own fit gives any due warning.
                 warnings.filterwarnings("ignore", "The edge attributes are not used|X is a table")
-            embeddings = _embed_for_each(transformer, X, splits)
-        # A probe's products are small, and BLAS threads only slow them down.
-        with threadpool_limits(1, "blas"):
-            scores = Parallel(n_jobs)(
-                delayed(probe.test_scores)(rows, y, split, metrics)
-                for rows, split in zip(embeddings, splits, strict=True)
-            )
+            embeddings, _ = embed_for_each(transformer, X, splits)
+        scores = score_each(embeddings, y, splits, probe, metrics, n_jobs)
         table[name] = {
-            f"{metric}_{statistic.__name__}": statistic([each[metric] for each in scores])
+            f"{metric}_{statistic.__name__}": statistic([each.test[metric] for each in scores])
             for metric in metrics
             for statistic in (np.mean, np.std)
         }
@@ -131,8 +126,7 @@ def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEs
     name = type(model).__name__
     if not baselines or not ours:
         return {name: transformer}
-    shared = ("readout", "feature_scaling", "scale_output", "transductive", "device")
-    settings = {each: getattr(model, each) for each in shared}
+    settings = {each: getattr(model, each) for each in SHARED_WITH_BASELINES}
     others = {"raw features": FeaturePropagation(n_hops=0, **settings)}
     if isinstance(model, ContrastiveEstimator):
         others["FeaturePropagation"] = FeaturePropagation(**settings)
@@ -143,21 +137,37 @@ def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEs
     return others | {name: transformer}
 
 
-def _embed_for_each(transformer: BaseEstimator | None, X: Any, splits: Splits) -> list[Any]:
-    """Return, for each split, the embedding of all samples; without a transformer, X is it."""
+def embed_for_each(transformer: Any, X: Any, splits: Splits) -> tuple[list[Any], Any]:
+    """Return each split's embedding of all samples, and the last fit; with no transformer, X."""
     if transformer is None:
-        return [X] * len(splits)
-    params = transformer.get_params()
+        return [X] * len(splits), None
+    params, fitted = transformer.get_params(), clone(transformer)
     if all(params[key] for key in params if key.rpartition("__")[2] == "transductive"):
-        return [_embed(transformer, X, X)] * len(splits)
-    return [_embed(transformer, _safe_indexing(X, split.train), X) for split in splits]
+        in_one_step = hasattr(fitted, "fit_transform")
+        rows = fitted.fit_transform(X) if in_one_step else fitted.fit(X, None).transform(X)
+        return [_as_rows(rows)] * len(splits), fitted
+    embeddings = []
+    for split in splits:
+        fitted = clone(transformer).fit(_safe_indexing(X, split.train), None)
+        embeddings.append(_as_rows(fitted.transform(X)))
+    return embeddings, fitted
 
 
-def _embed(transformer: BaseEstimator, training: Any, X: Any) -> Any:
-    transformer = clone(transformer)
-    if training is X and hasattr(transformer, "fit_transform"):
-        return _as_rows(transformer.fit_transform(X))
-    return _as_rows(transformer.fit(training, None).transform(X))
+def score_each(
+    embeddings: list[Any],
+    y: np.ndarray,
+    splits: Splits,
+    probe: Probe,
+    metrics: dict[str, Metric],
+    n_jobs: int | None = None,
+) -> list[Scores]:
+    """Probe each split's embedding."""
+    # A probe's products are small, and BLAS threads only slow them down.
+    with threadpool_limits(1, "blas"):
+        return Parallel(n_jobs)(
+            delayed(probe.scores)(rows, y, split, metrics)
+            for rows, split in zip(embeddings, splits, strict=True)
+        )
 
 
 def _splittable(X: Any, transformer: BaseEstimator) -> Any:
@@ -170,35 +180,3 @@ def _splittable(X: Any, transformer: BaseEstimator) -> Any:
 
 def _as_rows(embedding: Any) -> np.ndarray | sp.csr_array:
     return check_array(from_tensor(embedding), accept_sparse="csr", input_name="embedding")
-
-
-def _check_targets(y: Any, n_samples: int) -> np.ndarray:
-    y = np.asarray(from_tensor(y))
-    if y.ndim not in (1, 2) or len(y) != n_samples or y.size == 0:
-        raise ValueError(
-            f"y has shape {y.shape}, but there are {n_samples} samples. Give each one target, or "
-            "a row with one for each task."
-        )
-    if y.size > n_samples:
-        y = check_array(y, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y")
-        if np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
-            raise ValueError(
-                f"y has shape {y.shape} and is one-hot, so its columns are classes and not tasks. "
-                "Pass y.argmax(axis=1)."
-            )
-        return y
-    if (missing := np.flatnonzero(pd.isna(y))).size:
-        raise ValueError(
-            f"y is missing for {len(missing)} samples, the first at position {missing[0]}. Pass "
-            "only the labelled ones, as in graph.nodes[labelled]."
-        )
-    return y.ravel()
-
-
-def _is_regression(y: np.ndarray, probe: Any, metrics: Any) -> bool:
-    if hasattr(probe, "fit") and (is_regressor(probe) or is_classifier(probe)):
-        return is_regressor(probe)
-    named = metrics.values() if isinstance(metrics, dict) else np.atleast_1d(metrics)
-    if any(isinstance(each, str) and each.startswith(_REGRESSION_METRICS) for each in named):
-        return True
-    return type_of_target(y[~pd.isna(y)]) == "continuous"

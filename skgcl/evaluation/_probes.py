@@ -1,5 +1,7 @@
 """Probes by name, and their tuning on validation samples."""
 
+import copy
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,27 +32,51 @@ _NAMED: dict[str, tuple[BaseEstimator, BaseEstimator | None, dict[str, list[Any]
 }
 
 
+class Scores(NamedTuple):
+    """The first metric on the validation part, and every metric on the test part."""
+
+    valid: float
+    test: dict[str, float]
+
+
 class Probe(NamedTuple):
     """A supervised model, and the settings to choose among."""
 
     estimator: BaseEstimator
     grid: ParameterGrid
+    follows_path: bool = False
+    """Whether each fit starts from the last one's solution, which a convex problem allows."""
+    refit: bool = False
+    """Whether the chosen settings are fitted again with the validation part added."""
 
-    def test_scores(
+    def scores(
         self, embedding: Any, y: np.ndarray, split: Split, metrics: dict[str, Metric]
-    ) -> dict[str, float]:
+    ) -> Scores:
         """Fit on the training part, choose on validation by the first metric, and test once."""
         if y.ndim == 2:
             return self._mean_over_tasks(embedding, y, split, metrics)
         train, valid, test = ((embedding[part], y[part]) for part in split)
-        chooser = next(iter(metrics.values())).scorer
-        fitted = (clone(self.estimator).set_params(**cell).fit(*train) for cell in self.grid)
-        best = max(fitted, key=lambda model: np.nan_to_num(chooser(model, *valid), nan=-np.inf))
-        return {name: metric.sign * metric.scorer(best, *test) for name, metric in metrics.items()}
+        chooser = next(iter(metrics.values()))
+        rated = ((chooser.scorer(model, *valid), model) for model in self._fit_each(*train))
+        merit, best = max(rated, key=lambda pair: np.nan_to_num(pair[0], nan=-np.inf))
+        if self.refit:
+            both = np.concatenate([split.train, split.valid])
+            best.fit(embedding[both], y[both])
+        tests = {name: metric.sign * metric.scorer(best, *test) for name, metric in metrics.items()}
+        return Scores(chooser.sign * merit, tests)
+
+    def _fit_each(self, rows: Any, targets: np.ndarray) -> Iterator[BaseEstimator]:
+        model = clone(self.estimator)
+        for cell in self.grid:
+            if self.follows_path:
+                model = copy.deepcopy(model).set_params(warm_start=True)
+            else:
+                model = clone(self.estimator)
+            yield model.set_params(**cell).fit(rows, targets)
 
     def _mean_over_tasks(
         self, embedding: Any, y: np.ndarray, split: Split, metrics: dict[str, Metric]
-    ) -> dict[str, float]:
+    ) -> Scores:
         scores = []
         for number, targets in enumerate(y.T):
             labelled = Split(*(part[~np.isnan(targets[part])] for part in split))
@@ -64,12 +90,13 @@ class Probe(NamedTuple):
                 )
             probe = self
             if in_valid < 2:  # Nothing to choose by, so the grid's first settings are taken.
-                probe = self._replace(grid=[self.grid[0]])
+                probe = self._replace(grid=[self.grid[0]], refit=False)
                 labelled = labelled._replace(valid=labelled.train)
-            scores.append(probe.test_scores(embedding, targets, labelled, metrics))
+            scores.append(probe.scores(embedding, targets, labelled, metrics))
         if not scores:
             raise ValueError("No task has two distinct targets in a test part. Pass larger parts.")
-        return {name: float(np.mean([each[name] for each in scores])) for name in metrics}
+        tests = {name: float(np.mean([each.test[name] for each in scores])) for name in metrics}
+        return Scores(float(np.mean([each.valid for each in scores])), tests)
 
 
 def as_probe(probe: Any, param_grid: Any, is_regression: bool) -> Probe:
@@ -86,4 +113,6 @@ def as_probe(probe: Any, param_grid: Any, is_regression: bool) -> Probe:
             "'random-forest'."
         )
     estimator = regressor if is_regression else classifier
-    return Probe(estimator, ParameterGrid(grid if param_grid is None else param_grid))
+    cells = ParameterGrid(grid if param_grid is None else param_grid)
+    follows_path = probe == "logistic" and all(set(cell) == {"C"} for cell in cells)
+    return Probe(estimator, cells, follows_path)

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.model_selection import KFold, StratifiedKFold
 from torch_geometric.data import Batch, Data
 
 from skgcl._part import check_count, check_range
@@ -124,6 +125,16 @@ def random_split(
         random_state = np.random.RandomState(random_state)
     orders = (random_state.permutation(n_samples) for _ in range(n_splits))
     return Splits((np.split(order, [n_train, n_train + n_valid]) for order in orders), n_samples)
+
+
+def fold_split(y: np.ndarray, n_splits: int = 10, *, stratify: bool, random_state: int = 0) -> Splits:
+    """Test on each fold in turn, with the one before it for validation."""
+    check_count("n_splits", n_splits, minimum=3)
+    cutter = (StratifiedKFold if stratify else KFold)(n_splits, shuffle=True, random_state=random_state)
+    parts = list(cutter.split(y, y))
+    pairs = zip(parts, [parts[-1], *parts[:-1]], strict=True)
+    splits = ((np.setdiff1d(rest, valid), valid, test) for (rest, test), (_, valid) in pairs)
+    return Splits(splits, len(y))
 
 
 def from_pyg_split(data: Data) -> Splits:

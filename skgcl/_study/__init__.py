@@ -1,0 +1,1 @@
+"""Experiments from a config file: a grid of trials, run into a table."""

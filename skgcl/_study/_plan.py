@@ -1,0 +1,99 @@
+"""From a config to its trials, with every mistake found before any training."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sklearn.model_selection import ParameterGrid
+
+from skgcl._estimators._base import ContrastiveEstimator
+from skgcl._estimators._input import as_samples
+from skgcl._estimators._methods import find_estimator
+from skgcl._part import PairingError
+from skgcl._sklearn_compat import validate_params
+from skgcl._study._config import Config, check_keys
+from skgcl._study._source import Source, read
+from skgcl._study._trial import Trial, make_estimator, prepare_scoring
+from skgcl._training._device import resolve_device
+from skgcl.evaluation._linear import SHARED_WITH_BASELINES
+
+
+class Plan(NamedTuple):
+    """The trials of a study, and why each cell that makes no sense was left out."""
+
+    trials: list[Trial]
+    refusals: list[str]
+
+
+def plan(config: Config, folder: Path, data_home: str | None) -> Plan:
+    """List the trials in order. Files are looked for in `folder`, and then in the data home."""
+    _check_parameter_names(config)
+    trials: dict[str, Trial] = {}
+    refusals: list[str] = []
+    for name in config.dataset:
+        table = config.data.get(name, {})
+        with _about(name):
+            source = Source.locate(name, table, folder, data_home)
+            params = config.params | table.get("params", {})
+            for trial in _trials_on(source, params, config, refusals):
+                trials.setdefault(trial.description["trial"], trial)
+    return Plan(list(trials.values()), refusals)
+
+
+def _trials_on(
+    source: Source, params: dict[str, Any], config: Config, refusals: list[str]
+) -> Iterator[Trial]:
+    dataset = read(source)
+    _, _, probe, _ = prepare_scoring(dataset, config.protocol)
+    known = probe.estimator.get_params()
+    check_keys(config.protocol.param_grid or {}, known, "protocol.param_grid")
+    samples = as_samples(dataset.X)
+
+    def is_valid(estimator: str, cell: dict[str, Any]) -> bool:
+        try:
+            model = make_estimator(estimator, cell)
+            validate_params(model)
+            resolve_device(model.device)
+            model._settings(samples.are_graphs, samples.has_edge_attr)
+        except PairingError as error:
+            refusals.append(str(error))
+            return False
+        return True
+
+    shared = {key: params[key] for key in SHARED_WITH_BASELINES if key in params}
+    for name, cell in [("raw features", shared | {"n_hops": 0}), ("FeaturePropagation", shared)]:
+        if name in config.baselines:  # These draw nothing, so one seed is enough.
+            yield Trial(source, name, "FeaturePropagation", cell, 0, config.protocol)
+    for cls in map(find_estimator, config.estimator):
+        name = cls.__name__
+        cells = [params | cell for cell in ParameterGrid(config.grid)]
+        rows = [(name, cell) for cell in cells if is_valid(name, cell)]
+        if not rows:
+            raise ValueError(f"No cell of the grid is valid for {name}. {refusals[-1]}")
+        for key in {key for cell in cells for key in cell} - {k for _, c in rows for k in c}:
+            raise ValueError(f"No cell that sets {key} is valid for {name}. {refusals[-1]}")
+        if "untrained" in config.baselines and issubclass(cls, ContrastiveEstimator):
+            base = params if is_valid(name, params) else rows[0][1]
+            rows.insert(0, (f"untrained {name}", base | {"max_epochs": 0}))
+        for row, cell in rows:
+            yield from (Trial(source, row, name, cell, s, config.protocol) for s in config.seeds)
+
+
+def _check_parameter_names(config: Config) -> None:
+    places = [("params", config.params), *(("grid", grid) for grid in config.grid)]
+    places += [(f"data.{n}.params", table.get("params", {})) for n, table in config.data.items()]
+    for cls in map(find_estimator, config.estimator):
+        for place, table in places:
+            if "random_state" in table:
+                raise ValueError(f"{place} sets random_state, which seeds does. List it there.")
+            names = [key.partition("__")[0] for key in table]
+            check_keys(names, cls().get_params(deep=False), f"{place} for {cls.__name__}")
+
+
+@contextmanager
+def _about(dataset: str) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"On {dataset}: {error}") from error

@@ -1,0 +1,88 @@
+"""A study's results: a CSV file that grows by a line with each trial.
+
+The columns are a stored format. A later version may add some at the end, and must go on appending
+to a table that lacks them.
+"""
+
+import csv
+import io
+import os
+import platform
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from skgcl._version import __version__
+
+_TEXT = ["trial", "dataset", "name", "estimator", "params", "protocol", "metric"]
+_NUMBERS = ["seed", "valid", "test", "test_std", "n_splits", "epochs", "seconds", "threads"]
+_COLUMNS = [*_TEXT, *_NUMBERS, "device", "error", "warnings", "versions"]
+_HEADER = (",".join(_COLUMNS) + "\n").encode()
+
+
+class ResultTable:
+    """Opens a table, or starts it, and drops the half line that a kill may have left."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:
+            file.seek(0)
+            content = file.read()
+            if _HEADER.startswith(content):
+                file.write(_HEADER[len(content) :])
+            elif content.removeprefix(b"\xef\xbb\xbf").splitlines()[0] != _HEADER.strip():
+                raise ValueError(
+                    f"{path} is not a study's table: its first line is not the list of columns. "
+                    "Name another file with --output."
+                )
+            elif not content.endswith(b"\n"):
+                last = content.rpartition(b"\n")[2]
+                if _is_whole(last):  # An editor has dropped the line break.
+                    file.write(b"\n")
+                else:
+                    file.truncate(len(content) - len(last))
+
+    def append(self, row: dict[str, Any]) -> None:
+        """Add a trial in one write, which has reached the disk on return."""
+        line = io.StringIO()
+        row = row | {"versions": library_versions()}
+        csv.writer(line, lineterminator="\n").writerow(_cell(row.get(name)) for name in _COLUMNS)
+        with self.path.open("ab", buffering=0) as file:
+            file.write(line.getvalue().encode(errors="backslashreplace"))
+            os.fsync(file.fileno())
+
+    def read(self) -> pd.DataFrame:
+        """Return the latest row of each trial."""
+        try:
+            rows = pd.read_csv(self.path, dtype=str, keep_default_na=False, index_col=False)
+            rows[_NUMBERS] = rows[_NUMBERS].replace("", "nan").astype(float)
+        except ValueError as error:
+            raise ValueError(
+                f"{self.path} is damaged: {error}. Mend that line, or name another file with "
+                "--output."
+            ) from None
+        return rows.drop_duplicates("trial", keep="last").set_index("trial")
+
+
+@cache
+def library_versions() -> str:
+    """Name what a result was computed with."""
+    names = ["torch", "torch-geometric", "scikit-learn", "skorch", "numpy", "scipy"]
+    versions = {"skgcl": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in names}
+    return " ".join(f"{name}={number}" for name, number in versions.items())
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    return "" if value is None else " ".join(str(value).split())
+
+
+def _is_whole(line: bytes) -> bool:
+    cells = next(csv.reader([line.decode(errors="replace")]), [])
+    return len(cells) == len(_COLUMNS) and "scipy=" in cells[-1]
