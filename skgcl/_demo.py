@@ -1,23 +1,34 @@
 """A first result, on data that ships with scikit-learn."""
 
+import importlib
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 
+from skgcl._atomic import atomic_write
 from skgcl._estimators._grace import GRACE
 from skgcl._training._device import resolve_device
+from skgcl.data import Nodes
 from skgcl.preprocessing import KNNGraph
 
 _LABELS_PER_CLASS = 5
+_EPOCHS = 150
 
 
-def run_demo(device: str, seed: int) -> None:
+def run_demo(device: str, seed: int, plots: Path | None = None) -> None:
     """Search a pipeline on the digits' neighbour graph, and print it beside the baselines."""
     device = str(resolve_device(device))
+    if plots is not None:  # What can fail should fail before the training.
+        importlib.import_module("skgcl.plot")
+        if plots.is_file():
+            raise ValueError(f"--plots {plots} is a file, but must name a folder.")
+        plots.mkdir(parents=True, exist_ok=True)
     pixels, y = load_digits(return_X_y=True)
     pixels = pixels / pixels.max()
     n_labels = _LABELS_PER_CLASS * len(np.unique(y))
@@ -46,12 +57,53 @@ def run_demo(device: str, seed: int) -> None:
     contenders = [
         ("raw pixels", make_pipeline(LogisticRegression(max_iter=1000)), probe_grid, pixels),
         ("untrained encoder", pipeline(max_epochs=0), probe_grid, nodes),
-        ("GRACE", pipeline(max_epochs=150), grid, nodes),
+        ("GRACE", pipeline(max_epochs=_EPOCHS), grid, nodes),
     ]
     lines = [f"\nAccuracy on the other {len(test)}, and the settings that cross-validation chose:"]
+    scores = {}
     for name, model, choices, X in contenders:
         search = GridSearchCV(model, choices, cv=_LABELS_PER_CLASS, error_score="raise")
-        accuracy = search.fit(X[train], y[train]).score(X[test], y[test])
+        scores[name] = search.fit(X[train], y[train]).score(X[test], y[test])
         best = (f"{key.split('__')[1]}={value}" for key, value in search.best_params_.items())
-        lines.append(f"  {name:<18} {accuracy:6.1%}   {', '.join(best)}")
-    print("\n".join(lines))
+        lines.append(f"  {name:<18} {scores[name]:6.1%}   {', '.join(best)}")
+    print("\n".join(lines), flush=True)
+    if plots is not None:
+        names = _write_plots(plots, search, nodes, pd.Series(y, name="digit"), scores, seed)
+        print(f"\nWrote {', '.join(names)} in {plots}")
+
+
+def _write_plots(
+    folder: Path,
+    search: GridSearchCV,
+    nodes: Nodes,
+    y: pd.Series,
+    scores: dict[str, float],
+    seed: int,
+) -> list[str]:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from skgcl import plot
+
+    figures: dict[str, Figure] = {}
+
+    def page(name: str, title: str, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
+        figure = figures[f"{name}.png"] = Figure(size, layout="constrained")
+        figure.suptitle(title)
+        return figure.subplots()
+
+    ax = page("embedding", "Handwritten digits, embedded by GRACE without labels")
+    plot.EmbeddingDisplay.from_estimator(search, nodes, y, method="tsne", random_state=seed, ax=ax)
+    plot.TrainingCurveDisplay.from_estimator(search, ax=page("training", "Training"))
+    ax = page("search", "Cross-validated accuracy on the labelled digits", (6.4, 3.0))
+    plot.SearchDisplay.from_search(search, "C", "augmentation", kind="heatmap", ax=ax)
+    ax = page("baselines", "Accuracy on the unlabelled digits", (6.4, 2.6))
+    plot.BaselinesDisplay.from_table(pd.DataFrame({"accuracy_mean": scores}), ax=ax)
+    ax = page("views", "A neighbourhood, and two views that GRACE learns to match", (10, 5.2))
+    plot.ViewsDisplay.from_estimator(search, nodes.graph, y, max_nodes=25, random_state=seed, ax=ax)
+    ax = page("negatives", "The hardest negatives are false ones: the same digit")
+    plot.NegativesDisplay.from_estimator(search, nodes, y, anchor=np.arange(len(y)), ax=ax)
+    for name, figure in figures.items():
+        with atomic_write(folder / name) as path:
+            figure.savefig(path, dpi=110)
+    return list(figures)

@@ -3,9 +3,10 @@
 import argparse
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
-from skgcl._cli import _embed, _evaluate
+from skgcl._cli import _embed, _evaluate, _study
 from skgcl._cli._messages import describe, show_warning, tell
 from skgcl._demo import run_demo
 from skgcl._version import __version__
@@ -56,12 +57,13 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument("--traceback", action="store_true", help="show an error in full")
         return command
 
-    for name, module in [("embed", _embed), ("evaluate", _evaluate)]:
+    for name, module in [("embed", _embed), ("evaluate", _evaluate), ("study", _study)]:
         command = add_command(name, module.SUMMARY, module.EXAMPLES)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     demo = add_command("demo", "classify handwritten digits from five labels a class, offline")
     demo.add_argument("--device", default="auto", help="auto (the default), cpu or cuda:N")
     demo.add_argument("--seed", type=int, default=0, help="seeds the labels and training")
-    demo.set_defaults(run=lambda arguments: run_demo(arguments.device, arguments.seed))
+    demo.add_argument("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
+    demo.set_defaults(run=lambda given: run_demo(given.device, given.seed, given.plots))
     return parser
