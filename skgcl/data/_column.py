@@ -15,7 +15,7 @@ def holds_nodes(X: Any) -> bool:
 
 def column_as_nodes(X: Any) -> Nodes:
     """Gather a column's cells. A pandas index labels them, so that rows stay aligned."""
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] > 1:
         raise ValueError(
             f"X has a column of nodes among {shape[1]} columns, and the others would be ignored. "
