@@ -24,11 +24,8 @@ _EPOCHS = 150
 def run_demo(device: str, seed: int, plots: Path | None = None) -> None:
     """Search a pipeline on the digits' neighbour graph, and print it beside the baselines."""
     device = str(resolve_device(device))
-    if plots is not None:  # What can fail should fail before the training.
-        importlib.import_module("skgcl.plot")
-        if plots.is_file():
-            raise ValueError(f"--plots {plots} is a file, but must name a folder.")
-        plots.mkdir(parents=True, exist_ok=True)
+    if plots is not None:
+        prepare_plots(plots)
     pixels, y = load_digits(return_X_y=True)
     pixels = pixels / pixels.max()
     n_labels = _LABELS_PER_CLASS * len(np.unique(y))
@@ -70,6 +67,14 @@ def run_demo(device: str, seed: int, plots: Path | None = None) -> None:
     if plots is not None:
         names = _write_plots(plots, search, nodes, pd.Series(y, name="digit"), scores, seed)
         print(f"\nWrote {', '.join(names)} in {plots}")
+
+
+def prepare_plots(folder: Path) -> None:
+    """Fail now, and not after the training, if pictures cannot be drawn or written there."""
+    importlib.import_module("skgcl.plot")
+    if folder.is_file():
+        raise ValueError(f"--plots {folder} is a file, but must name a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _write_plots(

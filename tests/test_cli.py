@@ -77,7 +77,8 @@ def test_importing_is_silent_and_needs_neither_network_nor_ogb():
 
 @pytest.mark.parametrize("name", ["out.csv", "out.CSV.gz", "out.parquet", "out.npy"])
 def test_embed_writes_what_the_estimator_returns(name, run):
-    told = run(f"embed {PEOPLE} {QUICK} --seed 3 --set tau=0.2 --set encoder=gin -o {name}").err
+    method = "--method GRACE --set tau=0.2 --set encoder=gin"
+    told = run(f"embed {PEOPLE} {QUICK} --seed 3 {method} -o {name}").err
     graph = Graph.from_csv("edges.csv", "nodes.csv", label="group")
     model = GRACE(
         n_components=6, max_epochs=2, tau=0.2, encoder="gin", random_state=3, device="cpu"
@@ -144,8 +145,8 @@ def test_awkward_ids_are_written_as_typed_and_formulas_are_warned_of(run):
         ("embed edges.csv -o ./edges.csv", "would overwrite edges.csv"),
         ("embed edges.csv -o out.csv --save-model out.csv", "would overwrite"),
         ("embed edges.csv -o out.csv --dimensions 0", "--dimensions must be"),
-        ("embed edges.csv -o out.csv --set tua=1", "no such parameter. Choose from ['tau']"),
-        ("embed edges.csv -o out.csv --set tau__x=1", "has no parts"),
+        ("embed edges.csv -o out.csv --set moed=1", "no such parameter. Choose from ['mode'"),
+        ("embed edges.csv -o out.csv --set mode__x=1", "has no parts"),
         ("embed edges.csv -o out.csv --set augmentation=XX", "Cannot read the augmentation"),
         ("embed edges.csv -o out.csv --epochs 1 --set max_epochs=2", "already set"),
         ("embed edges.csv -o out.csv --method featurepropagation --epochs 1", "--epochs has no"),
@@ -185,7 +186,7 @@ def test_a_failed_write_keeps_the_old_file(run, monkeypatch):
 
 def test_a_terminal_gets_a_progress_bar_and_the_checkpoint_folder_is_used(run, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert "GRACE: " in run(f"embed edges.csv {QUICK} --checkpoint progress -o out.csv").err
+    assert "GCL: " in run(f"embed edges.csv {QUICK} --checkpoint progress -o out.csv").err
     assert Path("progress").is_dir()
 
 
@@ -196,7 +197,7 @@ def test_molecules(run):
     assert re.search(r"'C\(' .*line 4.* --on-invalid", run(command, status=1).err)
     run(f"{command} --on-invalid placeholder")
     table = pd.read_csv("out.csv", index_col="id")
-    assert (table.index.tolist(), table.columns[0]) == (["ethanol", "bad", "nitrile"], "graphcl0")
+    assert (table.index.tolist(), table.columns[0]) == (["ethanol", "bad", "nitrile"], "gcl0")
 
 
 def test_evaluate_scores_the_labelled_nodes_beside_the_baselines(run):
@@ -204,7 +205,7 @@ def test_evaluate_scores_the_labelled_nodes_beside_the_baselines(run):
     nodes.assign(group=nodes["group"][10:]).to_csv("nodes.csv", index=False)
     scores, told = run(f"evaluate {PEOPLE} {QUICK} --splits 2 --train-size 0.5")
     rows = dict(re.findall(r"^(\w.*?) +(\d\.\d+) ", scores, re.MULTILINE))
-    assert list(rows) == ["raw features", "FeaturePropagation", "untrained GRACE", "GRACE"]
+    assert list(rows) == ["raw features", "FeaturePropagation", "untrained GCL", "GCL"]
     assert float(rows["FeaturePropagation"]) > 0.9
     assert "60 nodes" in told
     assert "25 samples to train the probe, 5 to tune it and 20 to test it" in told

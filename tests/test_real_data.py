@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from torch_geometric.datasets import Planetoid, TUDataset
 
-from skgcl import Graph
+from skgcl import GCL, FeaturePropagation, Graph
 from tests.design_space import assert_every_cell_differs
 from tests.helpers import METHODS
 
@@ -38,7 +38,7 @@ def tuned_accuracy(embedding, y):
     return np.mean(scores)
 
 
-@every_method(always=("DGI", "GRACE", "BarlowTwins"))
+@every_method(always=("DGI", "GCL", "BarlowTwins"))
 def test_defaults_on_cora(method, data_home):
     data = Planetoid(data_home / "Planetoid", "Cora")[0]
     X, y = Graph.from_pyg(data).nodes, data.y.numpy()
@@ -50,6 +50,13 @@ def test_defaults_on_cora(method, data_home):
     assert tuned >= 0.80
     assert np.mean(plain) >= tuned - 0.02
     assert tuned > tuned_accuracy(method(max_epochs=0, random_state=0).fit_transform(X), y)
+
+
+def test_gcl_beats_propagated_features_on_cora(data_home):
+    data = Planetoid(data_home / "Planetoid", "Cora")[0]
+    models = [GCL(max_steps=30, random_state=0), FeaturePropagation()]
+    ours, baseline = (tuned_accuracy(each.fit_transform(data), data.y.numpy()) for each in models)
+    assert ours > baseline
 
 
 @every_method(always=("GraphCL", "InfoGraph"))

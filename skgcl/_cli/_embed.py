@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> None:
         (_input.input_paths(arguments) | given(arguments, ["model", "checkpoint"])).values(),
     )
     if arguments.model is None:
-        model = _method.make_estimator(arguments, on_collection=arguments.smiles is not None)
+        model = _method.make_estimator(arguments)
         samples = _input.read_input(arguments)
         model.fit(samples.X)
     else:

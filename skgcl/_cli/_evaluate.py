@@ -8,7 +8,6 @@ import pandas as pd
 
 from skgcl._cli import _input, _method
 from skgcl._cli._messages import given, refuse, tell
-from skgcl.data import Nodes
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
 from skgcl.evaluation._metrics import as_metrics
@@ -45,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     """Print each metric's mean and standard deviation over the splits."""
-    estimator = _method.make_estimator(arguments, on_collection=arguments.smiles is not None)
+    estimator = _method.make_estimator(arguments)
     metrics, splits = arguments.metric, None
     as_metrics(metrics, is_regression=False)
     as_probe(arguments.probe, None, is_regression=False)
@@ -56,7 +55,6 @@ def run(arguments: Namespace) -> None:
         refuse(arguments, _input.INPUT_FLAGS, "with --dataset")
         dataset = load_dataset(arguments.dataset, arguments.data_home)
         X, y, splits, metrics = dataset.X, dataset.y, dataset.splits, metrics or dataset.metric
-        estimator = _method.make_estimator(arguments, on_collection=not isinstance(X, Nodes))
     sizes = given(arguments, ["n_splits", "train_size", "test_size"])
     kind = "random" if sizes or splits is None else "official"
     if sizes or splits is None:

@@ -7,7 +7,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from skgcl._cli._messages import PARAMETER_FLAGS, flag, given
-from skgcl._estimators._methods import ESTIMATORS
+from skgcl._estimators._methods import ESTIMATORS, find_estimator
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._sklearn_compat import validate_params
 from skgcl._training._device import resolve_device
@@ -15,7 +15,7 @@ from skgcl.augment._combine import as_augmentor
 from skgcl.data._reading._names import plain
 
 TRAINING_FLAGS = ("method", "set", "n_components", "max_epochs", "random_state", "checkpoint")
-_METHODS = {method.__name__.lower(): method for method in ESTIMATORS}
+_METHODS = sorted(method.__name__.lower() for method in ESTIMATORS)
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -25,9 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add(
         "--method",
         type=lambda name: {"bt": "barlowtwins"}.get(plain(name), plain(name)),
-        choices=sorted(_METHODS),
+        choices=_METHODS,
         metavar="NAME",
-        help=f"{', '.join(sorted(_METHODS))}; by default grace, or graphcl for a set of graphs",
+        help=f"{', '.join(_METHODS)}; by default gcl",
     )
     add("--dimensions", dest="n_components", type=int, metavar="N", help="the embedding's width")
     add("--epochs", dest="max_epochs", type=int, metavar="N", help="by default the method's own")
@@ -43,9 +43,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def make_estimator(arguments: Namespace, on_collection: bool) -> GraphTransformer:
+def make_estimator(arguments: Namespace) -> GraphTransformer:
     """Return the estimator that the flags describe, with its parameters checked."""
-    estimator = _METHODS[arguments.method or ("graphcl" if on_collection else "grace")]()
+    estimator = find_estimator(arguments.method or "gcl")()
     name, known = type(estimator).__name__, estimator.get_params()
     params = given(arguments, PARAMETER_FLAGS)
     if idle := [key for key in params if key not in known]:

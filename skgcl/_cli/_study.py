@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from skgcl._cli._messages import tell
 from skgcl._cli._method import assignment
+from skgcl._demo import prepare_plots
 from skgcl._study._config import Config
 from skgcl._study._plan import plan
 from skgcl._study._run import run_trials, unfinished
@@ -37,6 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--reduced", action="store_true", help="apply the config's [reduced] table")
     add("-o", "--output", type=Path, metavar="TABLE", help="a CSV file; by default CONFIG's name")
     add("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
+    add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
     add("--jobs", type=int, default=1, metavar="N", help="trials at once; -1 for one on each core")
 
 
@@ -44,12 +46,16 @@ def run(arguments: Namespace) -> None:
     """Run the missing trials, and print the summary of all."""
     if arguments.jobs == 0:
         raise ValueError("--jobs 0 would run nothing. Pass 1 or more, or -1 for every core.")
+    if arguments.plots is not None:
+        prepare_plots(arguments.plots)
     config = Config.read(arguments.config, arguments.set, reduced=arguments.reduced)
     trials, refusals = plan(config, arguments.config.parent, arguments.data_home)
     if refusals:
         tell(f"{len(refusals)} cells make no sense and are left out. The first: {refusals[0]}")
     table = ResultTable(arguments.output or Path(f"{arguments.config.stem}.csv"))
     missing = unfinished(trials, table)
+    if config.description:
+        tell(config.description)
     tell(f"{len(trials)} trials, of which {len(trials) - len(missing)} are in {table.path}")
     said = {""}
     rows = run_trials(missing, table, arguments.jobs)
@@ -66,6 +72,11 @@ def run(arguments: Namespace) -> None:
         tell(f"warning: {n_old} trials ran with other library versions. See {table.path}.")
     has_failed = results["error"] != ""
     print(format_summary(summarize(results[~has_failed])))
+    if arguments.plots is not None:
+        from skgcl._cli._study_plots import write_plots
+
+        names = write_plots(results[~has_failed], arguments.plots)
+        tell(f"wrote {len(names)} pictures in {arguments.plots}")
     if has_failed.any():
         raise ValueError(
             f"{has_failed.sum()} of {len(trials)} trials failed, and {table.path} says why. The "

@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 from torch import nn
 
-from skgcl._estimators._budget import plan_batches
+from skgcl._estimators._budget import plan_batches, plan_epochs
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl._estimators._parameters import (
     AUTO,
     COUNT,
+    COUNT_OR_ZERO,
     NON_NEGATIVE,
     NORM,
     POSITIVE,
@@ -55,7 +56,11 @@ class ContrastiveEstimator(GraphTransformer):
     activation: str = parameter("auto", StrOptions({*ACTIVATIONS, "auto"}))
     encoder_norm: str | None = parameter("auto", *NORM, AUTO)
     augmentation: str | Augmentor | Views | None = parameter("auto", str, Augmentor, Views, None)
-    max_epochs: int | Auto = parameter("auto", Interval(Integral, 0, None, closed="left"), AUTO)
+    n_hops: int | Auto = parameter("auto", COUNT_OR_ZERO, AUTO)
+    own_weight: float | Auto = parameter("auto", NON_NEGATIVE, AUTO)
+    feature_weight: float | Auto = parameter("auto", NON_NEGATIVE, AUTO)
+    max_epochs: int | Auto = parameter("auto", COUNT_OR_ZERO, AUTO)
+    max_steps: int | Auto | None = parameter("auto", COUNT, AUTO, None)
     learning_rate: float | Auto = parameter("auto", POSITIVE, AUTO)
     weight_decay: float = parameter(1e-5, NON_NEGATIVE)
     batch_size: int | Auto | None = parameter(
@@ -79,7 +84,11 @@ class ContrastiveEstimator(GraphTransformer):
         "activation": "prelu",
         "encoder_norm": None,
         "augmentation": None,
+        "n_hops": 0,
+        "own_weight": 0.0,
+        "feature_weight": 0.0,
         "max_epochs": 200,
+        "max_steps": None,
         "learning_rate": 1e-3,
         "batch_size": None,
     }
@@ -138,6 +147,13 @@ class ContrastiveEstimator(GraphTransformer):
         settings = super()._settings(on_collection, has_edge_attr)
         if has_edge_attr and self.encoder == "auto":
             settings["encoder"] = "gine"
+        for name in () if self.scale_output else ("own_weight", "feature_weight"):
+            if settings[name] and not self._is_default(name):
+                raise PairingError(
+                    f"{name}={settings[name]} adds a part to the embedding, and parts are joined "
+                    "only once scaled. Set it to 0, or leave scale_output at True."
+                )
+            settings[name] = 0.0
         encoder, augmentation = settings["encoder"], settings["augmentation"]
         if encoder == "gine" and not has_edge_attr:
             raise PairingError("encoder='gine' needs edge attributes, and X has none. Use 'gin'.")
@@ -168,9 +184,10 @@ class ContrastiveEstimator(GraphTransformer):
         return [step for view in self._views(augmentation) for step in walk(view)]
 
     def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
-        if samples.are_graphs:
-            return {}
-        return plan_batches(self, samples.packed.graph, settings, budget)
+        plan = {}
+        if not samples.are_graphs:
+            plan = plan_batches(self, samples.packed.graph, settings, budget)
+        return plan | plan_epochs(self, samples, settings | plan)
 
     def _memory_advice(self, samples: Samples, settings: dict[str, Any]) -> str:
         if (batch_size := settings["batch_size"]) is None:

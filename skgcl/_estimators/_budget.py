@@ -13,10 +13,14 @@ import torch
 from torch import nn
 from torch_geometric.nn import ChebConv, MessagePassing
 
+from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl._part import is_built_in
+from skgcl.augment._combine import walk
+from skgcl.augment._diffusion import Diffusion
 from skgcl.data import Graph
 from skgcl.data._categories import MAX_PER_COLUMN
+from skgcl.data._loader import ALONE, count_batches
 from skgcl.data._table import Table
 from skgcl.nn import Encoder
 from skgcl.nn._convolutions import Convolution, NodeLinear
@@ -26,6 +30,8 @@ _CPU_BUDGET = 2e9
 _AUTO_BATCH_SIZE = 1024
 # A mini-batch's step is noisier than a step on the whole graph, so "auto" takes more of them.
 _STEPS_PER_WHOLE_STEP = 3
+# With each hop, a mini-batch costs as much as a whole graph this many times larger.
+_WHOLE_UP_TO = 4
 _AUTO_NODES_PER_SEED = 200
 _AUTO_MAX_FANOUT = 32
 # Indices, weights and their transposes, for each edge of a view.
@@ -48,7 +54,11 @@ def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget:
     batch_size = estimator.batch_size
     if batch_size == "auto":
         needs = bytes_to_train_whole(graph, estimator.n_components, settings)
-        batch_size = _AUTO_BATCH_SIZE if needs > budget or estimator.data_parallel else None
+        is_forced = needs > budget or estimator.data_parallel
+        is_faster = settings["batch_size"] and _is_worth_sampling(estimator, graph, settings)
+        batch_size = (
+            (settings["batch_size"] or _AUTO_BATCH_SIZE) if is_forced or is_faster else None
+        )
     if not estimator.data_parallel and (batch_size or math.inf) >= graph.n_nodes:
         return {"batch_size": None}
     encoder = settings["encoder"]
@@ -60,11 +70,37 @@ def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget:
             stacklevel=5,
         )
     batch_size = batch_size or graph.n_nodes
-    plan = {"batch_size": batch_size, "fanout": _fanouts(estimator.fanout, settings)}
-    if estimator.max_epochs == "auto" and batch_size < graph.n_nodes:
-        share = min(_STEPS_PER_WHOLE_STEP * batch_size / graph.n_nodes, 1)
-        plan["max_epochs"] = math.ceil(settings["max_epochs"] * share)
-    return plan
+    return {"batch_size": batch_size, "fanout": _fanouts(estimator.fanout, settings)}
+
+
+def plan_epochs(estimator: Any, samples: Samples, settings: dict[str, Any]) -> dict[str, Any]:
+    """Return the number of epochs, and the budget of steps that it follows from, if any."""
+    n_samples = samples.packed.n_graphs if samples.are_graphs else samples.packed.graph.n_nodes
+    batch_size = settings["batch_size"] or n_samples
+    n_epochs, n_steps = settings["max_epochs"], settings["max_steps"]
+    is_open = estimator.max_epochs == "auto"
+    if not is_open and estimator.max_steps == "auto":
+        n_steps = None
+    if n_steps is not None:
+        enough = math.ceil(n_steps / count_batches(n_samples, batch_size, ALONE))
+        n_epochs = enough if is_open and estimator.max_steps != "auto" else min(enough, n_epochs)
+    elif is_open and not samples.are_graphs:
+        n_epochs = math.ceil(n_epochs * min(_STEPS_PER_WHOLE_STEP * batch_size / n_samples, 1))
+    return {"max_epochs": n_epochs, "max_steps": n_steps}
+
+
+def _is_worth_sampling(estimator: Any, graph: Graph, settings: dict[str, Any]) -> bool:
+    """Tell whether a mini-batch's step is the cheaper one, and these settings allow it."""
+    if isinstance(settings["encoder"], nn.Module):
+        return False
+    # In mini-batches, a diffusion cannot follow another change of the graph.
+    later = [
+        step for view in estimator._views(settings["augmentation"]) for step in list(walk(view))[1:]
+    ]
+    n_batches = graph.n_nodes / settings["batch_size"]
+    return n_batches > _WHOLE_UP_TO ** settings["n_layers"] and not any(
+        isinstance(step, Diffusion) for step in later
+    )
 
 
 def bytes_to_train_whole(graph: Graph, n_components: int, settings: dict[str, Any]) -> float:

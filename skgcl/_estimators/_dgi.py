@@ -54,7 +54,7 @@ class DGI(ContrastiveEstimator):
     weight_decay: float = 0.0
     patience: int | None = 20
 
-    _for_nodes = {"n_layers": 1, "max_epochs": 300}
+    _for_nodes = {"n_layers": 1, "max_epochs": 300, "max_steps": 300, "batch_size": 1024}
     _has_one_view = True
 
     def _build(self, recipe: Recipe) -> Method:
@@ -100,7 +100,7 @@ class InfoGraph(ContrastiveEstimator):
 
     weight_decay: float = 0.0
 
-    _for_nodes = {"n_layers": 1, "max_epochs": 100}
+    _for_nodes = {"n_layers": 1, "max_epochs": 100, "max_steps": 100, "batch_size": 1024}
     _for_graphs = {"max_epochs": 20}
     _has_one_view = True
 

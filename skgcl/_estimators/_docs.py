@@ -22,22 +22,33 @@ readout : {{"sum", "mean", "max", "auto"}}, default="auto"
     How a graph's nodes are pooled.
 augmentation : str, Augmentor, Views or None, default="auto"
     Makes both views, as in ``"ER(0.3)+FM(0.2)"``; ``Views(a, b)`` sets them apart.
+n_hops : int or "auto", default="auto"
+    After training, how many more times each node's row is mixed with its neighbours'.
+own_weight : float or "auto", default="auto"
+    Adds a part to the embedding: the encoder's row for each node without its edges. The usual
+    rows weigh 1, and the embedding spans the principal components of all parts side by side.
+feature_weight : float or "auto", default="auto"
+    Adds a part to the embedding: the features, propagated once and then `n_hops` more times.
 feature_scaling : {{"row", "standard", None, "auto"}}, default="auto"
     Scale each node's features to length 1, or standardise each column. ``"auto"`` does the first
     for binary and for wide, mostly zero features, nothing for categories, and else the second.
 scale_output : bool, default=True
     Whether the embedding is centred and scaled so that a linear model with default settings can
-    follow directly. False returns the encoder's own output.
+    follow directly. False returns the encoder's own output, with no further parts.
 max_epochs : int or "auto", default="auto"
     The number of passes over the data; 0 gives the untrained encoder. With mini-batches of nodes,
     ``"auto"`` is shortened to three steps for each epoch in the table, or to one epoch.
+max_steps : int, None or "auto", default="auto"
+    A budget of optimiser steps, rounded up to whole epochs, so that time does not grow with the
+    data. The table's budget holds only while `max_epochs` is ``"auto"``.
 learning_rate : float or "auto", default="auto"
     The optimiser's step size.
 weight_decay : float, default={weight_decay}
     The optimiser's weight decay.
 batch_size : int, None or "auto", default="auto"
     The most graphs or nodes in a step, at least 2; None for all. Nodes come with a sample of their
-    neighbourhood. On one graph, ``"auto"`` is None if that fits `memory_budget`, and else 1024.
+    neighbourhood. On one graph, ``"auto"`` is 1024 if a whole step exceeds `memory_budget`, or if
+    the table below names that size and it is the faster way.
 fanout : int, list of int, None or "auto", default="auto"
     In mini-batches of nodes, how many neighbours a node draws, or that for each hop; None for all.
     ``"auto"`` is 32 for one hop, 14 for two and 6 for three.
@@ -115,7 +126,7 @@ def _entries(text: str, names: list[str]) -> str:
 def _recipe_table(for_nodes: dict[str, object], for_graphs: dict[str, object]) -> str:
     rows = [("parameter", "one graph", "a collection")]
     for name, value in for_nodes.items():
-        if (value, for_graphs[name]) != (None, None):
+        if value or for_graphs[name]:
             rows.append((name, repr(value), repr(for_graphs[name])))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     header, *body = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

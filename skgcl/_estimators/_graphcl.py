@@ -62,7 +62,13 @@ class GraphCL(ContrastiveEstimator):
     projector_norm: str | None = parameter(None, *NORM)
     weight_decay: float = 0.0
 
-    _for_nodes = {"n_layers": 1, "augmentation": "ER(0.2)", "max_epochs": 300}
+    _for_nodes = {
+        "n_layers": 1,
+        "augmentation": "ER(0.2)",
+        "max_epochs": 300,
+        "max_steps": 300,
+        "batch_size": 1024,
+    }
     _for_graphs = {"augmentation": Views(None, "ND(0.1)"), "learning_rate": 0.01, "max_epochs": 20}
 
     def _build(self, recipe: Recipe) -> Method:

@@ -16,13 +16,14 @@ from skgcl._encoding._matrix import MatrixEncoding
 from skgcl._encoding._numbers import NumberEncoding, median_imputer
 from skgcl._encoding._structure import Structure
 from skgcl._encoding._table import TableEncoding
+from skgcl._estimators._blend import Blend
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._methods import ESTIMATORS
 from skgcl._estimators._mvgrl import DiffusionPair
 from skgcl._estimators._output import GraphScaler, NodeScaler
 from skgcl._estimators._own_encoder import Resized
-from skgcl._estimators._propagation import Propagation
 from skgcl._estimators._saving import MODEL_FILE
+from skgcl._estimators._smoothing import Propagation
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._part import check_range
 from skgcl._training._device import resolve_device
@@ -118,7 +119,7 @@ def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
 
 
 _RECORDS = [Categories, Fitted, GraphEncoding, GraphScaler, MatrixEncoding, NodeScaler]
-_RECORDS += [NumberEncoding, Structure, TableEncoding]
+_RECORDS += [Blend, NumberEncoding, Structure, TableEncoding]
 _PARTS = [getattr(each, name) for each in (augment, mining, objectives) for name in each.__all__]
 _NETWORKS = [*ENCODERS.values(), DiffusionPair, MLPHead, Propagation, Resized]
 

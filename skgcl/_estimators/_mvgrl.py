@@ -57,8 +57,8 @@ class MVGRL(ContrastiveEstimator):
 
     One encoder reads the edges and another their personalised PageRank weights. Each one's nodes
     are scored against the other's summary, and the embedding is the sum of both. The diffusion is
-    sparse, so training needs none of the paper's crops. An
-    `augmentation` comes on top of each view.
+    sparse, and mini-batches take the place of the paper's crops. An `augmentation` comes on top of
+    each view.
 
     Parameters
     ----------
@@ -98,7 +98,7 @@ class MVGRL(ContrastiveEstimator):
     weight_decay: float = 0.0
     patience: int | None = 20
 
-    _for_nodes = {"n_layers": 1}
+    _for_nodes = {"n_layers": 1, "max_steps": 200, "batch_size": 1024}
     _for_graphs = {
         "encoder": "gcn",
         "n_layers": 4,

@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 
+# Rows are scaled in float64, which a large embedding would not fit in.
+ROWS_AT_ONCE = 2**14
 _NODE_LENGTH = 2.5
 _GRAPH_LENGTH = 2.0
 # Differences this small, relative to the values, are float32 rounding and must not be magnified.

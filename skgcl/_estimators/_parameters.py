@@ -13,6 +13,7 @@ from skgcl.nn._layers import NORMS
 Auto = Literal["auto"]
 AUTO = StrOptions({"auto"})
 COUNT = Interval(Integral, 1, None, closed="left")
+COUNT_OR_ZERO = Interval(Integral, 0, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
 NON_NEGATIVE = Interval(Real, 0, None, closed="left")
 NORM = [StrOptions({name for name in NORMS if name}), None]

@@ -1,60 +1,18 @@
 """The baseline that does not train."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import torch
 from sklearn.utils.extmath import randomized_svd
-from torch import Tensor
 
 from skgcl._encoding._graph import GraphEncoding
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
-from skgcl._estimators._parameters import COUNT, parameter, preset
+from skgcl._estimators._parameters import COUNT, COUNT_OR_ZERO, parameter, preset
+from skgcl._estimators._smoothing import Propagation
 from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
-from skgcl._sklearn_compat import Interval
-from skgcl.data import GraphBatch
-from skgcl.data._features import Features
-from skgcl.data._host import HostGraph
-from skgcl.nn import Encoder
-
-
-class Propagation(Encoder):
-    """GCN's propagation, repeated, with a fixed projection or none."""
-
-    projection: Tensor | None
-
-    def __init__(self, n_hops: int, projection: Tensor | None, readout: str) -> None:
-        super().__init__(readout)
-        self.n_hops = n_hops
-        self.register_buffer("projection", projection, persistent=False)
-
-    @property
-    def _arguments(self) -> dict[str, Any]:
-        return {
-            "n_hops": self.n_hops,
-            "projection": self.projection,
-            "readout": self.readout.reduce,
-        }
-
-    def forward(self, graph: GraphBatch) -> Tensor:
-        """Return a row per node."""
-        nodes = self._project(graph._features)
-        for _ in range(self.n_hops):
-            nodes = graph._edges.normalized @ nodes
-        return nodes
-
-    def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
-        def hop(rows: Features, piece: GraphBatch, n_rows: int) -> Tensor:
-            return piece._edges.normalized.corner(n_rows, len(rows)) @ rows.to_dense()
-
-        layers = [(lambda rows, *_: self._project(rows), 0), *[(hop, 1)] * self.n_hops]
-        return graph.by_layers(layers, nodes, piece_size)
-
-    def _project(self, features: Features) -> Tensor:
-        return features.to_dense() if self.projection is None else features @ self.projection
 
 
 @preset
@@ -97,7 +55,7 @@ class FeaturePropagation(GraphTransformer):
     [[2.0], [2.0]]
     """
 
-    n_hops: int = parameter(2, Interval(Integral, 0, None, closed="left"))
+    n_hops: int = parameter(2, COUNT_OR_ZERO)
     n_components: int | None = parameter(None, COUNT, None)
 
     def _learn(

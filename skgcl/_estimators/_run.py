@@ -104,12 +104,17 @@ class Run:
         return loader
 
     def _finish(self, encoding: GraphEncoding, encoder: Encoder, history: History) -> Fitted:
-        fitted = Fitted(encoding, encoder.eval(), int(self.params["n_components"]), history)
+        params, place = self.params, (self.samples, self.device, self.budget)
+        width, n_hops = int(params["n_components"]), int(params["n_hops"])
+        fitted = Fitted(encoding, encoder.eval(), width, history, n_hops=n_hops)
+        weights = {"own": params["own_weight"], "features": params["feature_weight"]}
+        weights = {name: float(weight) for name, weight in weights.items() if weight}
         try:
             with explaining_memory("Training has ended. Lower memory_budget to embed."):
-                rows = fitted.calibrate(
-                    self.samples, self.device, self.budget, self.params["scale_output"]
-                )
+                if weights:
+                    rows = fitted.calibrate_blend(*place, {"encoder": 1.0} | weights)
+                else:
+                    rows = fitted.calibrate(*place, params["scale_output"])
         except Overflow:
             symptom = "the embedding overflowed to infinity or NaN"
             raise diverged(symptom, self.params["learning_rate"]) from None

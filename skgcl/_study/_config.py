@@ -104,6 +104,7 @@ class Config:
         return cls(**content, protocol=Protocol(**protocol))
 
     def __post_init__(self) -> None:
+        _check_type("description", self.description, str, "a string")
         for seed in self.seeds:
             check_count("A seed", seed, minimum=0)
         for name in self.baselines:

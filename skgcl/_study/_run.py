@@ -17,7 +17,9 @@ def unfinished(trials: Sequence[Trial], table: ResultTable) -> list[Trial]:
     return [trial for trial in trials if trial.description["trial"] not in done]
 
 
-def run_trials(trials: Sequence[Trial], table: ResultTable, n_jobs: int) -> Iterator[dict[str, Any]]:
+def run_trials(
+    trials: Sequence[Trial], table: ResultTable, n_jobs: int
+) -> Iterator[dict[str, Any]]:
     """Yield each trial's row once it is in the table."""
     waiting = {trial.description["trial"]: trial for trial in trials}
     alone = False
@@ -26,7 +28,7 @@ def run_trials(trials: Sequence[Trial], table: ResultTable, n_jobs: int) -> Iter
         batch = list(waiting.values())[: 1 if alone else None]
         run = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         try:
-            for row in run(delayed(Trial.run)(trial) for trial in batch):
+            for row in run(delayed(trial.run)() for trial in batch):
                 table.append(row)
                 del waiting[row["trial"]]
                 yield row

@@ -78,7 +78,9 @@ def read(source: Source) -> Dataset:
 def _read_molecules(
     molecules: str, label: Any, smiles: str = "smiles", on_invalid: str = "raise"
 ) -> Dataset:
-    sheet = read_tables({"edges": molecules}, {}, {"edges": [smiles, *_roles.listed(label)]})["edges"]
+    sheet = read_tables({"edges": molecules}, {}, {"edges": [smiles, *_roles.listed(label)]})[
+        "edges"
+    ]
     strings = pd.Series(sheet.frame[sheet.find(smiles, "smiles")])
     graphs = SmilesToGraph(on_invalid=on_invalid).transform(strings)
     return Dataset(*labelled_samples(graphs, _roles.read_labels(sheet, label, [])))

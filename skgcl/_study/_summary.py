@@ -24,6 +24,12 @@ def is_trained(rows: pd.DataFrame) -> pd.Series:
     return ~rows["name"].str.match("raw features$|FeaturePropagation$|untrained ")
 
 
+def merits(rows: pd.DataFrame) -> pd.Series:
+    """Return the validation scores, negated where lower is better."""
+    signs = [as_metrics(name, is_regression=False)[name].sign for name in rows["metric"]]
+    return rows["valid"] * signs
+
+
 def varying_params(rows: pd.DataFrame) -> pd.DataFrame:
     """Return, as text, a column for each parameter in which the grid's rows differ."""
     cells = [json.loads(text) for text in rows["params"]]
@@ -36,7 +42,7 @@ def format_summary(summary: pd.DataFrame) -> str:
     """Lay out a table for each data set, with a star on the best validation score."""
     parts = []
     for (dataset, metric), rows in summary.groupby(["dataset", "metric"], sort=False):
-        merit = rows["valid"] * as_metrics(metric, is_regression=False)[metric].sign
+        merit = merits(rows)
         pairs = zip(rows["test"], rows["test_std"], strict=True)
         table = varying_params(rows).assign(
             valid=[f"{value:.4f}" for value in rows["valid"]],

@@ -74,6 +74,16 @@ class HostGraph:
             )
         return self._derived[key]
 
+    def with_rows(self, rows: Any, nodes: np.ndarray) -> HostGraph:
+        """Return the graph with other features, known only for these sorted, distinct nodes."""
+        graph = replace(self, node_columns=_rows_of(rows, nodes, self.n_nodes))
+        vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
+        return graph
+
+    def without_edges(self) -> HostGraph:
+        """Return the graph with every edge at weight 0, which an encoder takes for absent."""
+        return replace(self, incoming=self.incoming * 0, cache=BoundedCache())
+
     def by_layers(
         self, layers: Sequence[tuple[Layer, int]], nodes: np.ndarray, piece_size: int
     ) -> np.ndarray:
@@ -94,8 +104,7 @@ class HostGraph:
                 if outputs is None:
                     outputs = np.empty((len(rows), part.shape[1]), part.dtype)
                 outputs[piece] = part
-            graph = replace(self, node_columns=_rows_of(outputs, rows, self.n_nodes))
-            vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
+            graph = self.with_rows(outputs, rows)
         return np.asarray(outputs)
 
     def map_rows(

@@ -39,7 +39,7 @@ def test_every_method_is_found():
 
 @pytest.mark.filterwarnings("ignore")
 @estimator_checks.parametrize_with_checks(
-    [cls(max_epochs=2) for cls in METHODS]
+    [cls(max_epochs=2, n_components=32) for cls in METHODS]
     + [FeaturePropagation(), FeaturePropagation(n_components=2)]
 )
 def test_scikit_learn_s_checks(estimator, check):
@@ -237,15 +237,20 @@ CHANGES = {
     "covariance_weight": 50.0,
     "encoder_norm": "layer",
     "feature_scaling": None,
+    "feature_weight": 3.0,
     "hidden_dim": 5,
     "invariance_weight": 1.0,
     "learning_rate": 0.05,
     "max_epochs": 4,
+    "max_steps": 1,
     "momentum": 0.1,
+    "n_hops": 2,
     "n_layers": 5,
     "n_negatives": 2,
     "n_neighbors": 2,
+    "own_weight": 2.0,
     "predictor_dim": 7,
+    "projector_layers": 1,
     "predictor_norm": "layer",
     "projector_norm": "layer",
     "precision": "bfloat16",
@@ -259,7 +264,7 @@ CHANGES = {
     "architecture": "single-branch",
     "centrality": "eigenvector",
     "mining": "ring",
-    "mode": "local-local",
+    "mode": "global-global",
     "objective": "jsd",
 }
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}
