@@ -32,8 +32,9 @@ if TYPE_CHECKING:
 class GraphBatch:
     """One graph or several disjoint ones, as tensors on a device.
 
-    Build one with :meth:`from_graphs`. It never changes: each ``with_`` method returns a view
-    that shares the rest. A view keeps every node's row, so rows are aligned between views.
+    Make one with :meth:`from_graphs`, not with the constructor. It never changes: each ``with_``
+    method returns a view that shares the rest. A view keeps every node's row, so rows are aligned
+    between views.
 
     Examples
     --------
