@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid
 
-from skgcl import GCL
+from skgcl import GCL, Nodes
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation
 
@@ -20,6 +20,10 @@ GRID = {
     "objective": ["infonce", "jsd", "triplet", "bootstrap", "barlow-twins", "vicreg"],
     "augmentation": ["ER(0.1)", "ND(0.2)", "FM(0.3)", "ER(0.5)+FM(0.4)"],
 }
+# The encoder's own rows, so that the score and the probe rate the same thing.
+PLAIN = {"n_hops": 0, "own_weight": 0, "feature_weight": 0, "projector_layers": 2}
+ON_NODES = {"n_layers": 2, "max_epochs": 100, "learning_rate": 1e-3, "batch_size": None}
+ON_GRAPHS = {"mode": "global-global", "max_epochs": 10, "learning_rate": 1e-3}
 
 
 def main() -> None:
@@ -31,9 +35,10 @@ def main() -> None:
     for dataset in arguments.datasets:
         loaded = load_dataset(dataset, arguments.data_home)
         X, y = loaded.X, loaded.y
+        recipe = ON_NODES if isinstance(X, Nodes) else ON_GRAPHS
         rows = []
         for cell in [*ParameterGrid(GRID), {"max_epochs": 0}]:
-            model = GCL(n_components=96, random_state=0, **cell)
+            model = GCL(n_components=96, random_state=0, **PLAIN | recipe | cell)
             scores = linear_evaluation(model.fit_transform(X), y, probe=LogisticRegression())
             rows.append(cell | {"score": model.score(X), "accuracy": scores.accuracy_mean.item()})
             print(dataset, rows[-1], flush=True)

@@ -12,8 +12,8 @@ SUMMARY = "learn a vector for each node of a graph, or for each molecule of a ta
 EXAMPLES = """examples:
   skgcl embed edges.csv -o vectors.csv
   skgcl embed edges.csv --nodes people.csv --label churned --dimensions 64 \\
-      --set tau=0.2 --save-model grace.safetensors -o vectors.parquet
-  skgcl embed new_edges.csv --nodes new_people.csv --model grace.safetensors -o new.csv
+      --set n_hops=1 --save-model model.safetensors -o vectors.parquet
+  skgcl embed new_edges.csv --nodes new_people.csv --model model.safetensors -o new.csv
   skgcl embed molecules.csv --smiles smiles -o molecules.npy
 """
 

@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         type=assignment,
         metavar="KEY=VALUE",
-        help="any parameter of the estimator, as in tau=0.2; may be repeated",
+        help="any parameter of the estimator, as in n_hops=1; may be repeated",
     )
 
 

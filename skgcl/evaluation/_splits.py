@@ -14,7 +14,17 @@ from skgcl.data._validation import from_tensor
 
 
 class Split(NamedTuple):
-    """The positions of the samples to fit on, to choose settings on, and to report on."""
+    """One division of the samples into three parts.
+
+    Parameters
+    ----------
+    train : ndarray of int
+        The positions of the samples to fit on.
+    valid : ndarray of int
+        Those to choose settings on.
+    test : ndarray of int
+        Those to report on.
+    """
 
     train: np.ndarray
     valid: np.ndarray
@@ -127,10 +137,14 @@ def random_split(
     return Splits((np.split(order, [n_train, n_train + n_valid]) for order in orders), n_samples)
 
 
-def fold_split(y: np.ndarray, n_splits: int = 10, *, stratify: bool, random_state: int = 0) -> Splits:
+def fold_split(
+    y: np.ndarray, n_splits: int = 10, *, stratify: bool, random_state: int = 0
+) -> Splits:
     """Test on each fold in turn, with the one before it for validation."""
     check_count("n_splits", n_splits, minimum=3)
-    cutter = (StratifiedKFold if stratify else KFold)(n_splits, shuffle=True, random_state=random_state)
+    cutter = (StratifiedKFold if stratify else KFold)(
+        n_splits, shuffle=True, random_state=random_state
+    )
     parts = list(cutter.split(y, y))
     pairs = zip(parts, [parts[-1], *parts[:-1]], strict=True)
     splits = ((np.setdiff1d(rest, valid), valid, test) for (rest, test), (_, valid) in pairs)
