@@ -1,4 +1,4 @@
-"""Writing a file so that a reader sees the old one or the new one, and never a part."""
+"""Changes that happen whole or not at all."""
 
 import os
 import secrets
@@ -24,3 +24,15 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[Path]:
         temporary.replace(final)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_update(owner: object) -> Iterator[None]:
+    """Put an object's attributes back if the block fails."""
+    before = vars(owner).copy()
+    try:
+        yield
+    except BaseException:
+        vars(owner).clear()
+        vars(owner).update(before)
+        raise

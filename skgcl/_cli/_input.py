@@ -9,12 +9,13 @@ import pandas as pd
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._encoding._table import TableEncoding
 from skgcl._estimators._transformer import GraphTransformer
+from skgcl._messages import abridged, warn
 from skgcl.data import Graph
 from skgcl.data._reading import _ids, _names, _roles
 from skgcl.data._reading._files import TABLES, read_tables
 from skgcl.data._reading._join import join_tables
 from skgcl.data._reading._roles import Roles
-from skgcl.data._reading._sheet import Sheet, TextSheet, abridged, warn
+from skgcl.data._reading._sheet import Sheet, TextSheet
 from skgcl.preprocessing import SmilesToGraph
 
 _FILE_FLAGS = ("sep", "decimal", "encoding", "header")

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pyarrow import csv, parquet
 
 from skgcl._atomic import atomic_write
+from skgcl._messages import warn
 from skgcl.data._reading._cells import NUMBER, matches
-from skgcl.data._reading._sheet import warn
 
 _FORMATS = (".csv", ".csv.gz", ".parquet", ".npy")
 

@@ -1,6 +1,5 @@
 """The encoding of named columns of mixed kinds."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,9 +11,9 @@ from sklearn.preprocessing import OneHotEncoder
 
 from skgcl._encoding._matrix import MatrixEncoding, check_width
 from skgcl._encoding._numbers import NumberEncoding, group_by_scaling
+from skgcl._messages import abridged, warn
 from skgcl.data._categories import MAX_PER_COLUMN
 from skgcl.data._features import Columns
-from skgcl.data._reading._sheet import abridged
 from skgcl.data._table import Table, Values
 from skgcl.data._validation import Matrix, to_dense
 
@@ -91,14 +90,13 @@ class TableEncoding:
             unused += values.sparse_names
         if unused:
             message = f"The {noun} {_listed(unused)} are not used, since fit did not see them."
-            warnings.warn(message, stacklevel=2)
+            warn(message)
         table = self._by_name(values)
         for name, kept in self.categories.items():
             if _places(table, name, kept).max() < 0 and not np.isnan(_cells(table, [name])).all():
-                warnings.warn(
+                warn(
                     f"No cell of column {name!r} is a category that fit saw, such as "
-                    f"{_listed(kept)}, so it has no effect. Spell and type it as in fit.",
-                    stacklevel=2,
+                    f"{_listed(kept)}, so it has no effect. Spell and type it as in fit."
                 )
 
     def transform(self, values: Values) -> Columns:
@@ -144,10 +142,9 @@ def _frequent(
     counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(spellings))
     counts = pd.Series(counts, pd.Index(spellings, dtype=object))[counts > 0].sort_index()
     if len(counts) > limit:
-        warnings.warn(
+        warn(
             f"Column {name!r} has {len(counts)} categories, and only the {limit} most frequent "
-            "are told apart. If it holds ids or free text, leave it out of the features.",
-            stacklevel=2,
+            "are told apart. If it holds ids or free text, leave it out of the features."
         )
         counts = counts.sort_values(ascending=False, kind="stable").iloc[:limit].sort_index()
     return tuple(counts.index)

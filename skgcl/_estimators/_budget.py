@@ -1,7 +1,6 @@
 """Whether a graph is worked on whole or in pieces, from estimates of the memory that takes."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
@@ -15,6 +14,7 @@ from torch_geometric.nn import ChebConv, MessagePassing
 
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
+from skgcl._messages import warn
 from skgcl._part import is_built_in
 from skgcl.augment._combine import walk
 from skgcl.augment._diffusion import Diffusion
@@ -64,10 +64,9 @@ def plan_batches(estimator: Any, graph: Graph, settings: dict[str, Any], budget:
     encoder = settings["encoder"]
     is_own = isinstance(encoder, nn.Module) and not is_built_in(encoder)
     if is_own and piece_size(encoder, graph, estimator.n_components, graph.n_nodes, budget):
-        warnings.warn(
+        warn(
             f"{type(encoder).__name__} trains in mini-batches, but embeds the whole graph at once, "
-            "which may exceed memory_budget. Use a built-in encoder if it runs out of memory.",
-            stacklevel=5,
+            "which may exceed memory_budget. Use a built-in encoder if it runs out of memory."
         )
     batch_size = batch_size or graph.n_nodes
     return {"batch_size": batch_size, "fanout": _fanouts(estimator.fanout, settings)}

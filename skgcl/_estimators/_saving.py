@@ -6,7 +6,6 @@ takes a higher format number, and a builder for the old form.
 
 import dataclasses
 import os
-import warnings
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from skorch.history import History
 from torch import nn
 
 from skgcl._archive import Archive, Call
+from skgcl._messages import warn
 from skgcl._part import Part, is_built_in
 from skgcl._sklearn_compat import fitted_rows, output_choice
 from skgcl._training._history import pack_history
@@ -68,10 +68,9 @@ def _describe_settings(settings: dict[str, Any], owner: BaseEstimator | None = N
                 described[name] = _describe(value)
         except _OwnCode as error:
             if owner is not None:
-                warnings.warn(
+                warn(
                     f"{name} holds your own class {error}, which a model file cannot rebuild. The "
-                    f"loaded model embeds the same, but set {name} again before you refit it.",
-                    stacklevel=4,
+                    f"loaded model embeds the same, but set {name} again before you refit it."
                 )
     return described
 

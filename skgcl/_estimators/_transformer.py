@@ -3,7 +3,6 @@
 import copy
 import os
 import secrets
-import warnings
 from abc import ABCMeta, abstractmethod
 from collections.abc import Sequence
 from numbers import Integral
@@ -23,6 +22,7 @@ from skgcl._estimators._parameters import AUTO, POSITIVE, Auto, Parameters, para
 from skgcl._estimators._rank import effective_rank
 from skgcl._estimators._saving import save
 from skgcl._estimators._task import Task, fit_task
+from skgcl._messages import warn
 from skgcl._sklearn_compat import CallbackSupportMixin, StrOptions, validate_params, wants_pandas
 from skgcl._training._device import resolve_device
 from skgcl._version import __version__
@@ -197,7 +197,7 @@ class GraphTransformer(
         for name, reason in self._idle_parameters(training, settings).items():
             if not self._is_default(name):
                 message = f"{name}={getattr(self, name)!r} has no effect: {reason}."
-                warnings.warn(message, stacklevel=3)
+                warn(message)
         graph = training.packed.graph
         names = getattr(table, "feature_names_in_", graph.feature_names)
 
@@ -214,7 +214,7 @@ class GraphTransformer(
                 fitted = self._learn(training, settings, device, task)
                 fitted.encoder.to(device)
             for message in fitted.concerns(training):
-                warnings.warn(message, stacklevel=3)
+                warn(message)
             adopt(self, fitted)
         return samples
 
@@ -246,11 +246,10 @@ class GraphTransformer(
 
     def _link_rows(self, X: Any) -> KNNGraph:
         table = KNNGraph().fit(X)
-        warnings.warn(
+        warn(
             f"X is a table, so {type(self).__name__} links each row to its {table.n_neighbors} "
             "nearest neighbours. Put skgcl.preprocessing.KNNGraph before it to choose the graph "
-            "and silence this warning. For an adjacency matrix, use Graph.from_scipy.",
-            stacklevel=4,
+            "and silence this warning. For an adjacency matrix, use Graph.from_scipy."
         )
         return table
 
@@ -284,10 +283,9 @@ class GraphTransformer(
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if (version := state.pop("_skgcl_version", __version__)) != __version__:
-            warnings.warn(
+            warn(
                 f"This {type(self).__name__} was pickled by skgcl {version}, and may not work in "
-                f"{__version__}. Files from its save method open in every later version.",
-                stacklevel=2,
+                f"{__version__}. Files from its save method open in every later version."
             )
         super().__setstate__(state)
         if "_fitted" in state:

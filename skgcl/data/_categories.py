@@ -1,12 +1,12 @@
 """Columns of category codes, as one-hot columns."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 
+from skgcl._messages import warn
 from skgcl.data._features import Columns
 from skgcl.data._validation import Matrix, to_dense
 
@@ -31,11 +31,10 @@ class Categories:
         for number, column in enumerate(to_dense(codes).T):
             values, counts = np.unique(column, return_counts=True)
             if len(values) > MAX_PER_COLUMN:
-                warnings.warn(
+                warn(
                     f"Categorical column {number} has {len(values)} codes, and only the "
                     f"{MAX_PER_COLUMN} most frequent are told apart. If they are counts, cast "
-                    "them to float; if ids, pass a sparse identity matrix as features.",
-                    stacklevel=2,
+                    "them to float; if ids, pass a sparse identity matrix as features."
                 )
             kept.append(np.sort(values[np.argsort(-counts, kind="stable")[:MAX_PER_COLUMN]]))
         return cls(kept)

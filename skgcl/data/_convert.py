@@ -1,6 +1,5 @@
 """Readers for other libraries' graphs. Each returns the arguments of a Graph, unchecked."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from torch_geometric.data import Data, HeteroData
 
+from skgcl._messages import warn
 from skgcl.data._validation import check_edge_index, from_tensor
 
 _MAX_CODE_COLUMNS = 32
@@ -45,10 +45,9 @@ def read_pyg(data: Data) -> GraphArrays:
     weights = fields.get("edge_weight", fields.get("weight"))
     if features is None and "pos" in fields:
         fields.setdefault("num_nodes", len(fields["pos"]))
-        warnings.warn(
+        warn(
             "The graph has positions but no x, and pos is not read. To use them as features, set "
-            "data.x = data.pos.",
-            stacklevel=3,
+            "data.x = data.pos."
         )
     if "edge_index" not in fields and fields.keys() & {"adj", "adj_t"}:
         matrix = from_tensor(fields["adj_t"]).T if "adj_t" in fields else from_tensor(fields["adj"])
@@ -147,10 +146,9 @@ def _guess_feature_names(graph: nx.Graph) -> list[str]:
         if conventional in names:
             return [conventional]
     if names:
-        warnings.warn(
+        warn(
             f"The node attributes {sorted(map(str, names))} are not used as features, since they "
             "may be labels. Choose with Graph.from_networkx(graph, features=[...]), or pass "
-            "features=None to use none.",
-            stacklevel=5,
+            "features=None to use none."
         )
     return []

@@ -11,16 +11,16 @@ import pandas as pd
 import scipy.sparse as sp
 from torch_geometric.data import Data
 
+from skgcl._messages import abridged
 from skgcl._part import check_count
 from skgcl.data import _validation
 from skgcl.data._cache import BoundedCache
 from skgcl.data._compress import compress_edges
 from skgcl.data._convert import GraphArrays, read_networkx, read_pyg, read_scipy
 from skgcl.data._nodes import Nodes
-from skgcl.data._reading._files import read_tables
+from skgcl.data._reading._files import read_tables, wrap_frames
 from skgcl.data._reading._join import join_tables
-from skgcl.data._reading._roles import Columns, Roles
-from skgcl.data._reading._sheet import Sheet, abridged
+from skgcl.data._reading._roles import ColumnNames, Roles
 from skgcl.data._table import Table, Values, as_table
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -184,11 +184,11 @@ class Graph:
         source: Hashable | None = None,
         target: Hashable | None = None,
         weight: Hashable | None = "auto",
-        edge_attr: Columns = "auto",
+        edge_attr: ColumnNames = "auto",
         node_id: Hashable | None = None,
-        features: Columns = "auto",
-        label: Columns = None,
-        categorical: Columns = (),
+        features: ColumnNames = "auto",
+        label: ColumnNames = None,
+        categorical: ColumnNames = (),
         sparse_features: pd.DataFrame | None = None,
         directed: bool = False,
         duplicates: Literal["sum", "first", "error"] = "sum",
@@ -247,12 +247,7 @@ class Graph:
         Graph(n_nodes=3, n_edges=4, n_features=1, labelled=True, feature_names=['age'])
         """
         roles = Roles(source, target, weight, edge_attr, node_id, features, label, categorical)
-        frames = {"edges": edges, "nodes": nodes, "sparse_features": sparse_features}
-        sheets = {
-            table: Sheet.of_frame(frame, f"the {table} table")
-            for table, frame in frames.items()
-            if frame is not None or table == "edges"
-        }
+        sheets = wrap_frames({"edges": edges, "nodes": nodes, "sparse_features": sparse_features})
         return cls(**join_tables(sheets, roles, directed, duplicates, self_loops))
 
     @classmethod
@@ -264,11 +259,11 @@ class Graph:
         source: Hashable | None = None,
         target: Hashable | None = None,
         weight: Hashable | None = "auto",
-        edge_attr: Columns = "auto",
+        edge_attr: ColumnNames = "auto",
         node_id: Hashable | None = None,
-        features: Columns = "auto",
-        label: Columns = None,
-        categorical: Columns = (),
+        features: ColumnNames = "auto",
+        label: ColumnNames = None,
+        categorical: ColumnNames = (),
         sparse_features: Source | None = None,
         directed: bool = False,
         duplicates: Literal["sum", "first", "error"] = "sum",

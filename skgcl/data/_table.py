@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
@@ -12,6 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 from pandas.api import types
 
+from skgcl._messages import warn
 from skgcl.data._validation import Matrix, check_features, from_tensor
 
 _NUMBER_KINDS = ("boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float")
@@ -195,11 +195,10 @@ def _read(
 def _warn_if_mostly_numbers(name: str, codes: np.ndarray, distinct: np.ndarray) -> None:
     is_word = pd.to_numeric(pd.Series(distinct).map(str), errors="coerce").isna().to_numpy()
     if 0 < is_word[codes[codes >= 0]].mean() < 0.5:
-        warnings.warn(
+        warn(
             f"Column {name!r} holds mostly numbers, but {distinct[is_word][0]!r} makes them all "
             "categories. Convert it with pd.to_numeric(column, errors='coerce'), or say that it "
-            "holds categories with column.astype('category').",
-            stacklevel=2,
+            "holds categories with column.astype('category')."
         )
 
 

@@ -3,7 +3,6 @@
 import lzma
 import os
 import pickle
-import warnings
 import zipfile
 import zlib
 from pathlib import Path
@@ -12,10 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
+from skgcl._messages import abridged, warn
 from skgcl._part import check_count
 from skgcl.datasets._names import look_up
 from skgcl.datasets._source import OptionError, Source, fetch
-from skgcl.preprocessing._molecules import list_rows
 
 # What the readers of text, archives and pickles raise on a cut or foreign file.
 _DAMAGE = (ValueError, LookupError, EOFError, OSError, pickle.UnpicklingError)
@@ -100,10 +99,9 @@ def load_dataset(
         ) from error
     dataset.update(name=source.name, DESCR=_describe(source, dataset))
     if len(dropped := dataset.get("dropped", ())):
-        warnings.warn(
+        warn(
             f"{source.name} has {len(dropped)} invalid SMILES, which are left out of X and y: "
-            f"rows {list_rows(dropped.index)}. The result's `dropped` gives the reasons.",
-            stacklevel=2,
+            f"rows {abridged(dropped.index.tolist())}. The result's `dropped` gives the reasons."
         )
     return dataset
 

@@ -8,13 +8,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 from torch.nn import functional as F
 
+from skgcl._atomic import atomic_update
 from skgcl._sklearn_compat import Interval, validate_params
 from skgcl._training._device import resolve_device
 
@@ -86,26 +87,19 @@ class TorchLogisticRegression(ClassifierMixin, BaseEstimator):
         self
         """
         validate_params(self)
-        # Built aside, so that a failure leaves this estimator as it was.
-        fitted = clone(self)
-        X, y = validate_data(fitted, X, y, dtype=np.float64)
-        check_classification_targets(y)
-        fitted.classes_, codes = np.unique(y, return_inverse=True)
-        if len(fitted.classes_) < 2:
-            raise ValueError(f"y has 1 class, {y[0]!r}, and a classifier needs at least 2.")
         device = resolve_device(self.device)
-        # Centring speeds the solver up, and changes only the intercept, which has no penalty.
-        mean = X.mean(axis=0)
-        with torch.inference_mode(False):
-            rows, targets = (
-                torch.tensor(X - mean, device=device),
-                torch.tensor(codes, device=device),
-            )
-            solution, fitted.n_iter_ = self._solve(rows, targets, len(fitted.classes_))
-        fitted.coef_ = solution[:, :-1]
-        fitted.intercept_ = solution[:, -1] - fitted.coef_ @ mean
-        self.__dict__.pop("feature_names_in_", None)
-        self.__dict__.update(vars(fitted))
+        with atomic_update(self), torch.inference_mode(False):
+            X, y = validate_data(self, X, y, dtype=np.float64)
+            check_classification_targets(y)
+            self.classes_, codes = np.unique(y, return_inverse=True)
+            if len(self.classes_) < 2:
+                raise ValueError(f"y has 1 class, {y[0]!r}, and a classifier needs at least 2.")
+            # Centring speeds the solver up, and changes only the intercept, which has no penalty.
+            mean = X.mean(axis=0)
+            rows, targets = (torch.tensor(each, device=device) for each in (X - mean, codes))
+            solution, self.n_iter_ = self._solve(rows, targets, len(self.classes_))
+            self.coef_ = solution[:, :-1]
+            self.intercept_ = solution[:, -1] - self.coef_ @ mean
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

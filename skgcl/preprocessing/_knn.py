@@ -8,11 +8,12 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skgcl._atomic import atomic_update
 from skgcl._sklearn_compat import Interval, validate_params
 from skgcl.data import Graph, Nodes
 from skgcl.data._validation import Matrix, to_dense
@@ -79,21 +80,18 @@ class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_
         self
         """
         validate_params(self)
-        # Built aside, so that a failure leaves this estimator as it was.
-        fitted = clone(self)
-        rows = fitted._check_rows(X, reset=True)
-        keys = _row_keys(rows)
-        distinct = np.flatnonzero(~keys.duplicated())
-        rows = rows[distinct]
-        search = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(distinct)))
-        search.set_params(metric=self.metric).fit(rows)
-        edges = np.empty((2, 0), dtype=np.int64)
-        if n_others := min(self.n_neighbors, len(distinct) - 1):
-            edges = _edges_from(search.kneighbors(None, n_others, return_distance=False), 0)
-        fitted.graph_ = Graph(edges, rows)
-        fitted._search, fitted._keys = search, keys[distinct]
-        self.__dict__.pop("feature_names_in_", None)
-        self.__dict__.update(vars(fitted), metric=self.metric)
+        with atomic_update(self):
+            rows = self._check_rows(X, reset=True)
+            keys = _row_keys(rows)
+            distinct = np.flatnonzero(~keys.duplicated())
+            rows = rows[distinct]
+            search = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(distinct)))
+            search.set_params(metric=self.metric).fit(rows)
+            edges = np.empty((2, 0), dtype=np.int64)
+            if n_others := min(self.n_neighbors, len(distinct) - 1):
+                edges = _edges_from(search.kneighbors(None, n_others, return_distance=False), 0)
+            self.graph_ = Graph(edges, rows)
+            self._search, self._keys = search, keys[distinct]
         return self
 
     def transform(self, X: Any) -> Nodes:

@@ -15,7 +15,6 @@ from skgcl.preprocessing._ogb import import_ogb
 
 _PLACEHOLDER = "*"  # One atom of no element.
 _PER_JOB = 2000  # About a second's work.
-_MAX_LISTED = 20
 
 
 class _Molecule(NamedTuple):
@@ -56,12 +55,6 @@ def read_smiles(
     )
     packed = PackedGraphs.from_joined(joined, list(map(len, atoms)), list(map(len, bonds)))
     return packed, faults
-
-
-def list_rows(rows: Sequence[int]) -> str:
-    """Write row numbers for a message, however many there are."""
-    listed = ", ".join(map(str, rows[:_MAX_LISTED]))
-    return listed if len(rows) <= _MAX_LISTED else f"{listed} and {len(rows) - _MAX_LISTED} more"
 
 
 def _read_each(values: Sequence[Any]) -> list[Any]:

@@ -1,6 +1,5 @@
 """A column of SMILES strings as a collection of graphs."""
 
-import warnings
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from numbers import Integral
@@ -11,9 +10,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
+from skgcl._messages import abridged, warn
 from skgcl._sklearn_compat import StrOptions, validate_params
 from skgcl.data import Graphs
-from skgcl.preprocessing._molecules import list_rows, read_smiles, require_rdkit
+from skgcl.preprocessing._molecules import read_smiles, require_rdkit
 
 _ATOM_FEATURES = (
     "atomic_number", "chirality", "degree", "formal_charge", "n_hydrogens", "n_radical_electrons",
@@ -130,12 +130,12 @@ class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         place = f"row {row}" if label == row else f"row {row} (index {label!r})"
         message = f"The SMILES {values[row]!r} in {place} is invalid: {reason.rstrip('.')}."
         if len(faults) > 1:
-            message += f" In all {len(faults)} are invalid, in rows {list_rows(list(faults))}."
+            message += f" In all {len(faults)} are invalid, in rows {abridged(list(faults))}."
         if self.on_invalid == "raise":
             raise ValueError(
                 f"{message} Mend or remove such rows, or pass on_invalid='placeholder'."
             )
-        warnings.warn(f"{message} Each such row gets a placeholder of one atom.", stacklevel=3)
+        warn(f"{message} Each such row gets a placeholder of one atom.")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

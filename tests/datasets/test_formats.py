@@ -180,7 +180,7 @@ def test_moleculenet_reports_what_it_drops(tmp_path):
     pytest.importorskip("rdkit")
     rows = 'num,name,p_np,smiles\n1,"a,b",1,CCO \n\n2,c,0,C1C\n3,d,1,\n4,e,0,C'
     (raw_folder(tmp_path, "MoleculeNet/bbbp") / "BBBP.csv").write_text(rows)
-    with pytest.warns(UserWarning, match="2 invalid SMILES.*rows 1, 2"):
+    with pytest.warns(UserWarning, match=r"2 invalid SMILES.*rows \[1, 2\]"):
         bbbp = load_dataset("bbbp", tmp_path)
     assert [graph.n_nodes for graph in bbbp.X] == [3, 1]
     assert (bbbp.X.ids.tolist(), bbbp.y.tolist(), bbbp.y.dtype.kind) == ([0, 3], [1, 0], "i")

@@ -100,7 +100,7 @@ def test_rdkit_s_log_is_left_as_found():
 
 def test_placeholders_keep_rows_aligned():
     column = pd.Series(["CCO", "?", "CC", None], index=list("abcd"))
-    with pytest.warns(UserWarning, match=r"row 1 \(index 'b'\).*rows 1, 3\."):
+    with pytest.warns(UserWarning, match=r"row 1 \(index 'b'\).*rows \[1, 3\]\."):
         graphs = SmilesToGraph(on_invalid="placeholder").transform(column)
     assert [graph.n_nodes for graph in graphs] == [3, 1, 2, 1]
     assert graphs.ids.tolist() == list("abcd")

@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from skgcl._messages import warn
 from skgcl.data._reading import _layout
 from skgcl.data._reading._cells import TEXT, matches
 from skgcl.data._reading._layout import COMMENT, WHITESPACE
 from skgcl.data._reading._names import END_PAIRS, is_heading, named
-from skgcl.data._reading._sheet import Sheet, TextSheet, warn
+from skgcl.data._reading._sheet import Sheet, TextSheet
 
 _QUOTED = '("[^"]*")'
 _BLOCK_SIZE = 1 << 24  # Also the longest record.

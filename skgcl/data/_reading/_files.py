@@ -26,7 +26,7 @@ def read_tables(
     sources: Mapping[str, Any], options: Mapping[str, Any], expected: Mapping[str, list[str]]
 ) -> dict[str, Sheet]:
     """Read each table that is given. An option is one value, or a dict of values by table."""
-    sources = {key: each for key, each in sources.items() if each is not None or key == "edges"}
+    sources = _given(sources)
     for name, value in options.items():
         for table in value if isinstance(value, Mapping) else ():
             check_choice(f"A table that {name}= is set for", table, sources)
@@ -38,6 +38,19 @@ def read_tables(
         }
         sheets[table] = _read(source, table, expected.get(table, ()), sheets.get("edges"), **own)
     return sheets
+
+
+def wrap_frames(frames: Mapping[str, Any]) -> dict[str, Sheet]:
+    """Wrap each table that is given, and refuse one that is no frame."""
+    return {table: _wrap(frame, table) for table, frame in _given(frames).items()}
+
+
+def _given(sources: Mapping[str, Any]) -> dict[str, Any]:
+    return {table: each for table, each in sources.items() if each is not None or table == "edges"}
+
+
+def _wrap(frame: Any, table: str) -> Sheet:
+    return Sheet.of_frame(frame, f"the {table} table")
 
 
 def _read(
@@ -54,7 +67,7 @@ def _read(
     """Read a file by its content, whatever its suffix."""
     sep = _check_options(sep, decimal, header)
     if isinstance(source, pd.DataFrame):
-        return Sheet.of_frame(source, f"the {table} table")
+        return _wrap(source, table)
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"Got a {type(source).__name__} as the {table} table. Pass a file's path.")
     title = os.fspath(source)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from skgcl._messages import abridged, warn
 from skgcl.data._reading import _names
 from skgcl.data._reading._cells import INTEGER, matches
-from skgcl.data._reading._sheet import Sheet, TextSheet, abridged, warn
+from skgcl.data._reading._sheet import Sheet, TextSheet
 
 _ENDS_TO_TRY = 1000
 _MOSTLY_INTEGERS = 0.8

@@ -8,12 +8,13 @@ import pandas as pd
 import scipy.sparse as sp
 from pandas.api.types import is_list_like
 
+from skgcl._messages import abridged, warn
 from skgcl._part import check_choice
 from skgcl.data._reading import _ids, _names, _roles
 from skgcl.data._reading._ids import Ids
 from skgcl.data._reading._repeats import EdgeRows, merge_repeats
 from skgcl.data._reading._roles import Roles, is_auto, listed
-from skgcl.data._reading._sheet import Sheet, abridged, warn
+from skgcl.data._reading._sheet import Sheet
 from skgcl.data._table import Table
 
 _EARLY_UNIX_TIME = 1e8

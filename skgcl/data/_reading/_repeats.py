@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skgcl.data._reading._sheet import warn
+from skgcl._messages import warn
 
 
 class EdgeRows(NamedTuple):

@@ -7,11 +7,12 @@ from typing import Any, NamedTuple, TypeAlias
 import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
+from skgcl._messages import abridged, warn
 from skgcl.data._reading import _names
 from skgcl.data._reading._cells import kind_of, matches
-from skgcl.data._reading._sheet import Sheet, TextSheet, abridged, warn
+from skgcl.data._reading._sheet import Sheet, TextSheet
 
-Columns: TypeAlias = Hashable | Sequence[Hashable] | None
+ColumnNames: TypeAlias = Hashable | Sequence[Hashable] | None
 
 # Text is no category if nearly every row has its own, which a few rows cannot show.
 _MOSTLY_DISTINCT = 0.9
@@ -25,11 +26,11 @@ class Roles(NamedTuple):
     source: Hashable | None
     target: Hashable | None
     weight: Hashable | None
-    edge_attr: Columns
+    edge_attr: ColumnNames
     node_id: Hashable | None
-    features: Columns
-    label: Columns
-    categorical: Columns
+    features: ColumnNames
+    label: ColumnNames
+    categorical: ColumnNames
 
     def names_by_table(self) -> dict[str, list[str]]:
         """Return the column names that each table is said to have."""
@@ -111,7 +112,7 @@ def _warn_of_odd_ends(edges: Sheet, source: str, target: str, is_guess: bool) ->
         )
 
 
-def categorical_columns(option: Columns, sheets: list[Sheet]) -> list[str]:
+def categorical_columns(option: ColumnNames, sheets: list[Sheet]) -> list[str]:
     """Return the columns, in any of the sheets, that the option names."""
     columns = []
     for name in listed(option):
@@ -130,14 +131,18 @@ def require_use(categorical: list[str], used: list[str]) -> None:
         )
 
 
-def read_labels(nodes: Sheet, option: Columns, categorical: list[str]) -> pd.DataFrame:
+def read_labels(nodes: Sheet, option: ColumnNames, categorical: list[str]) -> pd.DataFrame:
     """Return the label columns, under the table's own names."""
     columns = [nodes.find(name, "label") for name in listed(option)]
     return pd.DataFrame({name: _read(nodes, name, categorical, "") for name in columns})
 
 
 def read_attributes(
-    sheet: Sheet, option_name: str, option: Columns, taken: dict[Any, str], categorical: list[str]
+    sheet: Sheet,
+    option_name: str,
+    option: ColumnNames,
+    taken: dict[Any, str],
+    categorical: list[str],
 ) -> pd.DataFrame:
     """Return the features or edge attributes. `taken` gives the role of each other column."""
     advice = f", or choose other columns with {option_name}="

@@ -1,7 +1,5 @@
 """A user's table, from a frame or a file, that can say where each of its cells is."""
 
-import inspect
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skgcl._messages import abridged, warn
 from skgcl.data._reading._cells import (
     CellError,
     decimal_marks,
@@ -144,17 +143,3 @@ class TextSheet(Sheet):
     def _decimal_marks(self) -> set[str]:
         head = self.frame.head(_ROWS_FOR_DECIMAL_MARK)
         return decimal_marks(pd.concat([cells for _, cells in head.items()]))
-
-
-def abridged(names: list[Any], limit: int = 12) -> str:
-    """Spell a list, or the start of a long one."""
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return f"{names[:limit]}{more}"
-
-
-def warn(message: str) -> None:
-    """Warn at the caller's own line, however deep in the reader the cause was found."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("skgcl."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)

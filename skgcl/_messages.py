@@ -1,0 +1,19 @@
+"""What every layer's errors and warnings share."""
+
+import inspect
+import warnings
+from typing import Any
+
+
+def abridged(names: list[Any], limit: int = 12) -> str:
+    """Spell a list, or the start of a long one."""
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return f"{names[:limit]}{more}"
+
+
+def warn(message: str) -> None:
+    """Warn at the caller's own line, however deep in skgcl the cause was found."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("skgcl."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
