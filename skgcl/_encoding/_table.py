@@ -89,8 +89,7 @@ class TableEncoding:
         if {*self.sparse_names}.isdisjoint(values.sparse_names):
             unused += values.sparse_names
         if unused:
-            message = f"The {noun} {_listed(unused)} are not used, since fit did not see them."
-            warn(message)
+            warn(f"The {noun} {_listed(unused)} are not used, since fit did not see them.")
         table = self._by_name(values)
         for name, kept in self.categories.items():
             if _places(table, name, kept).max() < 0 and not np.isnan(_cells(table, [name])).all():

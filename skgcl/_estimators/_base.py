@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from skorch.history import History
 from torch import nn
 
-from skgcl._estimators._budget import plan_batches, plan_epochs
 from skgcl._estimators._fitted import Fitted
 from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
@@ -26,20 +25,21 @@ from skgcl._estimators._parameters import (
     parameter,
     preset,
 )
+from skgcl._estimators._planning import plan_batches, plan_epochs
 from skgcl._estimators._recipe import Recipe, split_views
 from skgcl._estimators._reuse import FitKey, obstacle_to_reuse, reuse_or_train
 from skgcl._estimators._run import Run
 from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
+from skgcl._messages import warn
 from skgcl._part import PairingError, Part
 from skgcl._sklearn_compat import HasMethods, Interval, StrOptions
 from skgcl._training._device import resolve_device
 from skgcl._training._precision import PRECISIONS, is_available
 from skgcl._training._train import Method, check_callbacks
-from skgcl.augment import Augmentor, EdgeAdding, EdgeFlipping, EdgeRemoving, RandomChoice, Views
+from skgcl.augment import Augmentor, EdgeAdding, EdgeFlipping, EdgeRemoving, Views
 from skgcl.augment._combine import AugmentorLike, as_augmentor, walk
 from skgcl.augment._diffusion import Diffusion
-from skgcl.augment._features import EdgeAttrAugmentor
 from skgcl.nn import Encoder
 from skgcl.nn._encoders import ENCODERS
 from skgcl.nn._layers import ACTIVATIONS
@@ -163,31 +163,19 @@ class ContrastiveEstimator(GraphTransformer):
                 "augmentation."
             )
         for view in self._views(augmentation):
-            has_attributes = has_edge_attr and reads_edge_attr(encoder)
-            for step in walk(view):
-                # A random choice of one step applies its diffusion or its masking, not both.
-                has_attributes &= not isinstance(step, Diffusion) or isinstance(view, RandomChoice)
-                if isinstance(step, EdgeAttrAugmentor) and not has_attributes:
-                    raise PairingError(
-                        f"augmentation={augmentation!r} masks edge attributes, so X must have "
-                        "them, no diffusion may come first, and the encoder must read them, as "
-                        "'gine' does. Otherwise leave EAM and EAD out."
-                    )
+            view._follow_edge_attr(has_edge_attr and reads_edge_attr(encoder))
         return settings
 
-    def _views(self, augmentation: AugmentorLike | Views) -> tuple[Augmentor, Augmentor]:
-        """Return each view's augmentor, with any step that the method adds itself."""
-        return split_views(augmentation)
-
-    def _steps(self, augmentation: AugmentorLike | Views) -> list[Augmentor]:
-        """Return every single augmentor of both views."""
-        return [step for view in self._views(augmentation) for step in walk(view)]
+    def _views(self, augmentation: AugmentorLike | Views) -> Sequence[Augmentor]:
+        """Return each view's augmentor, with whatever the method adds to it."""
+        return split_views(augmentation)[: 1 if self._has_one_view else 2]
 
     def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
-        plan = {}
+        given, plan = self.get_params(deep=False), {}
         if not samples.are_graphs:
-            plan = plan_batches(self, samples.packed.graph, settings, budget)
-        return plan | plan_epochs(self, samples, settings | plan)
+            views = self._views(settings["augmentation"])
+            plan = plan_batches(samples.packed.graph, given, settings, views, budget)
+        return plan | plan_epochs(samples, given, settings | plan)
 
     def _memory_advice(self, samples: Samples, settings: dict[str, Any]) -> str:
         if (batch_size := settings["batch_size"]) is None:
@@ -203,7 +191,7 @@ class ContrastiveEstimator(GraphTransformer):
             idle["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
         if not is_available(self.precision, resolve_device(self.device)):
             idle["precision"] = "only a CUDA device has it"
-        steps = self._steps(settings["augmentation"])
+        steps = walk(*self._views(settings["augmentation"]))
         on_edges = EdgeAdding | EdgeFlipping | EdgeRemoving | Diffusion
         if self.encoder == "mlp" and all(isinstance(step, on_edges) for step in steps):
             idle["augmentation"] = "it changes only edges, which encoder='mlp' does not read"
@@ -220,13 +208,13 @@ class ContrastiveEstimator(GraphTransformer):
     ) -> Fitted:
         check_callbacks(self.callbacks or [])
         params, budget = self.get_params(deep=False) | settings, self._budget(device)
-        run = Run(
-            samples, params, device, budget, FitKey(type(self).__name__, params, samples, device)
-        )
+        key = FitKey(type(self).__name__, params, samples, device)
+        run = Run(samples, params, self._views(settings["augmentation"]), device, budget, key)
 
         def fit() -> Fitted:
             return run.fit(self._build, self._draw_seed(), task)
 
-        return (
-            fit() if obstacle_to_reuse(self) else reuse_or_train(run.key, self.memory, budget, fit)
-        )
+        fitted = fit() if obstacle_to_reuse(self) else reuse_or_train(key, self.memory, budget, fit)
+        for message in fitted.concerns(samples):
+            warn(message)
+        return fitted

@@ -85,4 +85,4 @@ class BGRL(ContrastiveEstimator):
             momentum=self.momentum,
             **heads,
         )
-        return Method(model, recipe.views(), AdamW, cosine_schedule=True)
+        return Method(model, recipe.views, AdamW, cosine_schedule=True)

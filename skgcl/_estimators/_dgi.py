@@ -1,20 +1,11 @@
 """DGI and InfoGraph."""
 
-from torch import nn
-
 from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._parameters import preset
 from skgcl._estimators._recipe import Recipe, heads_for
 from skgcl._training._train import Method
 from skgcl.contrast import SingleBranchContrast
 from skgcl.objectives import JSDLoss
-
-
-def bilinear_summary(width: int) -> nn.Module:
-    """Return the head that turns an inner product into DGI's score ``h' W sigmoid(s)``."""
-    bilinear = nn.Linear(width, width, bias=False)
-    nn.init.xavier_uniform_(bilinear.weight)
-    return nn.Sequential(nn.Sigmoid(), bilinear)
 
 
 @preset
@@ -58,9 +49,9 @@ class DGI(ContrastiveEstimator):
     _has_one_view = True
 
     def _build(self, recipe: Recipe) -> Method:
-        summary = bilinear_summary(recipe.n_components)
+        summary = recipe.bilinear_head()
         model = SingleBranchContrast(recipe.new_encoder(), JSDLoss(), graph_head=summary)
-        return Method(model, recipe.views()[:1])
+        return Method(model, recipe.views)
 
 
 @preset
@@ -107,4 +98,4 @@ class InfoGraph(ContrastiveEstimator):
     def _build(self, recipe: Recipe) -> Method:
         heads = heads_for("global-local", recipe.residual_head)
         model = SingleBranchContrast(recipe.new_encoder(), JSDLoss(), **heads)
-        return Method(model, recipe.views()[:1])
+        return Method(model, recipe.views)

@@ -173,7 +173,7 @@ class GCL(ContrastiveEstimator):
         model: Contrast
         match architecture:
             case "single-branch":
-                return Method(SingleBranchContrast(encoder, objective, **heads), recipe.views()[:1])
+                model = SingleBranchContrast(encoder, objective, **heads)
             case "dual-branch":
                 count = None if mode == GLOBAL_LOCAL else count_negatives(self.n_negatives)
                 model = DualBranchContrast(
@@ -191,4 +191,4 @@ class GCL(ContrastiveEstimator):
                 )
             case _:
                 model = WithinEmbedContrast(encoder, objective, mode=mode, **heads)
-        return Method(model, recipe.views())
+        return Method(model, recipe.views)

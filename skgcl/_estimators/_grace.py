@@ -1,5 +1,6 @@
 """GRACE and GCA."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from skgcl._estimators._base import ContrastiveEstimator
@@ -8,8 +9,9 @@ from skgcl._estimators._parameters import AUTO, COUNT, NORM, POSITIVE, Auto, par
 from skgcl._estimators._recipe import Recipe, count_negatives
 from skgcl._sklearn_compat import StrOptions
 from skgcl._training._train import Method
-from skgcl.augment import Views
+from skgcl.augment import Augmentor, Views
 from skgcl.augment._centrality import CENTRALITIES, with_centrality
+from skgcl.augment._combine import AugmentorLike, walk
 from skgcl.contrast import DualBranchContrast
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss
@@ -72,7 +74,7 @@ class GRACE(ContrastiveEstimator):
             node_head=MLPHead(recipe.n_components, activation="elu", norm=self.projector_norm),
             n_negatives=count_negatives(self.n_negatives),
         )
-        return Method(model, recipe.views())
+        return Method(model, recipe.views)
 
 
 @preset
@@ -120,14 +122,12 @@ class GCA(GRACE):
     _for_nodes = {"augmentation": Views("FM(0.3)+ER(0.2)", "FM(0.4)+ER(0.4)")}
     _for_graphs = {"augmentation": "FM(0.1)+ER(0.2)"}
 
-    def _build(self, recipe: Recipe) -> Method:
-        method = super()._build(recipe)
-        views = [with_centrality(view, self.centrality) for view in method.augmentors]
-        return method._replace(augmentors=views)
+    def _views(self, augmentation: AugmentorLike | Views) -> Sequence[Augmentor]:
+        return [with_centrality(view, self.centrality) for view in super()._views(augmentation)]
 
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         idle = super()._idle_parameters(samples, settings)
-        steps = self._steps(settings["augmentation"])
+        steps = walk(*super()._views(settings["augmentation"]))
         if not any(getattr(step, "centrality", "") is None for step in steps):
             idle["centrality"] = "the augmentation has no ER or FM that leaves it open"
         return idle

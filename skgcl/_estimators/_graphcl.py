@@ -3,7 +3,6 @@
 from typing import Any
 
 from skgcl._estimators._base import ContrastiveEstimator
-from skgcl._estimators._dgi import bilinear_summary
 from skgcl._estimators._input import Samples
 from skgcl._estimators._parameters import AUTO, COUNT, NORM, POSITIVE, Auto, parameter, preset
 from skgcl._estimators._recipe import Recipe, count_negatives
@@ -72,19 +71,19 @@ class GraphCL(ContrastiveEstimator):
     _for_graphs = {"augmentation": Views(None, "ND(0.1)"), "learning_rate": 0.01, "max_epochs": 20}
 
     def _build(self, recipe: Recipe) -> Method:
-        encoder, width = recipe.new_encoder(), recipe.n_components
+        encoder = recipe.new_encoder()
         model: Contrast
         if not recipe.on_collection:
-            model = SingleBranchContrast(encoder, JSDLoss(), graph_head=bilinear_summary(width))
-            return Method(model, [Identity(), *recipe.views()])
+            model = SingleBranchContrast(encoder, JSDLoss(), graph_head=recipe.bilinear_head())
+            return Method(model, [Identity(), *recipe.views])
         model = DualBranchContrast(
             encoder,
             InfoNCELoss(self.tau, decoupled=True),
             mode="global-global",
-            graph_head=MLPHead(width, norm=self.projector_norm),
+            graph_head=MLPHead(recipe.n_components, norm=self.projector_norm),
             n_negatives=count_negatives(self.n_negatives),
         )
-        return Method(model, recipe.views())
+        return Method(model, recipe.views)
 
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         names = () if samples.are_graphs else ("tau", "n_negatives", "projector_norm")

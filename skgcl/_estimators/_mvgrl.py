@@ -1,12 +1,12 @@
 """MVGRL."""
 
+from collections.abc import Sequence
 from numbers import Real
 
 import numpy as np
 from torch import Tensor, nn
 
 from skgcl._estimators._base import ContrastiveEstimator
-from skgcl._estimators._dgi import bilinear_summary
 from skgcl._estimators._parameters import COUNT, parameter, preset
 from skgcl._estimators._recipe import Recipe
 from skgcl._sklearn_compat import Interval
@@ -110,14 +110,14 @@ class MVGRL(ContrastiveEstimator):
     def _diffusion(self) -> PPRDiffusion:
         return PPRDiffusion(self.alpha, self.n_neighbors, self.tol)
 
-    def _views(self, augmentation: AugmentorLike | Views) -> tuple[Augmentor, Augmentor]:
+    def _views(self, augmentation: AugmentorLike | Views) -> Sequence[Augmentor]:
         first, second = super()._views(augmentation)
         return first, Compose([self._diffusion(), second])
 
     def _build(self, recipe: Recipe) -> Method:
-        near, far, width = recipe.new_encoder(), recipe.new_encoder(), recipe.n_components
+        near, far = recipe.new_encoder(), recipe.new_encoder()
         node_head = recipe.residual_head() if recipe.on_collection else None
-        graph_head = recipe.residual_head() if recipe.on_collection else bilinear_summary(width)
+        graph_head = recipe.residual_head() if recipe.on_collection else recipe.bilinear_head()
         model = DualBranchContrast(
             near,
             JSDLoss(),
@@ -129,4 +129,4 @@ class MVGRL(ContrastiveEstimator):
         # The paper embeds graphs after the projector, and nodes without one.
         projector = graph_head if recipe.on_collection else nn.Identity()
         embedder = DiffusionPair(near, far, self._diffusion(), projector)
-        return Method(model, self._views(recipe.augmentation), embedder=embedder)
+        return Method(model, recipe.views, embedder=embedder)

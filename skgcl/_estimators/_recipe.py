@@ -1,6 +1,6 @@
 """An estimator's parameters with every "auto" resolved for the input at hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,19 +28,13 @@ class Recipe:
     activation: str
     encoder_norm: str | None
     readout: str
-    augmentation: AugmentorLike | Views
-    max_epochs: int
-    learning_rate: float
-    batch_size: int | None
+    views: Sequence[Augmentor]
+    """Each view's augmentor."""
 
     @property
     def sample_mode(self) -> str:
         """The mode that contrasts samples with samples."""
         return GLOBAL_GLOBAL if self.on_collection else LOCAL_LOCAL
-
-    def views(self) -> tuple[Augmentor, Augmentor]:
-        """Return each view's augmentor."""
-        return split_views(self.augmentation)
 
     def new_encoder(self, *, linear_output: bool = False) -> Encoder:
         """Build an untrained encoder. For graphs, every layer adds to the embedding."""
@@ -59,6 +53,12 @@ class Recipe:
             linear_output=linear_output,
             **extra,
         )
+
+    def bilinear_head(self) -> nn.Module:
+        """Build the head that turns an inner product into DGI's score ``h' W sigmoid(s)``."""
+        bilinear = nn.Linear(self.n_components, self.n_components, bias=False)
+        nn.init.xavier_uniform_(bilinear.weight)
+        return nn.Sequential(nn.Sigmoid(), bilinear)
 
     def residual_head(self) -> MLPHead:
         """Build the head of InfoGraph and MVGRL, as wide inside as one of the encoder's layers."""

@@ -1,7 +1,7 @@
 """One run of training, from samples and settings to all that a fit learns."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, fields
 from typing import Any
@@ -25,6 +25,7 @@ from skgcl._training._parallel import join_processes
 from skgcl._training._precision import is_available
 from skgcl._training._seed import seeded
 from skgcl._training._train import Method, train
+from skgcl.augment import Augmentor
 from skgcl.data import GraphLoader
 from skgcl.data._loader import ALONE, Shard
 from skgcl.data._node_loader import NodeLoader
@@ -38,6 +39,7 @@ class Run:
     samples: Samples
     params: dict[str, Any]
     """The estimator's parameters, with what "auto" stands for in their place."""
+    views: Sequence[Augmentor]
     device: torch.device
     budget: float
     key: FitKey
@@ -63,8 +65,8 @@ class Run:
             history = train(
                 method,
                 self._loader(encoding, shard or ALONE),
-                max_epochs=recipe.max_epochs,
-                learning_rate=recipe.learning_rate,
+                max_epochs=params["max_epochs"],
+                learning_rate=params["learning_rate"],
                 weight_decay=params["weight_decay"],
                 patience=params["patience"],
                 callbacks=[*(params["callbacks"] or []), *hooks],
@@ -81,6 +83,7 @@ class Run:
     def _recipe(self, encoding: GraphEncoding) -> Recipe:
         known: dict[str, Any] = self.params | {
             "on_collection": self.samples.are_graphs,
+            "views": self.views,
             "in_dim": encoding.nodes.width,
             "edge_dim": None if encoding.edges is None else encoding.edges.width,
             "n_components": int(self.params["n_components"]),

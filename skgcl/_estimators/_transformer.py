@@ -196,8 +196,7 @@ class GraphTransformer(
         settings |= self._plan(training, settings, self._budget(device))
         for name, reason in self._idle_parameters(training, settings).items():
             if not self._is_default(name):
-                message = f"{name}={getattr(self, name)!r} has no effect: {reason}."
-                warn(message)
+                warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.")
         graph = training.packed.graph
         names = getattr(table, "feature_names_in_", graph.feature_names)
 
@@ -213,8 +212,6 @@ class GraphTransformer(
             ):
                 fitted = self._learn(training, settings, device, task)
                 fitted.encoder.to(device)
-            for message in fitted.concerns(training):
-                warn(message)
             adopt(self, fitted)
         return samples
 

@@ -59,7 +59,7 @@ class BarlowTwins(ContrastiveEstimator):
         encoder = recipe.new_encoder(linear_output=True)
         objective = BarlowTwinsLoss(self.redundancy_weight)
         model = WithinEmbedContrast(encoder, objective, mode=recipe.sample_mode)
-        return Method(model, recipe.views(), AdamW, cosine_schedule=True)
+        return Method(model, recipe.views, AdamW, cosine_schedule=True)
 
 
 @preset
@@ -120,7 +120,7 @@ class VICReg(ContrastiveEstimator):
             mode=recipe.sample_mode,
             **heads_for(recipe.sample_mode, projector),
         )
-        return Method(model, recipe.views(), AdamW, cosine_schedule=True)
+        return Method(model, recipe.views, AdamW, cosine_schedule=True)
 
 
 @preset
@@ -169,5 +169,5 @@ class CCASSG(ContrastiveEstimator):
         encoder = recipe.new_encoder(linear_output=True)
         objective = CCALoss(self.redundancy_weight)
         return Method(
-            WithinEmbedContrast(encoder, objective, mode=recipe.sample_mode), recipe.views()
+            WithinEmbedContrast(encoder, objective, mode=recipe.sample_mode), recipe.views
         )

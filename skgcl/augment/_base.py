@@ -47,6 +47,10 @@ class Augmentor(Part, ABC):
         self._check_params()
         return self.augment(graph)
 
+    def _follow_edge_attr(self, are_there: bool) -> bool:
+        """Tell whether edge attributes are sure to be left, or raise if needed ones may be gone."""
+        return are_there
+
 
 class RateAugmentor(Augmentor):
     """An augmentor that removes or adds a share `p` of something."""

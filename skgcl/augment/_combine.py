@@ -42,6 +42,11 @@ class Group(Augmentor):
         for step in self.augmentors:
             as_augmentor(step)
 
+    def _follow_edge_attr(self, are_there: bool) -> bool:
+        for step in self.augmentors:
+            are_there = as_augmentor(step)._follow_edge_attr(are_there)
+        return are_there
+
     def _nested_parts(self) -> dict[str, Part]:
         steps = self.augmentors if isinstance(self.augmentors, list | tuple) else []
         return {str(place): step for place, step in enumerate(steps) if isinstance(step, Part)}
@@ -106,6 +111,12 @@ class RandomChoice(Group):
         check_count("RandomChoice's n_choices", self.n_choices)
         self._check_range("n_choices", 1, len(self.augmentors))
 
+    def _follow_edge_attr(self, are_there: bool) -> bool:
+        if self.n_choices > 1:  # Any step may then come after any earlier one.
+            return super()._follow_edge_attr(are_there)
+        outcomes = [as_augmentor(step)._follow_edge_attr(are_there) for step in self.augmentors]
+        return all(outcomes)
+
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return the view that the chosen steps leave."""
         chosen = torch.randperm(len(self.augmentors), device="cpu")[: self.n_choices].tolist()
@@ -144,10 +155,10 @@ class Views(Part):
         return as_augmentor(self.first)(graph), as_augmentor(self.second)(graph)
 
 
-def walk(augmentor: Augmentor) -> Iterator[Augmentor]:
-    """Yield every single augmentor inside this one."""
-    if isinstance(augmentor, Group):
-        for step in augmentor.augmentors:
-            yield from walk(as_augmentor(step))
-    else:
-        yield augmentor
+def walk(*augmentors: AugmentorLike) -> Iterator[Augmentor]:
+    """Yield every single augmentor inside these."""
+    for augmentor in map(as_augmentor, augmentors):
+        if isinstance(augmentor, Group):
+            yield from walk(*augmentor.augmentors)
+        else:
+            yield augmentor

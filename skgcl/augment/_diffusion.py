@@ -34,6 +34,9 @@ class Diffusion(Augmentor):
         """Return a view with the diffused edges."""
         return graph._with_derived_edges(self._key, self._diffuse)
 
+    def _follow_edge_attr(self, are_there: bool) -> bool:
+        return False
+
     @property
     def _key(self) -> tuple[object, ...]:
         return (type(self), *self.get_params().values())

@@ -10,6 +10,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from skgcl._part import PairingError
 from skgcl.augment._base import Augmentor, RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
@@ -60,6 +61,15 @@ class EdgeAttrAugmentor(RateAugmentor):
     @abstractmethod
     def _mask(self, attributes: Features) -> Features:
         """Return the masked attributes."""
+
+    def _follow_edge_attr(self, are_there: bool) -> bool:
+        if not are_there:
+            raise PairingError(
+                f"The augmentation {self!r} masks edge attributes, so X must have them, no "
+                "diffusion may come first, and the encoder must read them, as 'gine' does. "
+                "Otherwise leave EAM and EAD out."
+            )
+        return True
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the masked attributes at zero."""

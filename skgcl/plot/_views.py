@@ -100,7 +100,7 @@ class ViewsDisplay:
                 "the augmentor to from_augmentation."
             )
         views = model._views(model.settings_["augmentation"])
-        return cls.from_augmentation(graph, views[: 1 if model._has_one_view else 2], y, **options)
+        return cls.from_augmentation(graph, views, y, **options)
 
     @classmethod
     def from_augmentation(

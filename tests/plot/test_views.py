@@ -5,7 +5,7 @@ import scipy.sparse as sp
 import torch
 from matplotlib.colors import to_rgb
 
-from skgcl import DGI, MVGRL, Graph
+from skgcl import DGI, GCA, MVGRL, Graph
 from skgcl.augment import Augmentor, Views
 from skgcl.plot import ViewsDisplay
 from skgcl.plot._views import _CHANGED
@@ -76,12 +76,13 @@ def test_a_seed_fixes_the_picture_and_leaves_no_trace(graph, ax):
 
 
 def test_an_estimator_s_own_views(graph, ax):
-    one, two = (
+    one, two, adaptive = (
         ViewsDisplay.from_estimator(quick(cls, max_epochs=0).fit(graph), graph, max_nodes=5, ax=ax)
-        for cls in (DGI, MVGRL)
+        for cls in (DGI, MVGRL, GCA)
     )
     assert len(one.titles) == 2
     assert two.titles[2].startswith("PPRDiffusion")
+    assert "centrality='degree'" in adaptive.titles[1]
 
 
 def test_mistakes(graph):
