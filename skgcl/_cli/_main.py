@@ -3,13 +3,13 @@
 import argparse
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NoReturn
 
-from skgcl._cli import _embed, _evaluate, _study
+from skgcl._cli import _demo, _embed, _evaluate, _study
 from skgcl._cli._messages import describe, show_warning, tell
-from skgcl._demo import run_demo
 from skgcl._version import __version__
+
+_COMMANDS = {"embed": _embed, "evaluate": _evaluate, "study": _study, "demo": _demo}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,26 +44,16 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"skgcl {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-
-    def add_command(name: str, summary: str, examples: str = "") -> argparse.ArgumentParser:
+    for name, module in _COMMANDS.items():
         command = commands.add_parser(
             name,
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            epilog=examples,
+            help=module.SUMMARY,
+            description=f"{module.SUMMARY[0].upper()}{module.SUMMARY[1:]}.",
+            epilog=module.EXAMPLES,
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
         command.add_argument("--traceback", action="store_true", help="show an error in full")
-        return command
-
-    for name, module in [("embed", _embed), ("evaluate", _evaluate), ("study", _study)]:
-        command = add_command(name, module.SUMMARY, module.EXAMPLES)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    demo = add_command("demo", "classify handwritten digits from five labels a class, offline")
-    demo.add_argument("--device", default="auto", help="auto (the default), cpu or cuda:N")
-    demo.add_argument("--seed", type=int, default=0, help="seeds the labels and training")
-    demo.add_argument("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
-    demo.set_defaults(run=lambda given: run_demo(given.device, given.seed, given.plots))
     return parser

@@ -1,5 +1,6 @@
-"""Writing embeddings, and checking beforehand that this will work."""
+"""Writing embeddings, and checking beforehand that a command's output can be written."""
 
+import importlib
 import os
 import tempfile
 from collections.abc import Iterable
@@ -43,6 +44,14 @@ def check_destinations(outputs: Iterable[str], inputs: Iterable[str]) -> None:
         except OSError as error:
             raise ValueError(f"Cannot write {name}: {error.strerror}.") from error
         others.append(path)
+
+
+def prepare_plots(folder: Path) -> None:
+    """Fail now, and not after the training, if pictures cannot be drawn or written there."""
+    importlib.import_module("skgcl.plot")
+    if folder.is_file():
+        raise ValueError(f"--plots {folder} is a file, but must name a folder.")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def write_embedding(path: str, ids: pd.Index, embedding: np.ndarray, names: np.ndarray) -> None:

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from skgcl._cli._messages import tell
 from skgcl._cli._method import assignment
-from skgcl._demo import prepare_plots
+from skgcl._cli._output import prepare_plots
 from skgcl._study._config import Config
 from skgcl._study._plan import plan
 from skgcl._study._run import run_trials, unfinished

@@ -9,8 +9,8 @@ import pytest
 from matplotlib import image, pyplot
 from sklearn.datasets import load_digits
 
-from skgcl import _demo, plot
-from skgcl._cli import main
+from skgcl import plot
+from skgcl._cli import _demo, main
 
 # Mathtext cannot parse the first, and a legend would hide the second.
 ODD = [r"$\no$", "_hidden"]

@@ -1,7 +1,7 @@
-"""A first result, on data that ships with scikit-learn."""
+"""``skgcl demo``: a first result, on data that ships with scikit-learn."""
 
-import importlib
 import sys
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import numpy as np
@@ -12,18 +12,30 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 
 from skgcl._atomic import atomic_write
+from skgcl._cli._output import prepare_plots
 from skgcl._estimators._grace import GRACE
 from skgcl._training._device import resolve_device
 from skgcl.data import Nodes
 from skgcl.preprocessing import KNNGraph
 
+SUMMARY = "classify handwritten digits from five labels a class, offline"
+EXAMPLES = ""
+
 _LABELS_PER_CLASS = 5
 _EPOCHS = 150
 
 
-def run_demo(device: str, seed: int, plots: Path | None = None) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    """Add the command's flags."""
+    add = parser.add_argument
+    add("--device", default="auto", help="auto (the default), cpu or cuda:N")
+    add("--seed", type=int, default=0, help="seeds the labels and training")
+    add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
+
+
+def run(arguments: Namespace) -> None:
     """Search a pipeline on the digits' neighbour graph, and print it beside the baselines."""
-    device = str(resolve_device(device))
+    device, seed, plots = str(resolve_device(arguments.device)), arguments.seed, arguments.plots
     if plots is not None:
         prepare_plots(plots)
     pixels, y = load_digits(return_X_y=True)
@@ -67,14 +79,6 @@ def run_demo(device: str, seed: int, plots: Path | None = None) -> None:
     if plots is not None:
         names = _write_plots(plots, search, nodes, pd.Series(y, name="digit"), scores, seed)
         print(f"\nWrote {', '.join(names)} in {plots}")
-
-
-def prepare_plots(folder: Path) -> None:
-    """Fail now, and not after the training, if pictures cannot be drawn or written there."""
-    importlib.import_module("skgcl.plot")
-    if folder.is_file():
-        raise ValueError(f"--plots {folder} is a file, but must name a folder.")
-    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _write_plots(
