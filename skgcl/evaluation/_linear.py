@@ -1,13 +1,15 @@
 """The linear evaluation protocol."""
 
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
@@ -16,6 +18,7 @@ from torch_geometric.data import Batch
 from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._propagation import FeaturePropagation
 from skgcl._estimators._transformer import GraphTransformer
+from skgcl._messages import warn
 from skgcl.data import Graphs
 from skgcl.data._packing import as_graph, is_collection, is_graph
 from skgcl.data._validation import from_tensor
@@ -50,7 +53,8 @@ def linear_evaluation(
     embedding : array-like of shape (n_samples, width), or transformer
         The rows to score, or what makes them. A transformer is cloned and fitted once on all of X,
         without labels; with ``transductive=False``, once on each training part. It may be a
-        pipeline around an skgcl estimator. Wrap a fitted one in ``FrozenEstimator``.
+        pipeline, union or ``ColumnTransformer`` around an skgcl estimator. Wrap a fitted one in
+        ``FrozenEstimator``.
     X : optional
         The transformer's input.
     y : array-like of shape (n_samples,) or (n_samples, n_tasks)
@@ -120,11 +124,19 @@ def linear_evaluation(
 
 
 def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEstimator]:
-    steps = transformer.steps if isinstance(transformer, Pipeline) else [("", transformer)]
-    ours = [(key, step) for key, step in steps if isinstance(step, GraphTransformer)]
-    key, model = (ours or steps)[-1]
+    ours = list(_our_steps(transformer))
+    if len(ours) != 1:
+        if ours and baselines:
+            warn(
+                f"This {type(transformer).__name__} holds {len(ours)} skgcl estimators, and "
+                "baselines stand in for one, so there are none. Evaluate each on its own, or pass "
+                "baselines=False."
+            )
+        last = transformer[-1] if isinstance(transformer, Pipeline) else transformer
+        return {type(last).__name__: transformer}
+    path, model = ours[0]
     name = type(model).__name__
-    if not baselines or not ours:
+    if not baselines:
         return {name: transformer}
     settings = {each: getattr(model, each) for each in SHARED_WITH_BASELINES}
     others = {"raw features": FeaturePropagation(n_hops=0, **settings)}
@@ -132,9 +144,27 @@ def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEs
         others["FeaturePropagation"] = FeaturePropagation(**settings)
         untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
         others[f"untrained {name}"] = untrained
-    if isinstance(transformer, Pipeline):
+    if key := "__".join(path):
         others = {row: clone(transformer).set_params(**{key: step}) for row, step in others.items()}
     return others | {name: transformer}
+
+
+def _our_steps(
+    transformer: Any, path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], GraphTransformer]]:
+    """Yield each skgcl estimator that can be swapped, which a searched or frozen one cannot."""
+    steps = []
+    match transformer:
+        case GraphTransformer():
+            yield path, transformer
+        case Pipeline():
+            steps = transformer.steps
+        case FeatureUnion():
+            steps = transformer.transformer_list
+        case ColumnTransformer():
+            steps = [*transformer.transformers, ("remainder", transformer.remainder)]
+    for name, step, *_ in steps:
+        yield from _our_steps(step, (*path, name))
 
 
 def embed_for_each(transformer: Any, X: Any, splits: Splits) -> tuple[list[Any], Any]:

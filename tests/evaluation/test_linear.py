@@ -1,11 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, make_scorer, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -92,6 +94,25 @@ def test_pipelines_and_collections_get_baselines_too():
     pipe = make_pipeline(KNNGraph(), quick(GCL))
     assert len(linear_evaluation(pipe, ROWS, CLASSES, splits=SPLITS[0])) == 4
     assert len(linear_evaluation(quick(GCL), molecules(), np.arange(24) % 2, splits=few(24))) == 4
+
+
+@pytest.mark.parametrize("output", ["default", "pandas"])
+def test_a_baseline_takes_the_estimator_s_place_among_other_columns(graph, labels, output):
+    table = pd.DataFrame({"leak": labels * 10.0}).assign(node=graph.nodes)
+    columns = make_column_transformer((quick(GRACE), "node"), remainder="passthrough")
+    pipe = make_pipeline(columns, StandardScaler()).set_output(transform=output)
+    scores = linear_evaluation(pipe, table, labels, splits=few(60)).accuracy_mean
+    assert scores.index[[0, -1]].tolist() == ["raw features", "GRACE"]
+    alone = linear_evaluation(quick(GRACE), graph, labels, splits=few(60)).accuracy_mean
+    assert scores["raw features"] > alone["raw features"]
+
+
+def test_several_estimators_or_a_frozen_one_get_no_baselines(graph, labels):
+    union = make_union(quick(GRACE), quick(GCL))
+    with pytest.warns(UserWarning, match="holds 2 skgcl estimators"):
+        assert len(linear_evaluation(union, graph, labels, splits=few(60))) == 1
+    frozen = make_pipeline(FrozenEstimator(quick(GRACE).fit(graph)), StandardScaler())
+    assert len(linear_evaluation(frozen, graph, labels, splits=few(60))) == 1
 
 
 def test_an_inductive_estimator_is_fitted_on_each_training_part(graph, labels, trainings):
