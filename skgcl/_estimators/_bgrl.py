@@ -73,7 +73,10 @@ class BGRL(ContrastiveEstimator):
 
     def _build(self, recipe: Recipe) -> Method:
         predictor = MLPHead(
-            recipe.n_components, self.predictor_dim, activation="prelu", norm=self.predictor_norm
+            recipe.n_components,
+            hidden_dim=self.predictor_dim,
+            activation="prelu",
+            norm=self.predictor_norm,
         )
         projector = partial(MLPHead, recipe.n_components, norm=self.projector_norm)
         heads = {} if self.projector_norm == "auto" else heads_for(recipe.sample_mode, projector)

@@ -108,7 +108,7 @@ class MVGRL(ContrastiveEstimator):
     }
 
     def _diffusion(self) -> PPRDiffusion:
-        return PPRDiffusion(self.alpha, self.n_neighbors, self.tol)
+        return PPRDiffusion(self.alpha, n_neighbors=self.n_neighbors, tol=self.tol)
 
     def _views(self, augmentation: AugmentorLike | Views) -> Sequence[Augmentor]:
         first, second = super()._views(augmentation)

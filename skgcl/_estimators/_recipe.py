@@ -63,7 +63,9 @@ class Recipe:
     def residual_head(self) -> MLPHead:
         """Build the head of InfoGraph and MVGRL, as wide inside as one of the encoder's layers."""
         inner = max(self.n_components // self.n_layers, 32)
-        return MLPHead(self.n_components, inner, n_layers=3, activation="prelu", residual=True)
+        return MLPHead(
+            self.n_components, hidden_dim=inner, n_layers=3, activation="prelu", residual=True
+        )
 
 
 def heads_for(mode: str, make: Callable[[], nn.Module]) -> dict[str, Any]:

@@ -113,10 +113,15 @@ class VICReg(ContrastiveEstimator):
     _for_graphs = {"augmentation": "ND(0.1)"}
 
     def _build(self, recipe: Recipe) -> Method:
+        objective = VICRegLoss(
+            invariance_weight=self.invariance_weight,
+            variance_weight=self.variance_weight,
+            covariance_weight=self.covariance_weight,
+        )
         projector = partial(MLPHead, recipe.n_components, norm=self.projector_norm)
         model = WithinEmbedContrast(
             recipe.new_encoder(),
-            VICRegLoss(self.invariance_weight, self.variance_weight, self.covariance_weight),
+            objective,
             mode=recipe.sample_mode,
             **heads_for(recipe.sample_mode, projector),
         )

@@ -106,7 +106,9 @@ class PPRDiffusion(Diffusion, abbreviation="PPR"):
         degrees reach ``tol ** -0.5``, walks end after one hop, so lower it for dense graphs.
     """
 
-    def __init__(self, alpha: float = 0.2, n_neighbors: int | None = 32, tol: float = 1e-4) -> None:
+    def __init__(
+        self, alpha: float = 0.2, *, n_neighbors: int | None = 32, tol: float = 1e-4
+    ) -> None:
         self.alpha = alpha
         self.n_neighbors = n_neighbors
         self.tol = tol
@@ -139,7 +141,12 @@ class MarkovDiffusion(Diffusion, abbreviation="MDK"):
     """
 
     def __init__(
-        self, alpha: float = 0.05, n_steps: int = 8, n_neighbors: int | None = 32, tol: float = 1e-4
+        self,
+        alpha: float = 0.05,
+        *,
+        n_steps: int = 8,
+        n_neighbors: int | None = 32,
+        tol: float = 1e-4,
     ) -> None:
         self.alpha = alpha
         self.n_steps = n_steps

@@ -114,7 +114,8 @@ class NodeShuffling(Augmentor, abbreviation="NS"):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the same edges and shuffled features."""
-        return graph.with_feature_rows(graph._permutation_within_graphs())
+        rows = graph._permutation_within_graphs()
+        return replace(graph, _features=graph._features.take_rows(rows))
 
 
 def _mask_columns(features: Features, rates: Tensor | float) -> Features:

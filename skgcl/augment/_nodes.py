@@ -46,7 +46,7 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
         each from the start. The filling reaches as many hops further.
     """
 
-    def __init__(self, p: float = 0.2, restart: float = 0.1, walk_length: int = 32) -> None:
+    def __init__(self, p: float = 0.2, *, restart: float = 0.1, walk_length: int = 32) -> None:
         super().__init__(p)
         self.restart = restart
         self.walk_length = walk_length

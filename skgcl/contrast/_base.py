@@ -19,7 +19,7 @@ class Contrast(nn.Module):
         The network to train.
     objective : Objective
         Scores the embeddings.
-    mode : {"local-local", "global-local", "global-global"}
+    mode : {"local-local", "global-local", "global-global"}, default="local-local"
         Contrast nodes with nodes, graphs with nodes, or graphs with graphs.
     node_head : torch.nn.Module, optional
         Projects node embeddings before the objective.
@@ -34,7 +34,7 @@ class Contrast(nn.Module):
         encoder: Encoder,
         objective: nn.Module,
         *,
-        mode: str,
+        mode: str = LOCAL_LOCAL,
         node_head: nn.Module | None = None,
         graph_head: nn.Module | None = None,
     ) -> None:
@@ -46,14 +46,14 @@ class Contrast(nn.Module):
                 f"Mode {mode!r} contrasts at one scale, so the head for the other would never "
                 "run. Pass node_head for 'local-local', and graph_head for 'global-global'."
             )
-        self.branch = Branch(encoder, node_head, graph_head)
+        self._branch = Branch(encoder, node_head, graph_head)
         self.objective = objective
         self.mode = mode
 
     @property
     def encoder(self) -> Encoder:
         """The network being trained."""
-        return self.branch.encoder
+        return self._branch.encoder
 
     def after_step(self, progress: float) -> None:
         """Update what gradients do not; call it after each optimiser step.
@@ -73,5 +73,5 @@ class Contrast(nn.Module):
                 "Mode 'global-global' contrasts graphs with each other, but got only 1 graph. "
                 "Pass a collection, or use 'local-local' or 'global-local'."
             )
-        outline = self.branch.outline(first)
+        outline = self._branch.outline(first)
         return outline.n_graphs if self.mode == GLOBAL_GLOBAL else outline.n_nodes

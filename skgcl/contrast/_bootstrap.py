@@ -52,7 +52,7 @@ class BootstrapContrast(Contrast):
         check_range("momentum", momentum, 0, 1)
         self.predictor = predictor
         self.momentum = momentum
-        self.target = copy.deepcopy(self.branch).requires_grad_(False)
+        self.target = copy.deepcopy(self._branch).requires_grad_(False)
         for module in self.target.modules():
             if callable(reset := getattr(module, "reset_parameters", None)):
                 reset()
@@ -65,11 +65,11 @@ class BootstrapContrast(Contrast):
     def _predict(self, seen: GraphBatch, unseen: GraphBatch) -> Tensor:
         with torch.no_grad():
             if self.mode == GLOBAL_LOCAL:
-                targets = self.target.summaries(unseen)[self.branch.outline(seen).graph_index]
+                targets = self.target.summaries(unseen)[self._branch.outline(seen).graph_index]
             else:
                 targets = self.target.samples(unseen, self.mode)
         scale = LOCAL_LOCAL if self.mode == GLOBAL_LOCAL else self.mode
-        return self.objective(self.predictor(self.branch.samples(seen, scale)), targets)
+        return self.objective(self.predictor(self._branch.samples(seen, scale)), targets)
 
     @torch.no_grad()
     def after_step(self, progress: float) -> None:
@@ -81,5 +81,5 @@ class BootstrapContrast(Contrast):
             The share of all steps that came before this one, from 0 to 1.
         """
         pull = (1 - self.momentum) * (1 + math.cos(math.pi * progress)) / 2
-        for target, online in zip(self.target.parameters(), self.branch.parameters(), strict=True):
+        for target, online in zip(self.target.parameters(), self._branch.parameters(), strict=True):
             target.lerp_(online, pull)

@@ -41,9 +41,9 @@ class SingleBranchContrast(Contrast):
 
     def forward(self, view: GraphBatch, *summary_views: GraphBatch) -> Tensor:
         """Return the loss. Given `summary_views`, the sum of their summaries is the anchor."""
-        scales = self.branch.across_scales(view)
+        scales = self._branch.across_scales(view)
         if summary_views:
-            summaries = [self.branch.summaries(other) for other in summary_views]
+            summaries = [self._branch.summaries(other) for other in summary_views]
             scales = scales._replace(summaries=torch.stack(summaries).sum(dim=0))
         return self.objective(*scales)
 
@@ -102,16 +102,16 @@ class DualBranchContrast(Contrast):
                     "'global-local' does not have. Leave it at None."
                 )
         self.n_negatives = n_negatives
-        self.second_branch = None
+        self._second_branch = None
         if second_encoder is not None:
-            self.second_branch = Branch(second_encoder, node_head, graph_head)
+            self._second_branch = Branch(second_encoder, node_head, graph_head)
 
     def forward(self, first: GraphBatch, second: GraphBatch) -> Tensor:
         """Return the loss for two views of one batch."""
         n_samples = self._count_samples(first, second)
-        second_branch = self.second_branch or self.branch
+        second_branch = self._second_branch or self._branch
         if self.mode == GLOBAL_LOCAL:
-            one, other = self.branch.across_scales(first), second_branch.across_scales(second)
+            one, other = self._branch.across_scales(first), second_branch.across_scales(second)
             forth = self.objective(*other._replace(summaries=one.summaries))
             back = self.objective(*one._replace(summaries=other.summaries))
             return (forth + back) / 2
@@ -119,7 +119,7 @@ class DualBranchContrast(Contrast):
         if self.n_negatives is not None and self.n_negatives + 1 < n_samples:
             rows = torch.randperm(n_samples, device=first.device)[: self.n_negatives + 1]
         return self.objective(
-            self.branch.samples(first, self.mode, rows),
+            self._branch.samples(first, self.mode, rows),
             second_branch.samples(second, self.mode, rows),
         )
 
@@ -133,7 +133,7 @@ class WithinEmbedContrast(Contrast):
         The network to train.
     objective : Objective
         An objective on the embedding's columns.
-    mode : {"local-local", "global-global"}
+    mode : {"local-local", "global-global"}, default="local-local"
         Match nodes with nodes, or graphs with graphs.
     node_head : torch.nn.Module, optional
         Projects node embeddings before the objective.
@@ -146,4 +146,4 @@ class WithinEmbedContrast(Contrast):
     def forward(self, first: GraphBatch, second: GraphBatch) -> Tensor:
         """Return the loss for two views of one batch."""
         self._count_samples(first, second)
-        return self.objective(*(self.branch.samples(view, self.mode) for view in (first, second)))
+        return self.objective(*(self._branch.samples(view, self.mode) for view in (first, second)))

@@ -196,11 +196,6 @@ class GraphBatch:
         _check_shape("scale", scale, (self.n_features,))
         return replace(self, _features=self._features.scale_columns(scale))
 
-    def with_feature_rows(self, rows: Tensor) -> GraphBatch:
-        """Return a view in which node i has the features of node ``rows[i]``, without a copy."""
-        _check_shape("rows", rows, (self.n_nodes,))
-        return replace(self, _features=self._features.take_rows(rows))
-
     def with_edge_weight(self, edge_weight: Tensor) -> GraphBatch:
         """Return a view with other non-negative edge weights; 0 removes an edge."""
         _check_shape("edge_weight", edge_weight, tuple(self.edge_weight.shape))

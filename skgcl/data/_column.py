@@ -40,7 +40,7 @@ def column_as_nodes(X: Any) -> Nodes:
                 "column from one, as in table['node'] = graph.nodes.loc[table['id']]."
             )
     ids = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
-    return Nodes(cells[0].graph, [cell.position for cell in cells], ids)
+    return Nodes(cells[0].graph, [cell.position for cell in cells], ids=ids)
 
 
 def _object_columns(X: Any) -> list[Any]:

@@ -41,7 +41,7 @@ class Graphs(Prepacked):
     Graph(n_nodes=4, n_edges=8, n_features=0)
     """
 
-    def __init__(self, graphs: Any, ids: Any = None) -> None:
+    def __init__(self, graphs: Any, *, ids: Any = None) -> None:
         if isinstance(graphs, Graphs):
             self._refer(graphs._whole, graphs._positions, graphs._ids if ids is None else ids)
             return

@@ -69,7 +69,7 @@ class Nodes:
     2        c      7  Node('c')
     """
 
-    def __init__(self, graph: Graph, positions: Any, ids: Any = None) -> None:
+    def __init__(self, graph: Graph, positions: Any, *, ids: Any = None) -> None:
         positions = np.array(from_tensor(positions))
         if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
             raise ValueError(
@@ -131,7 +131,7 @@ class Nodes:
                     f"shape {key.shape}. To select by id, use nodes.loc[ids]."
                 )
         ids = None if self._ids is None else self._ids[key]
-        return Nodes(self._graph, self._positions[key], ids)
+        return Nodes(self._graph, self._positions[key], ids=ids)
 
     def __iter__(self) -> Iterator[Node]:
         return (Node(self._graph, position) for position in self._positions.tolist())

@@ -20,7 +20,7 @@ from skgcl._sklearn_compat import Interval, validate_params
 from skgcl._training._device import resolve_device
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class TorchLogisticRegression(ClassifierMixin, BaseEstimator):
     """L2-penalised logistic regression, solved by L-BFGS on a GPU or the CPU.
 

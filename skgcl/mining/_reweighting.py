@@ -78,7 +78,7 @@ class Hardness(Debiased):
         The probability that a negative shares the anchor's class.
     """
 
-    def __init__(self, beta: float = 1.0, tau_plus: float = 0.1) -> None:
+    def __init__(self, *, beta: float = 1.0, tau_plus: float = 0.1) -> None:
         super().__init__(tau_plus)
         self.beta = beta
 

@@ -1,10 +1,9 @@
-"""Graph encoders, readouts and heads, as plain torch modules."""
+"""Graph encoders and heads, as plain torch modules."""
 
 from skgcl.nn._base import Encoder
 from skgcl.nn._encoders import GAT, GCN, GIN, GINE, MLP, GraphSAGE
 from skgcl.nn._heads import MLPHead
 from skgcl.nn._pyg import PyGEncoder
-from skgcl.nn._readout import Readout
 
 __all__ = [
     "GAT",
@@ -16,5 +15,4 @@ __all__ = [
     "GraphSAGE",
     "MLPHead",
     "PyGEncoder",
-    "Readout",
 ]

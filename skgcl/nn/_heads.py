@@ -28,8 +28,8 @@ class MLPHead(nn.Module):
     def __init__(
         self,
         width: int,
-        hidden_dim: int | None = None,
         *,
+        hidden_dim: int | None = None,
         n_layers: int = 2,
         activation: str = "relu",
         norm: str | None = None,

@@ -23,7 +23,7 @@ class PyGEncoder(Encoder):
         How a graph's nodes are pooled.
     """
 
-    def __init__(self, module: nn.Module, readout: str = "sum") -> None:
+    def __init__(self, module: nn.Module, *, readout: str = "sum") -> None:
         super().__init__(readout)
         if any(getattr(layer, "cached", False) is True for layer in module.modules()):
             raise ValueError(

@@ -69,10 +69,10 @@ class VICRegLoss(Objective):
 
     def __init__(
         self,
+        *,
         invariance_weight: float = 25.0,
         variance_weight: float = 25.0,
         covariance_weight: float = 1.0,
-        *,
         eps: float = 1e-4,
     ) -> None:
         super().__init__()

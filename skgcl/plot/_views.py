@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
@@ -59,20 +60,14 @@ class ViewsDisplay:
     ['original', 'EdgeRemoving(p=0.3)', 'NodeDropping(p=0.1)']
     """
 
-    def __init__(
-        self,
-        *,
-        excerpts: Sequence[Excerpt],
-        titles: Sequence[str],
-        positions: np.ndarray,
-        coordinates: np.ndarray,
-        y: Any = None,
-    ) -> None:
-        self._excerpts = excerpts
-        self.titles = titles
-        self.positions = positions
-        self.coordinates = coordinates
-        self.y = y
+    positions: np.ndarray
+    coordinates: np.ndarray
+    titles: list[str]
+    _excerpts: list[Excerpt]
+    _labels: pd.Series | None
+
+    def __init__(self) -> None:
+        raise TypeError("Make a ViewsDisplay with from_augmentation or from_estimator.")
 
     @classmethod
     def from_estimator(cls, estimator: Any, graph: Any, y: Any = None, **options: Any) -> Self:
@@ -150,13 +145,11 @@ class ViewsDisplay:
         labels = None if y is None else as_labels(y, graph.n_nodes).iloc[positions]
         excerpts = cut_views(graph, augmentors, positions, int(random_state))
         part = f"\n{len(positions)} of {graph.n_nodes} nodes" * (len(positions) < graph.n_nodes)
-        return cls(
-            excerpts=excerpts,
-            titles=[f"original{part}", *map(_title, augmentors)],
-            positions=positions,
-            coordinates=lay_out(excerpts[0].weights, int(random_state)),
-            y=labels,
-        ).plot(ax)
+        display = cls.__new__(cls)
+        display._excerpts, display._labels, display.positions = excerpts, labels, positions
+        display.titles = [f"original{part}", *map(_title, augmentors)]
+        display.coordinates = lay_out(excerpts[0].weights, int(random_state))
+        return display.plot(ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
         """Draw the panels.
@@ -175,8 +168,8 @@ class ViewsDisplay:
         self.figure_ = ax.figure
         ax.set_axis_off()
         colors = np.tile(to_rgba("C0"), (len(self.positions), 1))
-        if self.y is not None:
-            colors = color_classes(as_labels(self.y, len(colors)), ax)
+        if self._labels is not None:
+            colors = color_classes(self._labels, ax)
         self.axes_ = []
         keys: dict[str, Any] = {}
         for place, (view, title) in enumerate(zip(self._excerpts, self.titles, strict=True)):

@@ -1,7 +1,7 @@
 """Table rows as the nodes of a neighbour graph."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -58,6 +58,7 @@ class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_
     """
 
     n_neighbors: int = 10
+    _: KW_ONLY
     metric: Any = "euclidean"
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -114,7 +115,7 @@ class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_
         positions[new] = self.graph_.n_nodes + np.arange(len(new))
         graph = self._extend(rows[new]) if len(new) else self.graph_
         ids = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(positions))
-        return Nodes(graph, positions, ids)
+        return Nodes(graph, positions, ids=ids)
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Let a pipeline choose its output type; nodes carry their ids on to the next step.

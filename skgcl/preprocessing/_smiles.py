@@ -21,7 +21,7 @@ _ATOM_FEATURES = (
 )  # fmt: skip
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(kw_only=True, eq=False, repr=False)
 class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn SMILES strings into molecular graphs, with the features of the Open Graph Benchmark.
 

@@ -22,7 +22,7 @@ def test_markov_equals_its_series(graph, alpha, n_steps):
     batch = GraphBatch.from_graphs(graph)
     powers = [plain_walk(batch).matrix_power(power).float() for power in range(n_steps + 1)]
     expected = alpha * powers[0] + (1 - alpha) / n_steps * sum(powers[1:])
-    diffusion = MarkovDiffusion(alpha, n_steps, n_neighbors=None, tol=1e-9)
+    diffusion = MarkovDiffusion(alpha, n_steps=n_steps, n_neighbors=None, tol=1e-9)
     assert_close(dense_adjacency(diffusion(batch)), expected)
 
 

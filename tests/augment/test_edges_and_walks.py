@@ -60,7 +60,7 @@ def test_every_missing_edge_can_be_added_and_a_complete_graph_gets_none():
 @pytest.mark.parametrize(("p", "size"), [(0.2, 16), (0.75, 5), (1, 1)])
 def test_a_walk_on_a_path_reaches_the_requested_size_in_one_piece(p, size, restart):
     batch = GraphBatch.from_graphs([nx.path_graph(20)] * 100)
-    kept = RWSampling(p, restart)(batch).node_mask.view(100, 20)
+    kept = RWSampling(p, restart=restart)(batch).node_mask.view(100, 20)
     assert (kept.sum(dim=1) == size).all()
     assert (kept.int().diff(prepend=torch.zeros(100, 1)) == 1).sum(dim=1).eq(1).all()
     assert kept[:, 0].any()

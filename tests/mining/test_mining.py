@@ -13,7 +13,7 @@ from tests.formulas import both_ways, plain_infonce, plain_jsd, plain_triplet, t
 from tests.helpers import assert_same_value_and_gradient
 
 reweightings = st.builds(Debiased, st.sampled_from([0, 0.1, 0.9])) | st.builds(
-    Hardness, st.sampled_from([0, 0.5, 2]), st.sampled_from([0, 0.1, 0.9])
+    Hardness, beta=st.sampled_from([0, 0.5, 2]), tau_plus=st.sampled_from([0, 0.1, 0.9])
 )
 STRATEGIES = [Debiased(), Hardness(), HardMixing(), Ring()]
 
@@ -61,9 +61,9 @@ def test_reweighted_jsd_matches_its_formula(views, mining, intra_view):
 @pytest.mark.parametrize("cls", [InfoNCELoss, JSDLoss])
 def test_each_strategy_has_a_setting_that_changes_nothing_and_hardness_is_harder(cls):
     views = torch.randn(2, 12, 4).double()
-    for neutral in (Debiased(0), Hardness(0, 0), Ring(0, 100)):
+    for neutral in (Debiased(0), Hardness(beta=0, tau_plus=0), Ring(0, 100)):
         torch.testing.assert_close(cls(mining=neutral)(*views), cls()(*views))
-    assert cls(mining=Hardness(1, 0))(*views) > cls()(*views)
+    assert cls(mining=Hardness(beta=1, tau_plus=0))(*views) > cls()(*views)
 
 
 @pytest.mark.parametrize(("cls", "plain", "similarity"), OBJECTIVES)

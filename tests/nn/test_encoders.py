@@ -9,8 +9,9 @@ from torch_geometric.utils import scatter
 
 from skgcl.augment import EdgeRemoving, FeatureMasking, NodeDropping, NodeShuffling
 from skgcl.data import GraphBatch
-from skgcl.nn import GAT, GCN, GIN, GINE, MLP, GraphSAGE, MLPHead, Readout
+from skgcl.nn import GAT, GCN, GIN, GINE, MLP, GraphSAGE, MLPHead
 from skgcl.nn._layers import PReLU
+from skgcl.nn._readout import Readout
 from tests.helpers import assert_same_value_and_gradient, collections, dense_adjacency, graphs
 
 any_graph = graphs() | graphs(sparse=True)

@@ -150,7 +150,8 @@ def test_vicreg_matches_its_formula(views):
         covariance = sum((off_diagonal(z.T.cov()) ** 2).sum() / z.shape[1] for z in (first, second))
         return 2 * ((first - second) ** 2).mean() + 3 * variance + 5 * covariance
 
-    assert_same_value_and_gradient(VICRegLoss(2, 3, 5), plain, views)
+    loss = VICRegLoss(invariance_weight=2, variance_weight=3, covariance_weight=5)
+    assert_same_value_and_gradient(loss, plain, views)
 
 
 @given(two_views())

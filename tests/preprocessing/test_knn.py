@@ -18,7 +18,7 @@ TRAIN, NEW = np.split(np.random.default_rng(0).normal(size=(50, 4)), [40])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_training_rows_form_the_symmetric_neighbour_graph(metric):
     expected = kneighbors_graph(TRAIN, 3, metric=metric).toarray()
-    graph = KNNGraph(3, metric).fit_transform(TRAIN).graph
+    graph = KNNGraph(3, metric=metric).fit_transform(TRAIN).graph
     assert_array_equal(graph.adjacency.toarray(), np.maximum(expected, expected.T))
     assert_allclose(graph.features, TRAIN, rtol=1e-6)
 
