@@ -55,6 +55,7 @@ CASES = {
         GCL(
             **TINY,
             hidden_dim=4,
+            n_layers=2,
             objective=InfoNCELoss(0.3, mining=Ring()),
             augmentation=Views(Compose([EdgeRemoving(0.1), "FM"]), None),
         ),
