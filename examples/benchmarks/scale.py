@@ -82,7 +82,9 @@ CASES: dict[str, Callable[[argparse.Namespace], Figures]] = {
     "physics-grace": partial(
         on_benchmark, "Physics", GRACE(n_negatives=None, max_epochs=2, random_state=0)
     ),
-    "physics-mvgrl": partial(on_benchmark, "Physics", MVGRL(max_epochs=5, batch_size=None, random_state=0)),
+    "physics-mvgrl": partial(
+        on_benchmark, "Physics", MVGRL(max_epochs=5, batch_size=None, random_state=0)
+    ),
     "dblp": on_dblp,
     "generated-300k": partial(on_generated, 300_000),
     "generated-3m": partial(on_generated, 3_000_000),

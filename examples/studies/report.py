@@ -127,7 +127,9 @@ def grid(name: str, with_keys: bool = False) -> pd.DataFrame:
         return ", ".join(f"`{k}={v}`" if with_keys else v for k, v in pairs) or "defaults"
 
     labels = table.loc[:, varies].apply(label, axis=1)
-    result = pivot(rows.assign(label=labels.reindex(rows.index).fillna(rows["kind"])), "label", "title")
+    result = pivot(
+        rows.assign(label=labels.reindex(rows.index).fillna(rows["kind"])), "label", "title"
+    )
     if name in STUDY:
         result["published"] = pd.Series(STUDY[name], labels.unique()).map("{:.2f}".format)
     return result.rename_axis("" if with_keys else ", ".join(varies.index[varies]))

@@ -31,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         except Exception as error:
             if arguments.traceback:
                 raise
-            tell(f"error: {describe(error)}")
+            # A study's settings are keys of its config, which have no flags.
+            tell(f"error: {describe(error, with_flags=arguments.run is not _study.run)}")
             return 1
     return 0
 

@@ -59,7 +59,7 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     tell(f"warning: {_with_flags(str(message))}")
 
 
-def describe(error: Exception) -> str:
+def describe(error: Exception, with_flags: bool) -> str:
     """Say what went wrong."""
     if isinstance(error, OutOfMemory):
         return f"{error} Use --set KEY=VALUE."
@@ -68,7 +68,7 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, ValueError | OSError | ImportError):
-        return _with_flags(str(error))
+        return _with_flags(str(error)) if with_flags else str(error)
     return f"{type(error).__name__}: {error} (--traceback shows where)"
 
 

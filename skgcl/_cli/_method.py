@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
@@ -16,6 +17,7 @@ from skgcl.data._reading._names import plain
 
 TRAINING_FLAGS = ("method", "set", "n_components", "max_epochs", "random_state", "checkpoint")
 _METHODS = sorted(method.__name__.lower() for method in ESTIMATORS)
+_OUTER_COMMA = re.compile(r",(?![^(\[]*[)\]])")
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -73,11 +75,17 @@ def make_estimator(arguments: Namespace) -> GraphTransformer:
 
 
 def assignment(text: str) -> tuple[str, Any]:
-    """Read ``KEY=VALUE``, where the value is a Python literal or else a string."""
+    """Read ``KEY=VALUE``, where the value is a Python literal, a list, or else a string."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not key or not equals:
         raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
+    return key, _value(value)
+
+
+def _value(text: str) -> Any:
     try:
-        return key, ast.literal_eval(value)
+        return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError):
-        return key, _WORDS.get(value.lower(), value)
+        if text.startswith("[") and text.endswith("]"):  # A shell may have taken the quotes.
+            return [_value(item.strip()) for item in _OUTER_COMMA.split(text[1:-1])]
+        return _WORDS.get(text.lower(), text)

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from sklearn.model_selection import ParameterGrid
 from tqdm import tqdm
 
 from skgcl._cli._messages import tell
@@ -52,6 +53,11 @@ def run(arguments: Namespace) -> None:
     trials, refusals = plan(config, arguments.config.parent, arguments.data_home)
     if refusals:
         tell(f"{len(refusals)} cells make no sense and are left out. The first: {refusals[0]}")
+    if config.protocol.splits == "folds" and len(ParameterGrid(config.grid)) > 1:
+        tell(
+            "warning: every fold both validates and tests, so the best cell's test score is "
+            "optimistic. Choose among cells on other data."
+        )
     table = ResultTable(arguments.output or Path(f"{arguments.config.stem}.csv"))
     missing = unfinished(trials, table)
     if config.description:
@@ -70,7 +76,7 @@ def run(arguments: Namespace) -> None:
     results = table.read().loc[[trial.description["trial"] for trial in trials]]
     if n_old := (results["versions"] != library_versions()).sum():
         tell(f"warning: {n_old} trials ran with other library versions. See {table.path}.")
-    has_failed = results["error"] != ""
+    has_failed = results["test"].isna()
     print(format_summary(summarize(results[~has_failed])))
     if arguments.plots is not None:
         from skgcl._cli._study_plots import write_plots

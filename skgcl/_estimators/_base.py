@@ -211,10 +211,12 @@ class ContrastiveEstimator(GraphTransformer):
         key = FitKey(type(self).__name__, params, samples, device)
         run = Run(samples, params, self._views(settings["augmentation"]), device, budget, key)
 
-        def fit() -> Fitted:
-            return run.fit(self._build, self._draw_seed(), task)
+        reuse = obstacle_to_reuse(self) is None
 
-        fitted = fit() if obstacle_to_reuse(self) else reuse_or_train(key, self.memory, budget, fit)
+        def fit() -> Fitted:
+            return run.fit(self._build, self._draw_seed(), task, reuse)
+
+        fitted = reuse_or_train(key, self.memory, budget, fit) if reuse else fit()
         for message in fitted.concerns(samples):
             warn(message)
         return fitted

@@ -59,6 +59,7 @@ class Blend:
             for start in range(0, len(rows), ROWS_AT_ONCE):
                 piece = slice(start, start + ROWS_AT_ONCE)
                 embedding[piece] += _scaled(rows[piece], self.scalers[name]) @ axes
+            del rows
         return np.asarray(embedding)
 
 

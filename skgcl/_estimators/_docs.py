@@ -39,8 +39,8 @@ max_epochs : int or "auto", default="auto"
     The number of passes over the data; 0 gives the untrained encoder. With mini-batches of nodes,
     ``"auto"`` is shortened to three steps for each epoch in the table, or to one epoch.
 max_steps : int, None or "auto", default="auto"
-    A budget of optimiser steps, rounded up to whole epochs, so that time does not grow with the
-    data. The table's budget holds only while `max_epochs` is ``"auto"``.
+    A budget of optimiser steps, rounded up to whole epochs. Training ends at this or `max_epochs`,
+    whichever comes first; if you set only one of the two, the other is lifted.
 learning_rate : float or "auto", default="auto"
     The optimiser's step size.
 weight_decay : float, default={weight_decay}
@@ -48,7 +48,8 @@ weight_decay : float, default={weight_decay}
 batch_size : int, None or "auto", default="auto"
     The most graphs or nodes in a step, at least 2; None for all. Nodes come with a sample of their
     neighbourhood. On one graph, ``"auto"`` is 1024 if a whole step exceeds `memory_budget`, or if
-    the table below names that size and it is the faster way.
+    the table below names that size and the graph is large enough to gain: over 4,096 nodes for one
+    layer, and four times as many for each further one.
 fanout : int, list of int, None or "auto", default="auto"
     In mini-batches of nodes, how many neighbours a node draws, or that for each hop; None for all.
     ``"auto"`` is 32 for one hop, 14 for two and 6 for three.

@@ -44,10 +44,8 @@ def plan_batches(
     if batch_size == "auto":
         needs = bytes_to_train_whole(graph, given["n_components"], settings)
         is_forced = needs > budget or given["data_parallel"]
-        is_faster = settings["batch_size"] and _is_worth_sampling(graph, settings, views)
-        batch_size = (
-            (settings["batch_size"] or _AUTO_BATCH_SIZE) if is_forced or is_faster else None
-        )
+        is_wanted = is_forced or _is_worth_sampling(graph, given | settings, views)
+        batch_size = _AUTO_BATCH_SIZE if is_wanted else None
     if not given["data_parallel"] and (batch_size or math.inf) >= graph.n_nodes:
         return {"batch_size": None}
     encoder = settings["encoder"]
@@ -58,6 +56,15 @@ def plan_batches(
             "which may exceed memory_budget. Use a built-in encoder if it runs out of memory."
         )
     batch_size = batch_size or graph.n_nodes
+    if (
+        given["batch_size"] == "auto"
+        and batch_size < graph.n_nodes
+        and _wants_more_negatives(given, batch_size)
+    ):
+        warn(
+            f"n_negatives={given['n_negatives']} is cut to the {batch_size - 1} other nodes of a "
+            "mini-batch, as the whole graph exceeds memory_budget. Raise that, or set batch_size."
+        )
     return {"batch_size": batch_size, "fanout": _fanouts(given["fanout"], settings)}
 
 
@@ -81,14 +88,19 @@ def plan_epochs(
 
 def _is_worth_sampling(graph: Graph, settings: dict[str, Any], views: Sequence[Augmentor]) -> bool:
     """Tell whether a mini-batch's step is the cheaper one, and these settings allow it."""
-    if isinstance(settings["encoder"], nn.Module):
+    if settings["batch_size"] is None or isinstance(settings["encoder"], nn.Module):
+        return False
+    if _wants_more_negatives(settings, _AUTO_BATCH_SIZE):
         return False
     # In mini-batches, a diffusion cannot follow another change of the graph.
-    later = [step for view in views for step in list(walk(view))[1:]]
-    n_batches = graph.n_nodes / settings["batch_size"]
-    return n_batches > _WHOLE_UP_TO ** settings["n_layers"] and not any(
-        isinstance(step, Diffusion) for step in later
-    )
+    if any(isinstance(step, Diffusion) for view in views for step in list(walk(view))[1:]):
+        return False
+    return graph.n_nodes > _AUTO_BATCH_SIZE * _WHOLE_UP_TO ** settings["n_layers"]
+
+
+def _wants_more_negatives(params: dict[str, Any], batch_size: int) -> bool:
+    count = params.get("n_negatives", "auto")
+    return count != "auto" and (count is None or count >= batch_size)
 
 
 def _fanouts(fanout: Any, settings: dict[str, Any]) -> tuple[int | None, ...]:

@@ -3,7 +3,9 @@
 import copy
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -16,7 +18,7 @@ from skgcl._estimators._input import Samples
 from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl._estimators._rank import describe_collapse
 from skgcl._estimators._recipe import Recipe
-from skgcl._estimators._reuse import FitKey, checkpoint_path
+from skgcl._estimators._reuse import FitKey, checkpoint_path, reuse_or_train
 from skgcl._estimators._task import Task
 from skgcl._training._checkpoint import remove_checkpoint
 from skgcl._training._heap import keeping_freed_memory
@@ -31,6 +33,8 @@ from skgcl.data._loader import ALONE, Shard
 from skgcl.data._node_loader import NodeLoader
 from skgcl.nn import Encoder
 
+_AFTER_TRAINING = {"n_hops", "own_weight", "feature_weight", "scale_output"}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -44,15 +48,40 @@ class Run:
     budget: float
     key: FitKey
 
-    def fit(self, build: Callable[[Recipe], Method], seed: int, task: Task) -> Fitted:
-        """Learn the encoding, train the method that `build` assembles, and learn the scale."""
+    def fit(self, build: Callable[[Recipe], Method], seed: int, task: Task, reuse: bool) -> Fitted:
+        """Train the method that `build` assembles, and learn the steps that follow its encoder.
+
+        With `reuse`, fits on one graph that differ only in those steps share their training.
+        """
+        checkpoint = checkpoint_path(self.params["checkpoint"], self.key)
+        shard = (
+            join_processes(self.device, self.key.whole) if self.params["data_parallel"] else None
+        )
+        training = partial(self._train, build, seed, task, checkpoint, shard)
+        if reuse:
+            before = {
+                key: value for key, value in self.params.items() if key not in _AFTER_TRAINING
+            }
+            key = FitKey(self.key.name, before, self.samples, self.device)
+            training = partial(reuse_or_train, key, None, self.budget, training)
+        fitted = self._finish(*training())
+        if checkpoint is not None and (shard or ALONE).rank == 0:
+            remove_checkpoint(checkpoint)
+        return fitted
+
+    def _train(
+        self,
+        build: Callable[[Recipe], Method],
+        seed: int,
+        task: Task,
+        checkpoint: Path | None,
+        shard: Shard | None,
+    ) -> tuple[GraphEncoding, Encoder, History]:
         params, device, precision = self.params, self.device, self.params["precision"]
-        checkpoint = checkpoint_path(params["checkpoint"], self.key)
         with_edge_attr = self.samples.has_edge_attr and reads_edge_attr(params["encoder"])
         graph = self.samples.packed.graph
         encoding = GraphEncoding.learn(graph, params["feature_scaling"], with_edge_attr)
         recipe = self._recipe(encoding)
-        shard = join_processes(device, self.key.whole) if params["data_parallel"] else None
         with seeded(seed, device), self._allocation():
             # Built on the CPU, so that a seed gives the same initial weights on every device.
             with torch.device("cpu"):
@@ -75,10 +104,7 @@ class Run:
                 precision=precision if is_available(precision, device) else "float32",
                 shard=shard,
             )
-        fitted = self._finish(encoding, encoder, history)
-        if checkpoint is not None and (shard or ALONE).rank == 0:
-            remove_checkpoint(checkpoint)
-        return fitted
+        return encoding, encoder, history
 
     def _recipe(self, encoding: GraphEncoding) -> Recipe:
         known: dict[str, Any] = self.params | {
@@ -118,8 +144,12 @@ class Run:
                     rows = fitted.calibrate_blend(*place, {"encoder": 1.0} | weights)
                 else:
                     rows = fitted.calibrate(*place, params["scale_output"])
+                fitted.collapse = describe_collapse(rows)
+                if fitted.collapse and weights and n_hops:
+                    # Hops even out a dense graph's rows, which the other parts make up for.
+                    rows = replace(fitted, n_hops=0).calibrate(*place, scale_output=False)
+                    fitted.collapse = describe_collapse(rows)
         except Overflow:
             symptom = "the embedding overflowed to infinity or NaN"
             raise diverged(symptom, self.params["learning_rate"]) from None
-        fitted.collapse = describe_collapse(rows)
         return fitted

@@ -1,5 +1,6 @@
 """A study's config: a TOML file, with its reduced size and the user's changes laid over it."""
 
+import copy
 import difflib
 import tomllib
 from collections.abc import Collection, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from skgcl._part import check_choice, check_count
+from skgcl.data._reading._names import plain
 
 BASELINES = ("raw features", "FeaturePropagation", "untrained")
 
@@ -31,6 +33,8 @@ class Protocol:
         _check_type("protocol.refit", self.refit, bool, "true or false")
         _check_type("protocol.metric", self.metric, str | None, "one metric's name")
         _check_type("protocol.param_grid", self.param_grid, dict | None, "a table of lists")
+        _check_type("protocol.random_state", self.random_state, int | None, "an integer")
+        _check_lists("protocol.param_grid", self.param_grid or {})
         idle = {"random": [], "folds": ["train_size", "test_size"], "official": list(self.sizes)}
         for name in self.sizes.keys() & idle[self.splits]:
             raise ValueError(
@@ -70,16 +74,22 @@ class Config:
             raise ValueError(f"{path} is not TOML in UTF-8: {error}. Correct it.") from None
         check_keys(content, [*_names(cls), "reduced"], str(path))
         smaller = content.pop("reduced", None)
+        named = [name for name in _listed(content.get("dataset")) if isinstance(name, str)]
         if reduced and smaller is None:
             raise ValueError(f"{path} has no [reduced] table. Leave --reduced out.")
         if smaller is not None:  # Checked even if it is not used.
             _check_type("reduced", smaller, dict, "a table")
-            small = content | smaller | _merged(content, smaller, ["params", "protocol", "data"])
-            cls._from_table(small)
+            small = _reduce(content, smaller)
+            named += cls._from_table(small).dataset
             content = small if reduced else content
         for key, value in changes:
             _change(content, key, _with_nones(value))
-        return cls._from_table(content)
+        config = cls._from_table(content)
+        check_keys(config.data, {*named, *config.dataset}, "data, which names the data sets")
+        for name in set(config.dataset) - set(config.data):
+            for key in (key for key in config.data if plain(key) == plain(name)):
+                raise ValueError(f"The data set {name!r} would miss data.{key}. Spell it {key!r}.")
+        return config
 
     @classmethod
     def _from_table(cls, content: dict[str, Any]) -> Self:
@@ -88,8 +98,8 @@ class Config:
         for name, example in [("dataset", "Cora"), ("estimator", "GRACE")]:
             if not content.get(name):
                 raise ValueError(f'The config names no {name}. Add one: {name} = "{example}".')
-        if isinstance(content.get("baselines"), bool):
-            content["baselines"] = list(BASELINES) * content["baselines"]
+        if isinstance(content.get("baselines", ""), bool | None):
+            content["baselines"] = list(BASELINES) if content["baselines"] else []
         kinds = {"dataset": str, "estimator": str, "baselines": str, "grid": dict, "seeds": int}
         for name in kinds.keys() & content.keys():
             noun = {str: "a name", dict: "a table", int: "an integer"}[kinds[name]]
@@ -112,12 +122,14 @@ class Config:
         for name, source in self.data.items():
             _check_type(f"data.{name}", source, dict, "a table")
             _check_type(f"data.{name}.params", source.get("params", {}), dict, "a table")
-        for name, values in (item for grid in self.grid for item in grid.items()):
-            if not isinstance(values, list) or not values:
-                raise ValueError(
-                    f"grid.{name} must be a list of values, got {values!r}. Put a single value in "
-                    "brackets, or under params."
-                )
+            for key in source.get("params", {}):
+                if all(key in grid for grid in self.grid):
+                    raise ValueError(
+                        f"data.{name}.params.{key} would never hold, since the grid sets it. "
+                        "Remove one of them."
+                    )
+        for grid in self.grid:
+            _check_lists("grid", grid)
 
 
 def check_keys(given: Collection[str], known: Collection[str], place: str) -> None:
@@ -130,16 +142,13 @@ def check_keys(given: Collection[str], known: Collection[str], place: str) -> No
 
 def _change(content: dict[str, Any], key: str, value: Any) -> None:
     *parents, name = key.split(".")
-    grids = [grid for grid in _listed(content.get("grid", [])) if isinstance(grid, dict)]
     if not parents and name not in _names(Config):
         raise ValueError(
             f"--set {key}: unknown key. Choose from {_names(Config)}, or write params.{key} for "
             "an estimator's parameter."
         )
-    if parents == ["params"]:  # The new value is to hold everywhere.
-        sources = content.get("data", {}).values()
-        for table in (*grids, *(source.get("params", {}) for source in sources)):
-            table.pop(name, None)
+    if parents == ["params"]:
+        _drop_overrides(content, name)
     tables = [content]
     for parent in parents:
         tables = [each for table in tables for each in _listed(table.setdefault(parent, {}))]
@@ -147,6 +156,24 @@ def _change(content: dict[str, Any], key: str, value: Any) -> None:
             raise ValueError(f"--set {key}: {parent} is not a table, so it has no keys.")
     for table in tables:
         table[name] = value
+
+
+def _reduce(content: dict[str, Any], smaller: dict[str, Any]) -> dict[str, Any]:
+    content = copy.deepcopy(content)
+    _check_type("reduced.params", smaller.get("params", {}), dict, "a table")
+    for name in smaller.get("params", {}):
+        _drop_overrides(content, name)
+    return content | smaller | _merged(content, smaller, ["params", "protocol", "data"])
+
+
+def _drop_overrides(content: dict[str, Any], name: str) -> None:
+    """Let the value of a parameter under ``params`` hold in every cell and on every data set."""
+    data = content.get("data")
+    sources = data.values() if isinstance(data, dict) else []
+    own = [source.get("params") for source in sources if isinstance(source, dict)]
+    for table in (*_listed(content.get("grid")), *own):
+        if isinstance(table, dict):
+            table.pop(name, None)
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
@@ -175,3 +202,11 @@ def _names(cls: Any) -> list[str]:
 def _check_type(name: str, value: Any, kind: Any, expected: str) -> None:
     if not isinstance(value, kind):
         raise ValueError(f"{name} must be {expected}, got {value!r}.")
+
+
+def _check_lists(place: str, grid: dict[str, Any]) -> None:
+    for name, values in grid.items():
+        if not isinstance(values, list) or not values:
+            raise ValueError(
+                f"{place}.{name} must be a list of values, got {values!r}. Put them in brackets."
+            )

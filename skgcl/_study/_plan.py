@@ -1,10 +1,12 @@
 """From a config to its trials, with every mistake found before any training."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from skgcl._estimators._base import ContrastiveEstimator
@@ -13,7 +15,7 @@ from skgcl._estimators._methods import find_estimator
 from skgcl._part import PairingError
 from skgcl._sklearn_compat import validate_params
 from skgcl._study._config import Config, check_keys
-from skgcl._study._source import Source, read
+from skgcl._study._source import Source, check_source, read
 from skgcl._study._trial import Trial, make_estimator, prepare_scoring
 from skgcl._training._device import resolve_device
 from skgcl.evaluation._linear import SHARED_WITH_BASELINES
@@ -29,6 +31,8 @@ class Plan(NamedTuple):
 def plan(config: Config, folder: Path, data_home: str | None) -> Plan:
     """List the trials in order. Files are looked for in `folder`, and then in the data home."""
     _check_parameter_names(config)
+    for name, table in config.data.items():
+        check_source(name, table)
     trials: dict[str, Trial] = {}
     refusals: list[str] = []
     for name in config.dataset:
@@ -48,14 +52,19 @@ def _trials_on(
     _, _, probe, _ = prepare_scoring(dataset, config.protocol)
     known = probe.estimator.get_params()
     check_keys(config.protocol.param_grid or {}, known, "protocol.param_grid")
+    for cell in probe.grid:
+        validate_params(clone(probe.estimator).set_params(**cell))
     samples = as_samples(dataset.X)
 
     def is_valid(estimator: str, cell: dict[str, Any]) -> bool:
         try:
             model = make_estimator(estimator, cell)
             validate_params(model)
-            resolve_device(model.device)
-            model._settings(samples.are_graphs, samples.has_edge_attr)
+            budget = model._budget(resolve_device(model.device))
+            with warnings.catch_warnings(action="ignore"):  # The trial will record them.
+                model._plan(
+                    samples, model._settings(samples.are_graphs, samples.has_edge_attr), budget
+                )
         except PairingError as error:
             refusals.append(str(error))
             return False
@@ -68,7 +77,9 @@ def _trials_on(
     for cls in map(find_estimator, config.estimator):
         name = cls.__name__
         cells = [params | cell for cell in ParameterGrid(config.grid)]
-        rows = [(name, cell) for cell in cells if is_valid(name, cell)]
+        # FeaturePropagation's own name is taken by the baseline.
+        title = name if issubclass(cls, ContrastiveEstimator) else f"{name} (grid)"
+        rows = [(title, cell) for cell in cells if is_valid(name, cell)]
         if not rows:
             raise ValueError(f"No cell of the grid is valid for {name}. {refusals[-1]}")
         for key in {key for cell in cells for key in cell} - {k for _, c in rows for k in c}:

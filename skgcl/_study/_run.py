@@ -1,19 +1,23 @@
 """Running the trials that a table lacks."""
 
+import multiprocessing
+import os
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from functools import cache
 from typing import Any
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
 from skgcl._study._table import ResultTable
 from skgcl._study._trial import Trial
 
 
 def unfinished(trials: Sequence[Trial], table: ResultTable) -> list[Trial]:
-    """Return the trials that have no row, or whose latest run failed."""
-    rows = table.read()
-    done = set(rows.index[rows["error"] == ""])
+    """Return the trials whose latest row has no score."""
+    done = set(table.read().dropna(subset="test").index)
     return [trial for trial in trials if trial.description["trial"] not in done]
 
 
@@ -22,20 +26,40 @@ def run_trials(
 ) -> Iterator[dict[str, Any]]:
     """Yield each trial's row once it is in the table."""
     waiting = {trial.description["trial"]: trial for trial in trials}
-    alone = False
+    n_suspects = 0
     while waiting:
-        # After a worker's death, trials run one by one until the one that kills it is found.
-        batch = list(waiting.values())[: 1 if alone else None]
+        # After a worker's death, the trials that were under way run one by one.
+        is_suspect, n_suspects = n_suspects > 0, max(n_suspects - 1, 0)
+        batch = list(waiting.values())[: 1 if is_suspect else None]
         run = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
         try:
-            for row in run(delayed(trial.run)() for trial in batch):
+            for row in run(delayed(_run)(trial, os.getpid()) for trial in batch):
                 table.append(row)
                 del waiting[row["trial"]]
                 yield row
         except BrokenExecutor:
-            if alone:
-                row = batch[0].description | {"error": "Its process died, perhaps out of memory."}
-                table.append(row)
-                del waiting[row["trial"]]
-                yield row
-            alone = not alone
+            if not is_suspect:
+                n_suspects = effective_n_jobs(n_jobs)
+                continue
+            row = batch[0].description | {"error": "Its process died, perhaps out of memory."}
+            table.append(row)
+            del waiting[row["trial"]]
+            yield row
+
+
+def _run(trial: Trial, study: int) -> dict[str, Any]:
+    if multiprocessing.parent_process() is not None and os.getppid() == study:
+        _end_with(study)
+    return trial.run()
+
+
+@cache
+def _end_with(parent: int) -> None:
+    """End this worker once its study is killed, or it would take cores from the resumed one."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -48,18 +48,24 @@ class Source:
 
     @classmethod
     def locate(cls, name: str, table: dict[str, Any], folder: Path, data_home: str | None) -> Self:
-        """Check a ``[data.NAME]`` table, and find its files in `folder` or the data home."""
-        known: Any = _FOR_MOLECULES if "molecules" in table else _FOR_BENCHMARKS
-        if "edges" in table:
-            known = inspect.signature(Graph.from_csv).parameters
-        check_keys(table, {*known, "params", "edges", "molecules"}, f"data.{name}")
+        """Find the files of a ``[data.NAME]`` table, in `folder` or the data home."""
         options = {key: value for key, value in table.items() if key != "params"}
         home = resolve_home(data_home)
         paths = {key: _find(options[key], folder, home) for key in _FILES if key in options}
         if paths and not options.get("label"):
             raise ValueError(f"data.{name} has no label. Name the column of targets.")
-        identity = json.dumps(options | {key: _digest(path) for key, path in paths.items()})
+        identity = json.dumps(
+            options | {key: _digest(path) for key, path in paths.items()}, sort_keys=True
+        )
         return cls(name, json.dumps(options | paths, default=str), home, identity)
+
+
+def check_source(name: str, table: dict[str, Any]) -> None:
+    """Refuse a key that this kind of ``[data.NAME]`` table does not have."""
+    known: Any = _FOR_MOLECULES if "molecules" in table else _FOR_BENCHMARKS
+    if "edges" in table:
+        known = inspect.signature(Graph.from_csv).parameters
+    check_keys(table, {*known, "params", "edges", "molecules"}, f"data.{name}")
 
 
 @functools.lru_cache(maxsize=1)  # Trials come in the order of their data sets.

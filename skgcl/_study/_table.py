@@ -1,7 +1,6 @@
 """A study's results: a CSV file that grows by a line with each trial.
 
-The columns are a stored format. A later version may add some at the end, and must go on appending
-to a table that lacks them.
+The columns are a stored format. They are found by name, so a file may have others, in any order.
 """
 
 import csv
@@ -34,23 +33,24 @@ class ResultTable:
             content = file.read()
             if _HEADER.startswith(content):
                 file.write(_HEADER[len(content) :])
-            elif content.removeprefix(b"\xef\xbb\xbf").splitlines()[0] != _HEADER.strip():
+                content = _HEADER
+            first, *others = content.splitlines(keepends=True)
+            self.columns = _cells(first)
+            if missing := [name for name in _COLUMNS if name not in self.columns]:
                 raise ValueError(
-                    f"{path} is not a study's table: its first line is not the list of columns. "
-                    "Name another file with --output."
+                    f"{path} is not a study's table: it has no column {missing[0]!r}. If it was "
+                    "one, save it again as UTF-8 with commas. Otherwise name another --output."
                 )
-            elif not content.endswith(b"\n"):
-                last = content.rpartition(b"\n")[2]
-                if _is_whole(last):  # An editor has dropped the line break.
-                    file.write(b"\n")
-                else:
-                    file.truncate(len(content) - len(last))
+            if others and self._is_cut(others[-1]):
+                file.truncate(len(content) - len(others[-1]))
+            elif not content.endswith((b"\n", b"\r")):  # An editor has dropped the line break.
+                file.write(b"\n")
 
     def append(self, row: dict[str, Any]) -> None:
         """Add a trial in one write, which has reached the disk on return."""
         line = io.StringIO()
         row = row | {"versions": library_versions()}
-        csv.writer(line, lineterminator="\n").writerow(_cell(row.get(name)) for name in _COLUMNS)
+        csv.writer(line, lineterminator="\n").writerow(_cell(row.get(n)) for n in self.columns)
         with self.path.open("ab", buffering=0) as file:
             file.write(line.getvalue().encode(errors="backslashreplace"))
             os.fsync(file.fileno())
@@ -58,7 +58,9 @@ class ResultTable:
     def read(self) -> pd.DataFrame:
         """Return the latest row of each trial."""
         try:
-            rows = pd.read_csv(self.path, dtype=str, keep_default_na=False, index_col=False)
+            rows = pd.read_csv(
+                self.path, dtype=str, keep_default_na=False, usecols=_COLUMNS, index_col=False
+            )
             rows[_NUMBERS] = rows[_NUMBERS].replace("", "nan").astype(float)
         except ValueError as error:
             raise ValueError(
@@ -66,6 +68,10 @@ class ResultTable:
                 "--output."
             ) from None
         return rows.drop_duplicates("trial", keep="last").set_index("trial")
+
+    def _is_cut(self, line: bytes) -> bool:
+        row = dict(zip(self.columns, _cells(line), strict=False))
+        return not line.endswith((b"\n", b"\r")) and "scipy=" not in row.get("versions", "")
 
 
 @cache
@@ -83,6 +89,8 @@ def _cell(value: Any) -> str:
     return "" if value is None else " ".join(str(value).split())
 
 
-def _is_whole(line: bytes) -> bool:
-    cells = next(csv.reader([line.decode(errors="replace")]), [])
-    return len(cells) == len(_COLUMNS) and "scipy=" in cells[-1]
+def _cells(line: bytes) -> list[str]:
+    try:
+        return next(csv.reader([line.decode("utf-8-sig", "replace")]), [])
+    except csv.Error:
+        return []

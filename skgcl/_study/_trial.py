@@ -90,7 +90,11 @@ def make_estimator(name: str, params: dict[str, Any]) -> GraphTransformer:
         if len(views) != 2:
             raise ValueError(f"augmentation={views} must be one string, or one for each view.")
         params = params | {"augmentation": Views(*views)}
-    return find_estimator(name)().set_params(**params)
+    try:
+        return find_estimator(name)().set_params(**params)
+    except AttributeError:
+        nested = [key for key in params if "__" in key]
+        raise ValueError(f"One of {nested} reaches into a parameter that has no parts.") from None
 
 
 def prepare_scoring(
@@ -100,6 +104,8 @@ def prepare_scoring(
     y = check_targets(dataset.y, len(dataset.X))
     metric = protocol.metric or dataset.metric
     for_numbers = is_regression(y, protocol.probe, metric)
+    if for_numbers and y.dtype.kind not in "biuf":
+        raise ValueError(f"Its targets are classes, such as {str(y[0])!r}. Choose another metric.")
     probe = as_probe(protocol.probe, protocol.param_grid, for_numbers)
     metrics = dict([next(iter(as_metrics(metric, for_numbers).items()))])
     splits = dataset.splits

@@ -132,8 +132,36 @@ def test_gcl_s_own_budget_yields_to_a_number_of_epochs(graph):
 
 @pytest.mark.parametrize(
     ("params", "batch_size"),
-    [({}, 1024), ({"n_layers": 2}, None), ({"augmentation": "ER+PPR"}, None)],
+    [
+        ({}, 1024),
+        ({"n_layers": 2}, None),
+        ({"augmentation": "ER+PPR"}, None),
+        ({"n_negatives": None}, None),
+        ({"n_negatives": 1024}, None),
+    ],
 )
 def test_gcl_takes_mini_batches_where_they_are_faster_and_possible(params, batch_size):
     graph = Graph.from_networkx(nx.random_labeled_tree(4200, seed=0))
     assert quick(GCL, max_epochs=0, **params).fit(graph).settings_["batch_size"] == batch_size
+
+
+def test_negatives_lost_to_the_budget_are_pointed_out():
+    graph = Graph.from_networkx(nx.random_labeled_tree(1100, seed=0))
+    with pytest.warns(UserWarning, match="n_negatives=None is cut to the 1023"):
+        quick(GRACE, max_epochs=0, n_negatives=None, memory_budget=1e-3).fit(graph)
+
+
+def test_a_search_over_the_parts_trains_once_and_equals_fresh_fits(graph, trainings):
+    cells = [{"own_weight": 0}, {"n_hops": 1}, {"feature_weight": 3}]
+    reused = [quick(GCL, **cell).fit_transform(graph) for cell in cells]
+    assert len(trainings) == 1
+    for cell, embedding in zip(cells, reused, strict=True):
+        assert_array_equal(quick(GCL, **cell).fit_transform(communities()), embedding)
+
+
+def test_smoothing_a_dense_graph_is_not_taken_for_collapse():
+    edges = nx.to_scipy_sparse_array(nx.planted_partition_graph(2, 60, 0.8, 0.05, seed=0))
+    graph = Graph.from_scipy(edges, np.random.default_rng(0).normal(size=(120, 10)))
+    model = quick(GCL, n_components=16, n_hops=6).fit(graph)  # A warning would be an error.
+    assert model.score(graph) < 1.5
+    assert np.linalg.matrix_rank(model.transform(graph)) == 16

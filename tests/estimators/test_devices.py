@@ -1,6 +1,7 @@
 import copy
 import pickle
 from collections import Counter
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -33,7 +34,8 @@ class OneDevice(TorchDispatchMode):
 def build(method, on_collection, **params):
     model = quick(method, **params)
     settings = model._resolve_auto(on_collection) | {"in_dim": 4, "edge_dim": 2, "n_components": 8}
-    return model._build(Recipe(on_collection=on_collection, **settings))
+    settings |= {"on_collection": on_collection, "views": model._views(settings["augmentation"])}
+    return model._build(Recipe(**{each.name: settings[each.name] for each in fields(Recipe)}))
 
 
 def input_graphs(on_collection, sparse):

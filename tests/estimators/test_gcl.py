@@ -44,7 +44,14 @@ def test_every_augmentation_and_encoder_gives_an_embedding_of_its_own():
 
 def test_a_preset_is_a_cell_of_the_general_estimator(graph):
     shared = {"activation": "relu", "encoder_norm": None, "augmentation": "ER+FM"}
-    general = quick(GCL, objective=InfoNCELoss(0.7, intra_view=True), **shared)
+    shared |= {
+        "n_layers": 2,
+        "learning_rate": 1e-3,
+        "n_hops": 1,
+        "own_weight": 0,
+        "feature_weight": 1,
+    }
+    general = quick(GCL, objective=InfoNCELoss(0.7, intra_view=True), projector_layers=2, **shared)
     assert_array_equal(general.fit_transform(graph), quick(GRACE, **shared).fit_transform(graph))
 
 

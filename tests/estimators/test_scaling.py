@@ -84,7 +84,7 @@ def test_a_narrow_embedding_keeps_its_order():
 
 
 def test_unscaled_output_is_the_encoder_s_on_the_clean_graph(method, graph):
-    model = quick(method, feature_scaling=None, scale_output=False).fit(graph)
+    model = quick(method, feature_scaling=None, scale_output=False, n_hops=0).fit(graph)
     batch = GraphBatch.from_graphs(graph)
     assert_array_equal(model.transform(graph), model.encoder_(batch).detach())
     assert_allclose(model.transform([graph]), model.transform(graph).mean(0)[None], atol=1e-5)

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from sklearn.model_selection import ParameterGrid
 
+from skgcl._cli._method import assignment
 from skgcl._sklearn_compat import validate_params
 from skgcl._study._config import Config
 from skgcl._study._trial import make_estimator
@@ -32,6 +33,14 @@ STUDIES = Path(__file__).parents[2] / "examples" / "studies"
         ("--set baselines=raw", "A baseline must be one of"),
         ("--set protocol.splits=official", "no effect on 'official' splits"),
         ("--set data.towns.edges=gone.csv", "neither beside the config nor in the data home"),
+        ("--set data.Towns.params.max_epochs=1", "Unknown key 'Towns' in data"),
+        ("--set dataset=Towns", "Spell it 'towns'"),
+        ("--set data.towns.params.tau=9", "since the grid sets it"),
+        ("--set protocol.param_grid.C=[-1]", "'C' parameter"),
+        ("--set protocol.param_grid.C=1", "must be a list"),
+        ("--set protocol.train_size=0.6", "train_size=0.6 and test_size=0.4"),
+        ("--set params.encoder__x=1", "has no parts"),
+        ("--set params.batch_size=8 --set params.fanout=[1]", "each of the encoder's 2 hops"),
         ("--jobs 0", "would run nothing"),
     ],
 )
@@ -56,11 +65,25 @@ def test_a_faulty_file_is_refused(study, edit, message):
 
 def test_a_change_beats_the_reduced_size_the_grid_and_a_data_set_s_own_value(study):
     path = Path("small.toml")
-    path.write_text("\ufeff" + path.read_text() + "data.towns.params.tau = 3\n", "utf-8")
+    path.write_text("\ufeff" + path.read_text() + "data.towns.params.encoder_norm = 'layer'\n", "utf-8")
     config = Config.read(path, [("params.tau", 0.9), ("params.encoder_norm", "none")], reduced=True)
     assert config.params == {"n_components": 8, "max_epochs": 1, "tau": 0.9, "encoder_norm": None}
     assert (config.grid, config.data["towns"]["params"], config.seeds) == ([{}], {}, [0])
     assert config.data["towns"]["label"] == "kind"
+
+
+def test_the_reduced_size_beats_a_data_set_s_own_value(study):
+    path = Path("small.toml")
+    path.write_text(path.read_text() + "[data.towns.params]\nmax_epochs = 7\n")
+    assert Config.read(path).data["towns"]["params"] == {"max_epochs": 7}
+    assert Config.read(path, reduced=True).data["towns"]["params"] == {}
+
+
+def test_lists_need_no_quotes():
+    assert assignment("key=[ER(0.2, 'degree'), none, [a, 1]]") == (
+        "key",
+        ["ER(0.2, 'degree')", None, ["a", 1]],
+    )
 
 
 @pytest.mark.parametrize("reduced", [False, True])

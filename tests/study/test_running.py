@@ -73,6 +73,20 @@ def test_other_versions_are_pointed_out(study):
     assert "2 trials ran with other library versions" in study("--reduced").err
 
 
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_table_from_a_spreadsheet_is_continued(study, line_end):
+    study("--reduced")
+    rows = pd.read_csv("small.csv").assign(note="mine").iloc[:, ::-1]
+    rows.loc[0, "test"] = None
+    text = rows.to_csv(index=False, quoting=1, lineterminator=line_end)
+    Path("small.csv").write_bytes(text.rstrip().encode("utf-8-sig"))
+    assert "of which 1 are" in study("--reduced").err
+    rows = pd.read_csv("small.csv")
+    assert rows["note"].fillna("").tolist() == ["mine", "mine", ""]
+    assert rows["trial"][0] == rows["trial"][2]
+    assert rows["test"][2] > 0
+
+
 def test_another_file_is_never_written_to(study):
     before = Path("nodes.csv").read_bytes()
     assert "not a study's table" in study("-o nodes.csv", status=1).err
@@ -102,7 +116,10 @@ def test_molecules_and_a_regression_over_folds(study):
         'data.chains = { molecules = "chains.csv", label = "length" }\n'
     )
     pytest.importorskip("rdkit")
-    lines = study().out.splitlines()
+    output = study()
+    lines = output.out.splitlines()
+    assert "optimistic" in output.err
+    assert "n_hops" in lines[1]
     rows = pd.read_csv("small.csv")
     assert lines[0] == "chains, mae"
     assert rows["test"].max() < 0.5
