@@ -20,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from skgcl import BGRL, GRACE, MVGRL, BarlowTwins, Graph
+from skgcl import BGRL, GCL, GRACE, MVGRL, BarlowTwins, Graph
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
 
@@ -48,7 +48,7 @@ def on_benchmark(name: str, model: Any, arguments: argparse.Namespace) -> Figure
 
 
 def on_dblp(arguments: argparse.Namespace) -> Figures:
-    return fit_and_embed(GRACE(random_state=0), Graph.from_csv(arguments.dblp))[1]
+    return fit_and_embed(GCL(random_state=0), Graph.from_csv(arguments.dblp))[1]
 
 
 def on_generated(n_nodes: int, arguments: argparse.Namespace) -> Figures:
@@ -57,7 +57,14 @@ def on_generated(n_nodes: int, arguments: argparse.Namespace) -> Figures:
     edges = rng.integers(n_nodes, size=(2, 10 * n_nodes))
     graph = Graph(edges, rng.standard_normal((n_nodes, 32), np.float32))
     del edges
-    model = GRACE(n_components=128, max_epochs=1, batch_size=1024, fanout=10, random_state=0)
+    model = GRACE(
+        n_components=128,
+        encoder_norm=None,
+        max_epochs=1,
+        batch_size=1024,
+        fanout=10,
+        random_state=0,
+    )
     figures = fit_and_embed(model, graph)[1]
     start = time.perf_counter()
     model.transform(graph.nodes[:10])
@@ -69,7 +76,7 @@ def search(n_jobs: int, arguments: argparse.Namespace) -> Figures:
     data = load_dataset("Cora", arguments.data_home)
     grid = {"grace__tau": [0.2, 0.4, 0.7, 1.0], "logisticregression__C": [0.1, 1, 10]}
     with tempfile.TemporaryDirectory() as memory:
-        grace = GRACE(max_epochs=100, random_state=0, memory=memory)
+        grace = GRACE(encoder_norm=None, max_epochs=100, random_state=0, memory=memory)
         pipe = make_pipeline(grace, LogisticRegression(max_iter=1000))
         start = time.perf_counter()
         GridSearchCV(pipe, grid, n_jobs=n_jobs, error_score="raise").fit(data.X, data.y)
@@ -80,7 +87,9 @@ def search(n_jobs: int, arguments: argparse.Namespace) -> Figures:
 
 CASES: dict[str, Callable[[argparse.Namespace], Figures]] = {
     "physics-grace": partial(
-        on_benchmark, "Physics", GRACE(n_negatives=None, max_epochs=2, random_state=0)
+        on_benchmark,
+        "Physics",
+        GRACE(n_negatives=None, encoder_norm=None, max_epochs=2, random_state=0),
     ),
     "physics-mvgrl": partial(
         on_benchmark, "Physics", MVGRL(max_epochs=5, batch_size=None, random_state=0)

@@ -13,7 +13,7 @@ from torch_geometric.nn import MessagePassing
 from skgcl._estimators._own_encoder import reads_edge_attr
 from skgcl.data import Graph
 from skgcl.data._categories import MAX_PER_COLUMN
-from skgcl.data._table import Table
+from skgcl.data._table import Table, Values
 
 # Not a share of this machine's memory, so that a fit is the same on every machine.
 _CPU_BUDGET = 2e9
@@ -90,11 +90,15 @@ def _feature_bytes(graph: Graph) -> float:
 
 
 def _edge_width(graph: Graph) -> int:
-    """Return about how many dense columns the edge attributes become."""
-    if (values := graph._edge_values) is None:
+    return encoded_width(graph._edge_values, graph.categorical_edge_attr)
+
+
+def encoded_width(values: Values | None, is_categorical: bool) -> int:
+    """Return about how many columns features or edge attributes become, categories expanded."""
+    if values is None:
         return 0
     counts: Any = map(len, values.categories.values()) if isinstance(values, Table) else []
-    if graph.categorical_edge_attr:
+    if is_categorical:
         counts = np.asarray(values).max(axis=0, initial=0).astype(int)
     return values.shape[1] + sum(min(count, MAX_PER_COLUMN) for count in counts)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from skgcl._estimators import _design
 from skgcl._estimators._base import ContrastiveEstimator
+from skgcl._estimators._budget import encoded_width
 from skgcl._estimators._design import Design
 from skgcl._estimators._input import Samples
 from skgcl._estimators._parameters import AUTO, COUNT, COUNT_OR_ZERO, NORM, Auto, parameter, preset
@@ -23,6 +24,8 @@ from skgcl.contrast._modes import GLOBAL_LOCAL, LOCAL_LOCAL, MODES
 from skgcl.mining import Mining
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss, Objective
+
+_FEW_FEATURES = 32
 
 
 @preset
@@ -71,6 +74,8 @@ class GCL(ContrastiveEstimator):
     Notes
     -----
     {recipe}
+
+    On one graph with 1 to 31 features, the learning rate is a tenth of that.
 
     References
     ----------
@@ -148,6 +153,15 @@ class GCL(ContrastiveEstimator):
             "projector_layers": self._count_projector_layers(on_collection),
         }
         return super()._settings(on_collection, has_edge_attr) | resolved
+
+    def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
+        plan, graph = super()._plan(samples, settings, budget), samples.packed.graph
+        if self.learning_rate == "auto" and not samples.are_graphs:
+            width = encoded_width(graph._node_values, graph.categorical_features)
+            # Few features have little redundancy to remove, and fast learning loses detail.
+            if 0 < width < _FEW_FEATURES:
+                plan["learning_rate"] = settings["learning_rate"] / 10
+        return plan
 
     def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
         idle = super()._idle_parameters(samples, settings)

@@ -63,7 +63,9 @@ class GRACE(ContrastiveEstimator):
 
     _for_nodes = {
         "activation": "relu",
+        "encoder_norm": "batch",
         "augmentation": Views("ER(0.2)+FM(0.3)", "ER(0.4)+FM(0.4)"),
+        "max_epochs": 100,
     }
     _for_graphs = {"augmentation": "ER(0.2)+FM(0.1)"}
 

@@ -65,7 +65,9 @@ def test_a_faulty_file_is_refused(study, edit, message):
 
 def test_a_change_beats_the_reduced_size_the_grid_and_a_data_set_s_own_value(study):
     path = Path("small.toml")
-    path.write_text("\ufeff" + path.read_text() + "data.towns.params.encoder_norm = 'layer'\n", "utf-8")
+    path.write_text(
+        "\ufeff" + path.read_text() + "data.towns.params.encoder_norm = 'layer'\n", "utf-8"
+    )
     config = Config.read(path, [("params.tau", 0.9), ("params.encoder_norm", "none")], reduced=True)
     assert config.params == {"n_components": 8, "max_epochs": 1, "tau": 0.9, "encoder_norm": None}
     assert (config.grid, config.data["towns"]["params"], config.seeds) == ([{}], {}, [0])
