@@ -1,6 +1,6 @@
 """The models behind the committed files, which every later version has to open.
 
-`python -m tests.model_files.cases` writes the files of a new format, and never replaces any.
+`python -m tests.model_files.cases` writes the files that are missing, and never replaces any.
 """
 
 import warnings
@@ -61,6 +61,8 @@ CASES = {
         ),
         mixed,
     ),
+    "parts-of-nodes": (GCL(**TINY), lambda size: Graph(ring(size), numbers(size, 5))),
+    "parts-of-graphs": (GCL(**TINY, hidden_dim=4, n_layers=2), molecules),
     "no-features": (MVGRL(**TINY), wheel),
     "molecules": (GraphCL(**TINY, hidden_dim=4, n_layers=2), molecules),
     "own-width": (
@@ -75,7 +77,9 @@ CASES = {
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "X is a table")
-    (folder := FOLDER / f"format-{MODEL_FILE.format}").mkdir()
+    (folder := FOLDER / f"format-{MODEL_FILE.format}").mkdir(exist_ok=True)
     for name, (model, make) in CASES.items():
+        if (folder / f"{name}.safetensors").exists():
+            continue
         model.fit(make(12)).save(folder / f"{name}.safetensors")
         np.savetxt(folder / f"{name}.txt", model.transform(make(18)), fmt="%.6f")
