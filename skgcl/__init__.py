@@ -1,5 +1,6 @@
 """Graph contrastive learning as scikit-learn estimators."""
 
+from skgcl import _imports as _imports  # First, since it has to be the one that imports PyG.
 from skgcl._estimators._bgrl import BGRL
 from skgcl._estimators._dgi import DGI, InfoGraph
 from skgcl._estimators._gcl import GCL

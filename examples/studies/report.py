@@ -7,6 +7,7 @@ Each table stands between two comments that name it, and the text around them is
 
 import json
 import re
+import tomllib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -48,7 +49,13 @@ def read(name: str) -> pd.DataFrame:
     trials = trials[trials["error"].isna()]
     trials["square"] = trials["test"] ** 2 + trials["test_std"] ** 2
     groups = trials.groupby(["dataset", "metric", "name", "params"], sort=False)
-    rows = groups[["test", "square", "epochs"]].mean().assign(seeds=groups.size()).reset_index()
+    means = groups[["test", "square", "epochs", "seconds"]].mean()
+    rows = means.assign(seeds=groups.size()).reset_index()
+    # In the config's order, whichever data set happened to run first.
+    path = HERE / f"{name.replace('published-', 'published/')}.toml"
+    config = tomllib.loads(path.read_text("utf-8"))
+    order = np.atleast_1d(config.get("reduced", {}).get("dataset", config["dataset"])).tolist()
+    rows = rows.sort_values("dataset", key=lambda names: names.map(order.index), kind="stable")
     scale = np.where(rows["metric"].isin(ERRORS), 1, 100)
     rows["std"] = scale * np.sqrt((rows["square"] - rows["test"] ** 2).clip(lower=0))
     rows["test"] *= scale
@@ -56,7 +63,7 @@ def read(name: str) -> pd.DataFrame:
     rows["kind"] = rows["name"].str.replace(r"untrained .*", "untrained", regex=True)
     rows["is_trained"] = ~rows["name"].str.match(BASELINES)
     rows["mean"] = [number(row.test, row.metric) for row in rows.itertuples()]
-    spreads = [f" ± {number(row.std, row.metric)}" * (row.std > 0.002) for row in rows.itertuples()]
+    spreads = [f" ± {number(row.std, row.metric)}" * (row.std > 1e-4) for row in rows.itertuples()]
     rows["score"] = rows["mean"] + spreads
     return rows
 
@@ -85,7 +92,7 @@ def defaults(name: str) -> pd.DataFrame:
         for row in trained.itertuples()
         if (aim := AIMS.get(row.dataset))
     }
-    table = table.assign(seeds=trained["seeds"])
+    table = table.assign(seeds=trained["seeds"], seconds=trained["seconds"].round().astype(int))
     return table.assign(aim=pd.Series(aims)) if aims else table
 
 
@@ -130,7 +137,7 @@ def grid(name: str, with_keys: bool = False) -> pd.DataFrame:
     result = pivot(
         rows.assign(label=labels.reindex(rows.index).fillna(rows["kind"])), "label", "title"
     )
-    if name in STUDY:
+    if name in STUDY and len(STUDY[name]) == labels.nunique():
         result["published"] = pd.Series(STUDY[name], labels.unique()).map("{:.2f}".format)
     return result.rename_axis("" if with_keys else ", ".join(varies.index[varies]))
 

@@ -91,7 +91,9 @@ def resolve(
         modes = [each for each in modes if each != GLOBAL_GLOBAL]
         subject += " on one graph"
     if mode == "auto":
-        mode = GLOBAL_LOCAL if architecture == "single-branch" else LOCAL_LOCAL
+        mode = GLOBAL_GLOBAL if on_collection else LOCAL_LOCAL
+        if architecture == "single-branch":
+            mode = GLOBAL_LOCAL
     _require("mode", mode, modes, subject)
     return Design(architecture, mode, loss)
 

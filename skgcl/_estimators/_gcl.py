@@ -43,8 +43,8 @@ class GCL(ContrastiveEstimator):
     Parameters
     ----------
     mode : {"local-local", "global-local", "global-global", "auto"}, default="auto"
-        Contrast nodes with nodes, graphs with nodes, or graphs with graphs. ``"auto"`` is
-        "local-local", or "global-local" with a single branch.
+        Contrast nodes with nodes, graphs with nodes, or graphs with graphs. ``"auto"`` contrasts
+        samples with samples, or is "global-local" with a single branch.
     objective : str or Objective, default="infonce"
         One of "infonce", "jsd", "triplet", "bootstrap", "barlow-twins" and "vicreg".
     mining : str, Mining or None, default=None
@@ -117,11 +117,10 @@ class GCL(ContrastiveEstimator):
         "batch_size": 1024,
     }
     _for_graphs = {
-        "augmentation": "ER(0.2)+FD(0.3)",
+        "augmentation": "ND(0.1)",
         "feature_weight": 1.0,
         "max_epochs": 20,
-        "max_steps": 130,
-        "learning_rate": 5e-3,
+        "max_steps": 100,
     }
     _part_makers = ContrastiveEstimator._part_makers | {
         "objective": _design.as_objective,

@@ -264,7 +264,7 @@ CHANGES = {
     "architecture": "single-branch",
     "centrality": "eigenvector",
     "mining": "ring",
-    "mode": "global-global",
+    "mode": "local-local",
     "objective": "jsd",
 }
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}

@@ -18,7 +18,8 @@ from tests.helpers import communities, quick, small_graphs
 
 
 def search_scores(X, y, n_jobs=None, **params):
-    pipe = make_pipeline(quick(GRACE, **params), LogisticRegression())
+    # Without batch norm, which magnifies the rounding that differs between numbers of threads.
+    pipe = make_pipeline(quick(GRACE, encoder_norm=None, **params), LogisticRegression())
     grid = {"grace__tau": [0.2, 0.9], "logisticregression__C": [0.1, 1, 10]}
     search = GridSearchCV(pipe, grid, cv=5, scoring="neg_log_loss", n_jobs=n_jobs)
     return search.fit(X, y).cv_results_["mean_test_score"]
