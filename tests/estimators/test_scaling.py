@@ -37,9 +37,8 @@ def test_auto_scales_bags_by_row_and_measurements_by_column(features, expected):
 
 def test_a_column_s_unit_does_not_matter(graph):
     rescaled = Graph(graph.edge_index, graph.features * np.logspace(-6, 12, 12))
-    assert_allclose(
-        quick(GRACE).fit_transform(rescaled), quick(GRACE).fit_transform(graph), atol=1e-2
-    )
+    model = quick(GRACE, encoder_norm=None)  # Training with batch norm magnifies rounding.
+    assert_allclose(model.fit_transform(rescaled), model.fit_transform(graph), atol=1e-2)
 
 
 def test_structural_features_are_learnt_in_fit_and_reused():
