@@ -137,7 +137,7 @@ def grid(name: str, with_keys: bool = False) -> pd.DataFrame:
     result = pivot(
         rows.assign(label=labels.reindex(rows.index).fillna(rows["kind"])), "label", "title"
     )
-    if name in STUDY and len(STUDY[name]) == labels.nunique():
+    if name in STUDY:
         result["published"] = pd.Series(STUDY[name], labels.unique()).map("{:.2f}".format)
     return result.rename_axis("" if with_keys else ", ".join(varies.index[varies]))
 

@@ -11,8 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 
-from skgcl._atomic import atomic_write
-from skgcl._cli._output import prepare_plots
+from skgcl._cli._output import prepare_plots, write_figure
 from skgcl._estimators._grace import GRACE
 from skgcl._training._device import resolve_device
 from skgcl.data import Nodes
@@ -113,6 +112,5 @@ def _write_plots(
     ax = page("negatives", "The hardest negatives are false ones: the same digit")
     plot.NegativesDisplay.from_estimator(search, nodes, y, anchor=np.arange(len(y)), ax=ax)
     for name, figure in figures.items():
-        with atomic_write(folder / name) as path:
-            figure.savefig(path, dpi=110)
+        write_figure(figure, folder / name)
     return list(figures)

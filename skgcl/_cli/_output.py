@@ -1,10 +1,11 @@
-"""Writing embeddings, and checking beforehand that a command's output can be written."""
+"""Writing a command's embeddings and pictures, and checking beforehand that it can."""
 
 import importlib
 import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,12 @@ def prepare_plots(folder: Path) -> None:
     if folder.is_file():
         raise ValueError(f"--plots {folder} is a file, but must name a folder.")
     folder.mkdir(parents=True, exist_ok=True)
+
+
+def write_figure(figure: Any, path: Path) -> None:
+    """Write a matplotlib figure, whole or not at all."""
+    with atomic_write(path) as temporary:
+        figure.savefig(temporary, dpi=110)
 
 
 def write_embedding(path: str, ids: pd.Index, embedding: np.ndarray, names: np.ndarray) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from skgcl._atomic import atomic_write
+from skgcl._cli._output import write_figure
 from skgcl._study._summary import is_trained, merits, summarize, varying_params
 from skgcl.plot import BaselinesDisplay, SearchDisplay
 
@@ -20,8 +20,7 @@ def write_plots(trials: pd.DataFrame, folder: Path) -> list[str]:
         for kind, figure in _figures(rows):
             figure.suptitle(str(dataset), parse_math=False)
             names.append(re.sub(r"[^\w.-]+", "-", f"{dataset}-{kind}.png"))
-            with atomic_write(folder / names[-1]) as path:
-                figure.savefig(path, dpi=110)
+            write_figure(figure, folder / names[-1])
     return names
 
 

@@ -74,10 +74,8 @@ def part_encoder(
     return Smoothed(encoder, n_hops) if n_hops else encoder
 
 
-def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor | None:
+def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor:
     """Return about the `width` directions in which the features vary most after two hops."""
-    if graph.n_features <= width:
-        return None
     start = np.random.RandomState(0).standard_normal((graph.n_features, width))
     axes = torch.tensor(start, dtype=torch.float32, device=graph.device)
     for _ in range(_POWER_ITERATIONS):
