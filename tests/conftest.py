@@ -4,13 +4,21 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from skgcl import Graph
 from skgcl._estimators import _run
-from tests.helpers import ESTIMATORS, METHODS, communities, small_graphs
+from tests.helpers import ESTIMATORS, METHODS, communities, small_graphs, using_threads
 
 settings.register_profile("skgcl", max_examples=25, derandomize=True, deadline=None, database=None)
 settings.load_profile("skgcl")
+
+
+def pytest_configure():
+    # Tests run in a process for each core. This reaches those and all that they start.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    torch.set_num_threads(1)
+    threadpool_limits(1)
 
 
 def pytest_runtest_setup(item):
@@ -19,6 +27,13 @@ def pytest_runtest_setup(item):
     if item.get_closest_marker("real_data") and not os.environ.get("SKGCL_DATA"):
         pytest.skip("needs SKGCL_DATA")
     torch.manual_seed(0)
+
+
+@pytest.fixture(params=[1, 2], ids="{} threads".format)
+def n_threads(request):
+    """Runs a test on one thread, and again on two."""
+    with using_threads(request.param):
+        yield request.param
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,14 @@
 """Small graphs and shortcuts that the tests share."""
 
 import inspect
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 import torch
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_limits
 from torch_geometric.data import Data
 
 import skgcl
@@ -28,6 +30,17 @@ METHODS = [cls for cls in ESTIMATORS if issubclass(cls, ContrastiveEstimator)]
 def quick(cls, **params):
     defaults = {"n_components": 8, "random_state": 0, "device": "cpu"}
     return cls(**defaults | ({"max_epochs": 3} if cls in METHODS else {}) | params)
+
+
+@contextmanager
+def using_threads(count):
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        with threadpool_limits(count):
+            yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def communities(n_nodes=60, n_features=12, seed=0, noise=1.0):

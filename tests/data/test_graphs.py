@@ -1,7 +1,9 @@
 import gc
 import pickle
 import weakref
+from functools import partial
 
+import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -111,13 +113,12 @@ def test_a_search_trains_once_for_each_fold(trainings, monkeypatch, max_bytes):
     assert scores == cross_val_score(pipe, members, y, cv=2).tolist()
 
 
-def test_a_search_in_two_processes_equals_one_in_this():
+def test_a_search_in_two_processes_equals_one_in_this(n_threads):
     members, y = small_graphs()
     pipe, grid = make_pipeline(quick(GraphCL), LogisticRegression()), {"graphcl__tau": [0.2, 1]}
-    results = [
-        GridSearchCV(pipe, grid, cv=2, n_jobs=n_jobs, refit=False).fit(Graphs(members), y)
-        for n_jobs in (1, 2)
-    ]
+    search = partial(GridSearchCV, pipe, grid, cv=2, scoring="neg_log_loss", refit=False)
+    with joblib.parallel_config("loky", inner_max_num_threads=n_threads):
+        results = [search(n_jobs=n_jobs).fit(Graphs(members), y) for n_jobs in (1, 2)]
     np.testing.assert_array_equal(*(each.cv_results_["mean_test_score"] for each in results))
 
 

@@ -94,7 +94,7 @@ def test_training_lowers_the_loss_and_moves_the_embedding(method, samples):
     assert not np.allclose(untrained.transform(X), trained.transform(X), atol=0.01)
 
 
-def test_a_seed_fixes_every_bit_and_labels_change_none(method, samples):
+def test_a_seed_fixes_every_bit_and_labels_change_none(method, samples, n_threads):
     X, y = samples
     first = quick(method).fit_transform(copy.deepcopy(X), y)
     assert_array_equal(quick(method).fit_transform(copy.deepcopy(X), y[::-1]), first)

@@ -14,12 +14,11 @@ from skorch.callbacks import Callback
 
 from skgcl import GRACE, Graph
 from skgcl.augment import Compose, EdgeRemoving, Identity
-from tests.helpers import communities, quick, small_graphs
+from tests.helpers import communities, quick, small_graphs, using_threads
 
 
 def search_scores(X, y, n_jobs=None, **params):
-    # Without batch norm, which magnifies the rounding that differs between numbers of threads.
-    pipe = make_pipeline(quick(GRACE, encoder_norm=None, **params), LogisticRegression())
+    pipe = make_pipeline(quick(GRACE, **params), LogisticRegression())
     grid = {"grace__tau": [0.2, 0.9], "logisticregression__C": [0.1, 1, 10]}
     search = GridSearchCV(pipe, grid, cv=5, scoring="neg_log_loss", n_jobs=n_jobs)
     return search.fit(X, y).cv_results_["mean_test_score"]
@@ -97,6 +96,14 @@ def test_the_cache_dies_with_its_graph():
     gc.collect()
     assert cache() is None
     assert model.n_iter_ == 3
+
+
+def test_other_numbers_of_threads_change_only_rounding(method, samples):
+    losses = []
+    for count in (1, 2):
+        with using_threads(count):
+            losses.append(quick(method).fit(copy.deepcopy(samples[0])).history_[0, "train_loss"])
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4, abs=1e-6)
 
 
 def test_fits_in_threads_keep_their_seeds_apart():

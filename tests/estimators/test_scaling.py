@@ -37,8 +37,16 @@ def test_auto_scales_bags_by_row_and_measurements_by_column(features, expected):
 
 def test_a_column_s_unit_does_not_matter(graph):
     rescaled = Graph(graph.edge_index, graph.features * np.logspace(-6, 12, 12))
-    model = quick(GRACE, encoder_norm=None)  # Training with batch norm magnifies rounding.
-    assert_allclose(model.fit_transform(rescaled), model.fit_transform(graph), atol=1e-2)
+    untrained = quick(GRACE, max_epochs=0)
+    assert_allclose(untrained.fit_transform(rescaled), untrained.fit_transform(graph), atol=1e-5)
+    first, second = (quick(GRACE).fit(each) for each in (rescaled, graph))
+    assert_allclose(first.history_[:, "train_loss"], second.history_[:, "train_loss"], rtol=1e-5)
+    # Batch norm cancels the bias before it, whose gradient is thus pure rounding. Adam still steps
+    # by up to the learning rate, in either direction, and the running mean lags behind.
+    drift = 2 * first.n_iter_ * first.settings_["learning_rate"]
+    gain = 2.5 / np.linalg.norm(first.encoder_(GraphBatch.from_graphs(graph)).detach().std(dim=0))
+    tolerance = first.settings_["n_layers"] * drift * gain  # A tenth of the rows' spread.
+    assert_allclose(first.transform(rescaled), second.transform(graph), atol=tolerance)
 
 
 def test_structural_features_are_learnt_in_fit_and_reused():
