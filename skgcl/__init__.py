@@ -1,37 +1,29 @@
 """Graph contrastive learning as scikit-learn estimators."""
 
-from skgcl import _imports as _imports  # First, since it has to be the one that imports PyG.
-from skgcl._estimators._bgrl import BGRL
-from skgcl._estimators._dgi import DGI, InfoGraph
-from skgcl._estimators._gcl import GCL
-from skgcl._estimators._grace import GCA, GRACE
-from skgcl._estimators._graphcl import GraphCL
-from skgcl._estimators._loading import load
-from skgcl._estimators._mvgrl import MVGRL
-from skgcl._estimators._propagation import FeaturePropagation
-from skgcl._estimators._within import CCASSG, BarlowTwins, VICReg
+import importlib
+import typing
+
+from skgcl import _catalog, _legacy
 from skgcl._version import __version__
-from skgcl.data import Graph, Graphs, Nodes
 
-BT = BarlowTwins
+if typing.TYPE_CHECKING:
+    from skgcl._loading import load
+    from skgcl._methods import *
+    from skgcl.data import Graph, Graphs, Nodes
 
-__all__ = [
-    "BGRL",
-    "BT",
-    "CCASSG",
-    "DGI",
-    "GCA",
-    "GCL",
-    "GRACE",
-    "MVGRL",
-    "BarlowTwins",
-    "FeaturePropagation",
-    "Graph",
-    "GraphCL",
-    "Graphs",
-    "InfoGraph",
-    "Nodes",
-    "VICReg",
-    "__version__",
-    "load",
-]
+__all__ = [*_catalog.ESTIMATOR_NAMES, "BT", "Graph", "Graphs", "Nodes", "__version__", "load"]
+_HOMES = {"Graph": "data", "Graphs": "data", "Nodes": "data", "load": "_loading"}
+_MODULES = "augment base contrast data exceptions mining nn objectives preprocessing"
+
+
+def __getattr__(name: str) -> typing.Any:
+    # On first use, so that the command line starts without torch.
+    if name in _MODULES.split():
+        return importlib.import_module(f"skgcl.{name}")
+    if name not in __all__:
+        raise AttributeError(f"module 'skgcl' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"skgcl.{_HOMES.get(name, '_methods')}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

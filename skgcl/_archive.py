@@ -16,6 +16,7 @@ from torch import Tensor
 
 from skgcl._atomic import atomic_write
 from skgcl._version import __version__
+from skgcl.exceptions import UnreadableFileError
 
 # Parsed JSON takes up to 30 times its size.
 _MAX_HEADER_BYTES = 32 * 2**20
@@ -97,13 +98,13 @@ class Archive:
         if metadata.get("skgcl_kind") != self.kind or not number.isdecimal():
             raise self._refusal(path, "it holds other tensors")
         if int(number) > self.format:
-            raise ValueError(
+            raise UnreadableFileError(
                 f"{path} has format {number}, from the newer skgcl {metadata.get('skgcl_version')}"
                 f", and skgcl {__version__} reads formats up to {self.format}. Upgrade skgcl."
             )
 
-    def _refusal(self, path: str | os.PathLike[str], cause: str) -> ValueError:
-        return ValueError(
+    def _refusal(self, path: str | os.PathLike[str], cause: str) -> UnreadableFileError:
+        return UnreadableFileError(
             f"Cannot open {path} as an skgcl {self.kind}: {cause}. Replace it by a whole copy of "
             "a file that skgcl wrote."
         )

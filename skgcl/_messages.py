@@ -4,6 +4,8 @@ import inspect
 import warnings
 from typing import Any
 
+from skgcl.exceptions import InputWarning, SkgclWarning
+
 
 def abridged(names: list[Any], limit: int = 12) -> str:
     """Spell a list, or the start of a long one."""
@@ -11,9 +13,9 @@ def abridged(names: list[Any], limit: int = 12) -> str:
     return f"{names[:limit]}{more}"
 
 
-def warn(message: str) -> None:
+def warn(message: str, category: type[SkgclWarning] = InputWarning) -> None:
     """Warn at the caller's own line, however deep in skgcl the cause was found."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("skgcl."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)

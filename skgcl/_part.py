@@ -1,14 +1,13 @@
 """What augmentors and objectives share: parameters that a search can read and set."""
 
+import difflib
 import inspect
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, Self
 
-
-class PairingError(ValueError):
-    """Settings that are each valid, but make no sense together or for this input."""
+from skgcl.exceptions import PairingError
 
 
 class Part:
@@ -95,3 +94,11 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
     """Require one of `choices`."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {list(choices)}, got {value!r}.")
+
+
+def check_keys(given: Collection[str], known: Collection[str], place: str) -> None:
+    """Refuse a key that would be ignored."""
+    for key in given:
+        if key not in known:
+            guesses = difflib.get_close_matches(key, known) or sorted(known)
+            raise ValueError(f"Unknown key {key!r} in {place}. Choose from {guesses}.")

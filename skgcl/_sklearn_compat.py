@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator
-from sklearn.neighbors import NearestNeighbors
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils._set_output import _get_output_config
 
@@ -52,6 +51,17 @@ def callback_context(estimator: BaseEstimator, n_subtasks: int) -> Iterator[Any]
         yield estimator._init_callback_context(max_subtasks=n_subtasks)
 
 
-def fitted_rows(search: NearestNeighbors) -> Any:
+def fitted_rows(search: BaseEstimator) -> Any:
     """Return the rows that a neighbour search was fitted on."""
     return search._fit_X
+
+
+class SampleMaker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """A step that returns nodes or graphs, which scikit-learn must not wrap in a table."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__(auto_wrap_output_keys=None)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Let a pipeline choose its output type; samples carry their ids on to the next step."""
+        return self

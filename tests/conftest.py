@@ -17,6 +17,7 @@ settings.load_profile("skgcl")
 def pytest_configure():
     # Tests run in a process for each core. This reaches those and all that they start.
     os.environ["OMP_NUM_THREADS"] = "1"
+    os.environ["OMP_WAIT_POLICY"] = "passive"  # A test on two threads shares the cores too.
     torch.set_num_threads(1)
     threadpool_limits(1)
 

@@ -13,8 +13,8 @@ from torch_geometric.data import Data
 
 import skgcl
 from skgcl import Graph
-from skgcl._estimators._base import ContrastiveEstimator
 from skgcl._estimators._transformer import GraphTransformer
+from skgcl.base import ContrastiveEstimator
 
 ESTIMATORS = sorted(
     {

@@ -21,7 +21,7 @@ PUBLIC = {
 ESTIMATORS = [
     name
     for name, value in PUBLIC.items()
-    if inspect.isclass(value) and issubclass(value, BaseEstimator)
+    if inspect.isclass(value) and issubclass(value, BaseEstimator) and not inspect.isabstract(value)
 ]
 
 
@@ -41,6 +41,8 @@ def described(value):
 
 
 def accepted(value):
+    if inspect.isclass(value) and issubclass(value, Exception):
+        return []
     # An abstract base has only object's constructor.
     if (
         inspect.isclass(value)

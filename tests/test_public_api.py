@@ -86,6 +86,8 @@ def describe_members(cls):
 
 
 def describe_class(name, cls):
+    if issubclass(cls, Exception):
+        return [f"{name} is a {cls.__base__.__name__}"]
     has_constructor = "not with the constructor" not in cls.__doc__
     lines = describe_call(name, cls) if has_constructor else [name]
     members = list(describe_members(cls))

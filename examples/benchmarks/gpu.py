@@ -26,7 +26,7 @@ from peers.data import to_pyg
 from peers.textbook import time_textbook_grace
 
 from skgcl import Graph
-from skgcl._training._device import resolve_device
+from skgcl._runtime._device import resolve_device
 from skgcl.data import Graphs
 
 TARGET_SPEEDUP = 3

@@ -1,4 +1,4 @@
-"""Time skgcl beside graphssl, PyGCL and PyG on the CPU, with equal networks and threads.
+"""Time skgcl beside graphssl, PyGCL and PyG on the CPU, with equal networks, threads and allocator.
 
     pip install graphssl==0.2.0
     pip install --no-deps PyGCL==0.1.2
@@ -87,8 +87,9 @@ def main() -> None:
     arguments = parse_arguments()
     for library in ("OMP", "MKL", "OPENBLAS"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
+    os.environ.pop("SKGCL_KEEP_MEMORY", None)  # It would tune the allocator for skgcl alone.
     # An optimiser imports torch._dynamo on first use, which is no part of a fit's time.
-    preload(["skgcl", "skgcl.datasets", "torch_geometric.nn", "torch._dynamo"])
+    preload(["skgcl.datasets", "skorch", "torch_geometric.nn", "torch._dynamo"])
     results = Results(arguments.out, arguments.threads)
     cells = [] if arguments.report_only else select(arguments)
     for cell in cells:

@@ -1,4 +1,4 @@
-"""Rebuild the tables of docs/results.md from the runner's tables in results/.
+"""Rebuild the tables of the manual from the runner's tables in results/.
 
     python examples/studies/report.py
 
@@ -17,23 +17,21 @@ import numpy as np
 import pandas as pd
 
 HERE = Path(__file__).parent
-PAGE = HERE.parents[1] / "docs" / "results.md"
+PAGES = [HERE.parents[1] / "docs" / name for name in ("results.md", "empirical-study.md")]
 BASELINES = "raw features$|FeaturePropagation$|untrained "
 ERRORS = ("mae", "rmse")
 METRICS = {"accuracy": "", "roc_auc": " (ROC-AUC)", "mae": " (MAE)", "rmse": " (RMSE)"}
 
-AIMS = {"Cora": 84, "CiteSeer": 73.5, "PubMed": 87, "Computers": 90.3, "CS": 94.2, "Physics": 95.9}
-# For each config, how far below the published scores counts as reproduced, and those scores.
 PUBLISHED = {
-    "bgrl": (0, {"Computers": 89.81, "CS": 93.29, "Physics": 95.31}),
-    "grace": (1, {"Cora": 81.9, "CiteSeer": 71.2, "PubMed": 80.6}),
-    "dgi": (1, {"Cora": 82.3}),
-    "mvgrl": (1, {"Cora": 83.5}),
-    "barlow-twins": (1, {"Cora": 81.0}),
-    "vicreg": (1, {"Cora": 81.1}),
-    "graphcl": (1.5, {"NCI1": 77.9, "PROTEINS": 74.4, "COLLAB": 71.4}),
-    "infograph": (1.5, {"IMDB-MULTI": 49.7}),
-    "molhiv": (0, {"ogbg-molhiv": 65.18}),
+    "bgrl": {"Computers": 89.81, "CS": 93.29, "Physics": 95.31},
+    "grace": {"Cora": 81.9, "CiteSeer": 71.2, "PubMed": 80.6},
+    "dgi": {"Cora": 82.3},
+    "mvgrl": {"Cora": 83.5},
+    "barlow-twins": {"Cora": 81.0},
+    "vicreg": {"Cora": 81.1},
+    "graphcl": {"NCI1": 77.9, "PROTEINS": 74.4, "COLLAB": 71.4},
+    "infograph": {"IMDB-MULTI": 49.7},
+    "molhiv": {"ogbg-molhiv": 65.18},
 }
 # The supplement's figures, in the order of the configs' grids.
 STUDY = {
@@ -87,13 +85,7 @@ def defaults(name: str) -> pd.DataFrame:
     rows = with_best_in_bold(read(name))
     table = pivot(rows, "title", "kind")[["raw features", "FeaturePropagation", "untrained", "GCL"]]
     trained = rows[rows["is_trained"]].set_index("title")
-    aims = {
-        row.dataset: f"{aim}: {'reached' if float(row.mean) >= aim else 'missed'}"
-        for row in trained.itertuples()
-        if (aim := AIMS.get(row.dataset))
-    }
-    table = table.assign(seeds=trained["seeds"], seconds=trained["seconds"].round().astype(int))
-    return table.assign(aim=pd.Series(aims)) if aims else table
+    return table.assign(seeds=trained["seeds"], seconds=trained["seconds"].round().astype(int))
 
 
 def methods() -> pd.DataFrame:
@@ -105,7 +97,7 @@ def methods() -> pd.DataFrame:
 
 def published() -> pd.DataFrame:
     lines = {}
-    for config, (margin, scores) in PUBLISHED.items():
+    for config, scores in PUBLISHED.items():
         for dataset, rows in read(f"published-{config}").groupby("dataset", sort=False):
             ours, means = rows[rows["is_trained"]].iloc[0], rows.set_index("kind")["mean"]
             gap = ours["test"] - scores[dataset]
@@ -114,7 +106,7 @@ def published() -> pd.DataFrame:
                 "untrained": means.get("untrained"),
                 "trained": ours["score"],
                 "published": scores[dataset],
-                "gap": f"{gap:+.2f}" + ("" if gap >= -margin else ", **missed**"),
+                "gap": f"{gap:+.2f}",
                 "epochs": round(ours["epochs"]),
                 "seeds": ours["seeds"],
             }
@@ -169,4 +161,5 @@ def rebuilt(page: str) -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(rebuilt(PAGE.read_text("utf-8")), "utf-8")
+    for page in PAGES:
+        page.write_text(rebuilt(page.read_text("utf-8")), "utf-8")

@@ -1,7 +1,7 @@
 """``skgcl demo``: a first result, on data that ships with scikit-learn."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +12,13 @@ from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
 
 from skgcl._cli._output import prepare_plots, write_figure
-from skgcl._estimators._grace import GRACE
-from skgcl._training._device import resolve_device
+from skgcl._methods import GRACE
+from skgcl._runtime import resolve_device
 from skgcl.data import Nodes
 from skgcl.preprocessing import KNNGraph
 
-SUMMARY = "classify handwritten digits from five labels a class, offline"
-EXAMPLES = ""
-
 _LABELS_PER_CLASS = 5
 _EPOCHS = 150
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add the command's flags."""
-    add = parser.add_argument
-    add("--device", default="auto", help="auto (the default), cpu or cuda:N")
-    add("--seed", type=int, default=0, help="seeds the labels and training")
-    add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
 
 
 def run(arguments: Namespace) -> None:

@@ -1,33 +1,12 @@
 """``skgcl embed``."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 import numpy as np
 
 from skgcl._cli import _input, _method, _output
 from skgcl._cli._messages import given, refuse, tell
-from skgcl._estimators._loading import load
-
-SUMMARY = "learn a vector for each node of a graph, or for each molecule of a table"
-EXAMPLES = """examples:
-  skgcl embed edges.csv -o vectors.csv
-  skgcl embed edges.csv --nodes people.csv --label churned --dimensions 64 \\
-      --set n_hops=1 --save-model model.safetensors -o vectors.parquet
-  skgcl embed new_edges.csv --nodes new_people.csv --model model.safetensors -o new.csv
-  skgcl embed molecules.csv --smiles smiles -o molecules.npy
-"""
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add the command's flags."""
-    parser.usage = "%(prog)s EDGES [--nodes FILE] [options] -o OUT"
-    add = parser.add_argument
-    add("edges", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file; may be gzipped")
-    add("-o", "--output", metavar="OUT", required=True, help="a .csv, .csv.gz, .parquet or .npy")
-    add("--save-model", metavar="FILE", help="also write the trained model")
-    add("--model", metavar="FILE", help="apply a saved model, with no training")
-    _method.add_arguments(parser)
-    _input.add_arguments(parser)
+from skgcl._loading import load
 
 
 def run(arguments: Namespace) -> None:

@@ -1,6 +1,6 @@
 """``skgcl evaluate``."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from typing import Any
 
 import numpy as np
@@ -9,48 +9,27 @@ import pandas as pd
 from skgcl._cli import _input, _method
 from skgcl._cli._messages import given, refuse, tell
 from skgcl.datasets import load_dataset
-from skgcl.evaluation import linear_evaluation, random_split
-from skgcl.evaluation._metrics import as_metrics
-from skgcl.evaluation._probes import as_probe
-from skgcl.evaluation._targets import is_regression, labelled_samples
+from skgcl.evaluation import (
+    _as_metrics,
+    _as_probe,
+    _is_regression,
+    _labelled_samples,
+    linear_evaluation,
+    random_split,
+)
 
-SUMMARY = "score a method's embedding with a linear probe, beside baselines that need no training"
-EXAMPLES = """examples:
-  skgcl evaluate edges.csv --nodes people.csv --label churned --method bgrl
-  skgcl evaluate molecules.csv --smiles smiles --label solubility --metric rmse
-  skgcl evaluate --dataset Cora --data-home data
-"""
 _MAX_CLASSES_OF_NUMBERS = 100
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add the command's flags."""
-    parser.usage = "%(prog)s (EDGES --nodes FILE --label COLUMN | --dataset NAME) [options]"
-    add = parser.add_mutually_exclusive_group(required=True).add_argument
-    add("edges", nargs="?", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file")
-    add("--dataset", metavar="NAME", help="a benchmark, such as Cora, NCI1 or ogbg-molhiv")
-    parser.add_argument("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
-    add = parser.add_argument_group(
-        "scoring", "A benchmark's official splits are used, unless you ask for random ones."
-    ).add_argument
-    add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
-    add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
-    add("--splits", dest="n_splits", type=int, metavar="N", help="random splits; by default 10")
-    add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
-    add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
-    _method.add_arguments(parser)
-    _input.add_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
     """Print each metric's mean and standard deviation over the splits."""
     estimator = _method.make_estimator(arguments)
     metrics, splits = arguments.metric, None
-    as_metrics(metrics, is_regression=False)
-    as_probe(arguments.probe, None, is_regression=False)
+    _as_metrics(metrics, is_regression=False)
+    _as_probe(arguments.probe, None, is_regression=False)
     if arguments.dataset is None:
         refuse(arguments, ["data_home"], "without --dataset")
-        X, y = _labelled_samples(arguments)
+        X, y = _read_labelled(arguments)
     else:
         refuse(arguments, _input.INPUT_FLAGS, "with --dataset")
         dataset = load_dataset(arguments.dataset, arguments.data_home)
@@ -71,17 +50,17 @@ def run(arguments: Namespace) -> None:
     print(_as_text(scores, with_spread=len(splits) > 1))
 
 
-def _labelled_samples(arguments: Namespace) -> tuple[Any, np.ndarray]:
+def _read_labelled(arguments: Namespace) -> tuple[Any, np.ndarray]:
     """Return the samples that have a label; nodes bring the rest of their graph along."""
     if arguments.label is None:
         raise ValueError("Scores need labels. Name their column with --label.")
     samples, _, labels = _input.read_input(arguments)
-    X, y = labelled_samples(samples, labels)
+    X, y = _labelled_samples(samples, labels)
     if len(X) < len(samples):
         tell(f"{len(samples) - len(X):,} samples have no label, and are left out of the scores")
     name, are_numbers = pd.DataFrame(labels).columns[0], y.dtype.kind == "f"
     n_values = pd.DataFrame(y).nunique().max()
-    for_numbers = is_regression(y, arguments.probe, arguments.metric)
+    for_numbers = _is_regression(y, arguments.probe, arguments.metric)
     if for_numbers and not are_numbers:
         raise ValueError(f"--label {name!r} holds classes. Choose another --metric.")
     may_be_amounts = are_numbers and not for_numbers and n_values > _MAX_CLASSES_OF_NUMBERS

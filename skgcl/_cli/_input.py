@@ -1,21 +1,33 @@
-"""The flags that name and describe the input files, and the samples that they hold."""
+"""The samples in the files that the flags name and describe."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from argparse import Namespace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from skgcl._cli._messages import given, refuse, tell
-from skgcl._encoding._table import TableEncoding
-from skgcl._estimators._transformer import GraphTransformer
+from skgcl._encoding import TableEncoding
+from skgcl._estimators import GraphTransformer
 from skgcl._messages import abridged, warn
+from skgcl._reading import (
+    TABLES,
+    Ids,
+    Roles,
+    Sheet,
+    TextSheet,
+    categorical_columns,
+    edge_columns,
+    is_auto,
+    is_id_name,
+    join_tables,
+    listed,
+    plain,
+    read_ids,
+    read_labels,
+    read_tables,
+    require_use,
+)
 from skgcl.data import Graph
-from skgcl.data._reading import _ids, _names, _roles
-from skgcl.data._reading._files import TABLES, read_tables
-from skgcl.data._reading._join import join_tables
-from skgcl.data._reading._roles import Roles
-from skgcl.data._reading._sheet import Sheet, TextSheet
 from skgcl.preprocessing import SmilesToGraph
 
 _FILE_FLAGS = ("sep", "decimal", "encoding", "header")
@@ -40,37 +52,6 @@ class Input(NamedTuple):
     X: Any
     ids: pd.Index
     labels: pd.DataFrame | None
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add the flags of the reader."""
-    add = parser.add_argument_group("input", "COLUMNS are separated by commas.").add_argument
-    columns: dict[str, Any] = {"action": "extend", "type": _split, "metavar": "COLUMNS"}
-    add("--nodes", metavar="FILE", help="a table with a row for each node")
-    add("--sparse-features", metavar="FILE", help="rows of node id, feature id and maybe value")
-    add("--source", metavar="COLUMN", help="by default source, src, from, or the first column")
-    add("--target", metavar="COLUMN", help="by default target, dst, to, or the second column")
-    add("--weight", metavar="COLUMN", help="or none; by default a column named weight")
-    add("--edge-attr", **columns, help="or none; by default the edges' other columns")
-    add("--node-id", "--id", metavar="COLUMN", help="the ids of the nodes or molecules")
-    add("--features", **columns, help="or none; by default all but ids, labels and free text")
-    add("--label", **columns, help="what you predict, which is kept out of the features")
-    add("--categorical", **columns, help="categories that look like numbers or ids")
-    add("--directed", action="store_true", default=None, help="a target hears from its source")
-    add("--duplicates", choices=["sum", "first", "error"], help="repeated edges; by default sum")
-    add("--no-self-loops", action="store_true", default=None, help="drop edges like a,a")
-    add("--smiles", metavar="COLUMN", help="read the file as molecules, one in each row")
-    add("--on-invalid", choices=["raise", "placeholder"], help="what an invalid SMILES gives")
-
-    add = parser.add_argument_group(
-        "file layout",
-        "Detected unless given. A value is for every file or, after edges=, nodes= or\n"
-        "sparse-features=, for that one: --header edges=no --header nodes=yes.",
-    ).add_argument
-    add("--sep", action="append", type=_for_table(str), help="a character, tab or whitespace")
-    add("--decimal", action="append", type=_for_table(str), metavar="MARK", help="'.' or ','")
-    add("--encoding", action="append", type=_for_table(str), metavar="NAME", help="as in cp1251")
-    add("--header", action="append", type=_for_table(_yes_or_no), metavar="{yes,no}")
 
 
 def input_paths(arguments: Namespace) -> dict[str, str]:
@@ -99,7 +80,7 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
         roles = _as_in_fit(roles, sheets, model)
     options = bool(arguments.directed), arguments.duplicates or "sum", not arguments.no_self_loops
     graph = Graph(**join_tables(sheets, roles, *options))
-    source, target, weight = _roles.edge_columns(sheets["edges"], roles)
+    source, target, weight = edge_columns(sheets["edges"], roles)
     tell(
         f"{graph.n_nodes:,} nodes, and {len(sheets['edges'].frame):,} rows of "
         f"{'directed ' if arguments.directed else ''}edges from column {source!r} to {target!r}"
@@ -128,13 +109,13 @@ def _read_sheets(arguments: Namespace, expected: dict[str, list[str]]) -> dict[s
 
 def _as_in_fit(roles: Roles, sheets: dict[str, Sheet], model: GraphTransformer) -> Roles:
     """Ask for the model's columns, since other rows may lead "auto" to another choice."""
-    encoding, categorical = model._fitted.encoding, _roles.listed(roles.categorical)
+    encoding, categorical = model._fitted.encoding, listed(roles.categorical)
     chosen: dict[str, Any] = {}
     for option, table, learnt in [
         ("features", "nodes", None if encoding.structure else encoding.nodes),
         ("edge_attr", "edges", encoding.edges),
     ]:
-        if table not in sheets or not _roles.is_auto(getattr(roles, option)):
+        if table not in sheets or not is_auto(getattr(roles, option)):
             continue
         if learnt is None:
             chosen[option] = []
@@ -145,8 +126,8 @@ def _as_in_fit(roles: Roles, sheets: dict[str, Sheet], model: GraphTransformer) 
 
 
 def _warn_of_unused(sheet: Sheet | None, used: list[Any]) -> None:
-    spellings = {_names.plain(name) for name in used if name}
-    if sheet and (unused := [n for n in sheet.columns if _names.plain(n) not in spellings]):
+    spellings = {plain(name) for name in used if name}
+    if sheet and (unused := [n for n in sheet.columns if plain(n) not in spellings]):
         warn(f"The model does not use the columns {abridged(unused)} of {sheet.title}.")
 
 
@@ -163,8 +144,8 @@ def _tell_columns(graph: Graph) -> None:
 
 
 def _read_molecules(arguments: Namespace) -> Input:
-    named = [arguments.smiles, *_roles.listed(arguments.node_id), *_roles.listed(arguments.label)]
-    sheet = _read_sheets(arguments, {"edges": named})["edges"]
+    wanted = [arguments.smiles, *listed(arguments.node_id), *listed(arguments.label)]
+    sheet = _read_sheets(arguments, {"edges": wanted})["edges"]
     column = sheet.find(arguments.smiles, "smiles")
     if arguments.node_id is None:
         id_column = next((name for name in sheet.columns if _holds_ids(sheet, name)), column)
@@ -172,11 +153,11 @@ def _read_molecules(arguments: Namespace) -> Input:
         id_column = sheet.find(arguments.node_id, "node_id")
     ids = pd.Index(sheet.frame[column])
     if id_column != column:
-        codes, distinct = _ids.read_ids(sheet, id_column)
+        codes, distinct = read_ids(sheet, id_column)
         ids = distinct[codes]
-    categorical = _roles.categorical_columns(arguments.categorical, [sheet])
-    labels = _roles.read_labels(sheet, arguments.label, categorical)
-    _roles.require_use(categorical, list(labels))
+    categorical = categorical_columns(arguments.categorical, [sheet])
+    labels = read_labels(sheet, arguments.label, categorical)
+    require_use(categorical, list(labels))
     tell(f"{len(ids):,} molecules from column {column!r}, with ids from {id_column!r}")
     smiles = sheet.frame[column].reset_index(drop=True)
     if isinstance(sheet, TextSheet):  # So that a message about a row gives its line.
@@ -186,28 +167,10 @@ def _read_molecules(arguments: Namespace) -> Input:
 
 
 def _holds_ids(sheet: Sheet, column: str) -> bool:
-    if not _names.is_id_name(column):
+    if not is_id_name(column):
         return False
-    return len(_ids.Ids.of(sheet, sheet.frame[column]).distinct) == len(sheet.frame)
-
-
-def _split(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
+    return len(Ids.of(sheet, sheet.frame[column]).distinct) == len(sheet.frame)
 
 
 def _auto_or_none(names: list[str] | None) -> Any:
     return "auto" if names in (None, ["auto"]) else None if names == ["none"] else names
-
-
-def _yes_or_no(text: str) -> bool:
-    if text.lower() not in ("yes", "no"):
-        raise ArgumentTypeError(f"{text!r} is neither yes nor no")
-    return text.lower() == "yes"
-
-
-def _for_table(convert: Callable[[str], Any]) -> Callable[[str], tuple[str | None, Any]]:
-    def parse(text: str) -> tuple[str | None, Any]:
-        table, _, value = text.partition("=")
-        return (table.replace("-", "_"), convert(value)) if value else (None, convert(text))
-
-    return parse

@@ -1,15 +1,15 @@
 """The subcommands, and the way from an exception to an exit status."""
 
 import argparse
+import importlib
+import os
 import warnings
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import NoReturn
 
-from skgcl._cli import _demo, _embed, _evaluate, _study
-from skgcl._cli._messages import describe, show_warning, tell
+from skgcl._cli._flags import COMMANDS
 from skgcl._version import __version__
-
-_COMMANDS = {"embed": _embed, "evaluate": _evaluate, "study": _study, "demo": _demo}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -20,11 +20,16 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a subcommand, and return the exit status."""
     arguments = _parser().parse_args(argv)
-    with warnings.catch_warnings():
+    from skgcl._cli._messages import describe, show_warning, tell
+
+    with warnings.catch_warnings(), ExitStack() as undo:
+        if "SKGCL_KEEP_MEMORY" not in os.environ:  # This process is ours, and so are its workers.
+            os.environ["SKGCL_KEEP_MEMORY"] = "1"
+            undo.callback(os.environ.pop, "SKGCL_KEEP_MEMORY")
         warnings.simplefilter("default", UserWarning)
         warnings.showwarning = show_warning
         try:
-            arguments.run(arguments)
+            importlib.import_module(f"skgcl._cli._{arguments.command}").run(arguments)
         except KeyboardInterrupt:
             tell("interrupted")
             return 130
@@ -32,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             if arguments.traceback:
                 raise
             # A study's settings are keys of its config, which have no flags.
-            tell(f"error: {describe(error, with_flags=arguments.run is not _study.run)}")
+            tell(f"error: {describe(error, with_flags=arguments.command != 'study')}")
             return 1
     return 0
 
@@ -45,16 +50,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"skgcl {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, module in _COMMANDS.items():
+    for name, (add_flags, summary) in COMMANDS.items():
         command = commands.add_parser(
             name,
-            help=module.SUMMARY,
-            description=f"{module.SUMMARY[0].upper()}{module.SUMMARY[1:]}.",
-            epilog=module.EXAMPLES,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
         command.add_argument("--traceback", action="store_true", help="show an error in full")
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+        add_flags(command)
+        command.set_defaults(command=name)
     return parser

@@ -8,7 +8,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from skgcl._estimators._budget import OutOfMemory, is_out_of_memory
+from skgcl._samples import is_out_of_memory
+from skgcl.exceptions import OutOfMemoryError
 
 PARAMETER_FLAGS = {
     "n_components": "dimensions",
@@ -61,7 +62,7 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def describe(error: Exception, with_flags: bool) -> str:
     """Say what went wrong."""
-    if isinstance(error, OutOfMemory):
+    if isinstance(error, OutOfMemoryError):
         return f"{error} Use --set KEY=VALUE."
     if is_out_of_memory(error):
         return "Out of memory. Try fewer --dimensions, another --method or another --device."

@@ -14,7 +14,8 @@ from pyarrow import csv, parquet
 
 from skgcl._atomic import atomic_write
 from skgcl._messages import warn
-from skgcl.data._reading._cells import NUMBER, matches
+from skgcl._reading import NUMBER, matches
+from skgcl.exceptions import StorageWarning
 
 _FORMATS = (".csv", ".csv.gz", ".parquet", ".npy")
 
@@ -90,5 +91,6 @@ def _warn_of_formulas(ids: pd.Index, path: str) -> None:
         warn(
             f"A spreadsheet would run ids such as {formulas[0]!r} ({len(formulas)} in all) as "
             f"formulas. They are written as they are: import the first column of {path} as text, "
-            "or write Parquet."
+            "or write Parquet.",
+            StorageWarning,
         )

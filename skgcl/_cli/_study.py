@@ -1,46 +1,23 @@
 """``skgcl study``."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
 from sklearn.model_selection import ParameterGrid
 from tqdm import tqdm
 
 from skgcl._cli._messages import tell
-from skgcl._cli._method import assignment
 from skgcl._cli._output import prepare_plots
-from skgcl._study._config import Config
-from skgcl._study._plan import plan
-from skgcl._study._run import run_trials, unfinished
-from skgcl._study._summary import format_summary, summarize
-from skgcl._study._table import ResultTable, library_versions
-
-SUMMARY = "run the experiment that a config describes, and print means and deviations"
-EXAMPLES = """examples:
-  skgcl study examples/studies/temperature.toml --reduced --jobs 2
-  skgcl study my.toml --set dataset=CiteSeer --set params.max_epochs=50 --set 'seeds=[0, 1]'
-
-After a kill or a failure, the same command runs only the trials that are missing.
-"""
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    """Add the command's flags."""
-    add = parser.add_argument
-    add("config", type=Path, metavar="CONFIG", help="a TOML file")
-    add(
-        "--set",
-        action="append",
-        default=[],
-        type=assignment,
-        metavar="KEY=VALUE",
-        help="change a key of the config, as in params.tau=0.2; may be repeated",
-    )
-    add("--reduced", action="store_true", help="apply the config's [reduced] table")
-    add("-o", "--output", type=Path, metavar="TABLE", help="a CSV file; by default CONFIG's name")
-    add("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
-    add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
-    add("--jobs", type=int, default=1, metavar="N", help="trials at once; -1 for one on each core")
+from skgcl._study import (
+    Config,
+    ResultTable,
+    format_summary,
+    library_versions,
+    plan,
+    run_trials,
+    summarize,
+    unfinished,
+)
 
 
 def run(arguments: Namespace) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from skgcl._cli._output import write_figure
-from skgcl._study._summary import is_trained, merits, summarize, varying_params
+from skgcl._study import is_trained, merits, summarize, varying_params
 from skgcl.plot import BaselinesDisplay, SearchDisplay
 
 

@@ -5,14 +5,13 @@ from typing import Any, Self
 
 import torch
 
+from skgcl._arrays import Columns, Table, Values
 from skgcl._encoding._matrix import MatrixEncoding, check_width
 from skgcl._encoding._structure import Structure, measure
 from skgcl._encoding._table import TableEncoding
+from skgcl._graphs import PackedGraphs
+from skgcl._tensors import ColumnSource, HostGraph
 from skgcl.data import Graph, GraphBatch
-from skgcl.data._features import Columns
-from skgcl.data._host import ColumnSource, HostGraph
-from skgcl.data._packing import PackedGraphs
-from skgcl.data._table import Table, Values
 
 _ALL = slice(None)
 
@@ -61,8 +60,7 @@ class GraphEncoding:
         self, packed: PackedGraphs, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> GraphBatch:
         """Encode graphs and copy them to a device."""
-        nodes, edges = self.node_columns(packed.graph), self._edge_source(packed.graph)(_ALL)
-        return GraphBatch._from_packed(packed, nodes, edges, device, dtype)
+        return self.on_host(packed.graph, device, dtype).whole(packed.boundaries)
 
     def _node_source(self, graph: Graph) -> ColumnSource:
         if (structure := self.structure) is None:

@@ -7,10 +7,16 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.preprocessing import StandardScaler
 
-from skgcl.data._categories import Categories, encode
-from skgcl.data._features import Columns
-from skgcl.data._table import Values, as_matrix
-from skgcl.data._validation import Matrix, row_pieces, to_dense
+from skgcl._arrays import (
+    Categories,
+    Columns,
+    Matrix,
+    Values,
+    as_matrix,
+    encode,
+    row_pieces,
+    to_dense,
+)
 
 # Wide features with fewer non-zeros than this are taken for bags of words or the like.
 _BAG_MAX_DENSITY = 0.15

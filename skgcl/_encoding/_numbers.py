@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from sklearn.impute import SimpleImputer
 
+from skgcl._arrays import Matrix, check_features
 from skgcl._encoding._matrix import MatrixEncoding, choose_scaling
-from skgcl.data._validation import Matrix, check_features
 
 # In typical deviations from the median. Beyond the first, a few rows would take a standardised
 # column's whole range, and beyond the second, float32 would blur the differences between rows.

@@ -9,13 +9,10 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder
 
+from skgcl._arrays import MAX_PER_COLUMN, Columns, Matrix, Table, Values, to_dense
 from skgcl._encoding._matrix import MatrixEncoding, check_width
 from skgcl._encoding._numbers import NumberEncoding, group_by_scaling
 from skgcl._messages import abridged, warn
-from skgcl.data._categories import MAX_PER_COLUMN
-from skgcl.data._features import Columns
-from skgcl.data._table import Table, Values
-from skgcl.data._validation import Matrix, to_dense
 
 _MAX_ONE_HOT_WIDTH = 8192
 _TRUTH_VALUES = {"true": "1", "false": "0", "yes": "1", "no": "0"}

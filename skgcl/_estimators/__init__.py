@@ -1,1 +1,10 @@
-"""The estimators: one engine, and a short preset for each method."""
+"""scikit-learn's interface: from parameters to settings, and on to a fit or its reuse."""
+
+from skgcl._estimators._composites import our_steps
+from skgcl._estimators._contrastive import ContrastiveEstimator
+from skgcl._estimators._parameters import Auto, parameter, preset
+from skgcl._estimators._recipe import Method, Recipe
+from skgcl._estimators._saving import MODEL_FILE
+from skgcl._estimators._settings import Defaults, Settings
+from skgcl._estimators._task import Task
+from skgcl._estimators._transformer import GraphTransformer

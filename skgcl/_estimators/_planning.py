@@ -1,24 +1,24 @@
-"""The batches, fanouts and epochs that "auto" stands for on an input of a given size."""
+"""The parameters of training, and the batches, fanouts and epochs that they come to."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 from torch import nn
-from torch_geometric.nn import ChebConv, MessagePassing
 
-from skgcl._estimators._budget import bytes_to_train_whole, piece_size
-from skgcl._estimators._input import Samples
+from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
+from skgcl._estimators._settings import Settings
 from skgcl._messages import warn
 from skgcl._part import is_built_in
-from skgcl.augment import Augmentor
-from skgcl.augment._combine import walk
-from skgcl.augment._diffusion import Diffusion
+from skgcl._samples import NodeSamples, Samples, piece_size
+from skgcl._sklearn_compat import Interval
+from skgcl._tensors import ALONE, count_batches
+from skgcl.augment import _Diffusion, _walk
 from skgcl.data import Graph
-from skgcl.data._loader import ALONE, count_batches
-from skgcl.nn import Encoder
-from skgcl.nn._convolutions import Convolution, NodeLinear
+from skgcl.exceptions import ParameterWarning
+from skgcl.nn import Encoder, _reach
 
 _AUTO_BATCH_SIZE = 1024
 # A mini-batch's step is noisier than a step on the whole graph, so "auto" takes more of them.
@@ -29,84 +29,79 @@ _AUTO_NODES_PER_SEED = 200
 _AUTO_MAX_FANOUT = 32
 
 
-def plan_batches(
-    graph: Graph,
-    given: dict[str, Any],
-    settings: dict[str, Any],
-    views: Sequence[Augmentor],
-    budget: float,
-) -> dict[str, Any]:
-    """Return the settings that follow from training one graph whole or in mini-batches.
+@preset
+class TrainingPlan(Parameters):
+    """Fits the length of training and its batches to the size of the input."""
 
-    `given` holds the parameters as the user set them, and `settings` what "auto" stands for.
-    """
-    batch_size = given["batch_size"]
-    if batch_size == "auto":
-        needs = bytes_to_train_whole(graph, given["n_components"], settings)
-        is_forced = needs > budget or given["data_parallel"]
-        is_wanted = is_forced or _is_worth_sampling(graph, given | settings, views)
-        batch_size = _AUTO_BATCH_SIZE if is_wanted else None
-    if not given["data_parallel"] and (batch_size or math.inf) >= graph.n_nodes:
-        return {"batch_size": None}
-    encoder = settings["encoder"]
-    is_own = isinstance(encoder, nn.Module) and not is_built_in(encoder)
-    if is_own and piece_size(encoder, graph, given["n_components"], graph.n_nodes, budget):
-        warn(
-            f"{type(encoder).__name__} trains in mini-batches, but embeds the whole graph at once, "
-            "which may exceed memory_budget. Use a built-in encoder if it runs out of memory."
-        )
-    batch_size = batch_size or graph.n_nodes
-    if (
-        given["batch_size"] == "auto"
-        and batch_size < graph.n_nodes
-        and _wants_more_negatives(given, batch_size)
-    ):
-        warn(
-            f"n_negatives={given['n_negatives']} is cut to the {batch_size - 1} other nodes of a "
-            "mini-batch, as the whole graph exceeds memory_budget. Raise that, or set batch_size."
-        )
-    return {"batch_size": batch_size, "fanout": _fanouts(given["fanout"], settings)}
+    max_epochs: int | Auto = parameter("auto", "count or 0")
+    max_steps: int | Auto | None = parameter("auto", "count", None)
+    batch_size: int | Auto | None = parameter(
+        "auto", Interval(Integral, 2, None, closed="left"), None
+    )
+    fanout: int | Sequence[int | None] | Auto | None = parameter("auto", "count", list, tuple, None)
+    data_parallel: bool = parameter(False, "boolean")
+
+    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
+        settings = replace(settings, fanout=None)
+        if isinstance(samples, NodeSamples):
+            settings = self._plan_neighborhoods(samples.graph, settings, budget)
+        batch_size, n_epochs = settings.batch_size or len(samples), settings.max_epochs
+        is_open = self.max_epochs == "auto"
+        n_steps = None if not is_open and self.max_steps == "auto" else settings.max_steps
+        if n_steps is not None:
+            enough = math.ceil(n_steps / count_batches(len(samples), batch_size, ALONE))
+            n_epochs = enough if is_open and self.max_steps != "auto" else min(enough, n_epochs)
+        elif is_open and settings.fanout is not None:
+            share = min(_STEPS_PER_WHOLE_STEP * batch_size / len(samples), 1)
+            n_epochs = math.ceil(n_epochs * share)
+        return replace(settings, max_epochs=n_epochs, max_steps=n_steps)
+
+    def _plan_neighborhoods(self, graph: Graph, settings: Settings, budget: float) -> Settings:
+        """Decide whether one graph is trained whole or in mini-batches."""
+        size, encoder, is_open = settings.batch_size, settings.encoder, self.batch_size == "auto"
+        count: Any = getattr(self, "n_negatives", "auto")
+        wants_more = count != "auto" and (count is None or count >= _AUTO_BATCH_SIZE)
+        if is_open:
+            is_forced = settings.bytes_to_train_whole(graph) > budget or self.data_parallel
+            is_wanted = is_forced or (not wants_more and _is_worth_sampling(graph, settings))
+            size = _AUTO_BATCH_SIZE if is_wanted else None
+        if not self.data_parallel and (size or math.inf) >= graph.n_nodes:
+            return replace(settings, batch_size=None)
+        size = size or graph.n_nodes
+        if (
+            isinstance(encoder, nn.Module)
+            and not is_built_in(encoder)
+            and piece_size(encoder, graph, settings.n_components, graph.n_nodes, budget)
+        ):
+            warn(
+                f"{type(encoder).__name__} trains in mini-batches, but embeds the whole graph at "
+                "once, which may exceed memory_budget. Use a built-in encoder if it runs out of "
+                "memory.",
+                ParameterWarning,
+            )
+        if is_open and wants_more and size < graph.n_nodes:
+            warn(
+                f"n_negatives={count} is cut to the {size - 1} other nodes of a mini-batch, as "
+                "the whole graph exceeds memory_budget. Raise that, or set batch_size.",
+                ParameterWarning,
+            )
+        return replace(settings, batch_size=size, fanout=_fanouts(self.fanout, settings))
 
 
-def plan_epochs(
-    samples: Samples, given: dict[str, Any], settings: dict[str, Any]
-) -> dict[str, Any]:
-    """Return the number of epochs, and the budget of steps that it follows from, if any."""
-    n_samples = samples.packed.n_graphs if samples.are_graphs else samples.packed.graph.n_nodes
-    batch_size = settings["batch_size"] or n_samples
-    n_epochs, n_steps = settings["max_epochs"], settings["max_steps"]
-    is_open = given["max_epochs"] == "auto"
-    if not is_open and given["max_steps"] == "auto":
-        n_steps = None
-    if n_steps is not None:
-        enough = math.ceil(n_steps / count_batches(n_samples, batch_size, ALONE))
-        n_epochs = enough if is_open and given["max_steps"] != "auto" else min(enough, n_epochs)
-    elif is_open and not samples.are_graphs:
-        n_epochs = math.ceil(n_epochs * min(_STEPS_PER_WHOLE_STEP * batch_size / n_samples, 1))
-    return {"max_epochs": n_epochs, "max_steps": n_steps}
-
-
-def _is_worth_sampling(graph: Graph, settings: dict[str, Any], views: Sequence[Augmentor]) -> bool:
+def _is_worth_sampling(graph: Graph, settings: Settings) -> bool:
     """Tell whether a mini-batch's step is the cheaper one, and these settings allow it."""
-    if settings["batch_size"] is None or isinstance(settings["encoder"], nn.Module):
-        return False
-    if _wants_more_negatives(settings, _AUTO_BATCH_SIZE):
+    if settings.batch_size is None or isinstance(settings.encoder, nn.Module):
         return False
     # In mini-batches, a diffusion cannot follow another change of the graph.
-    if any(isinstance(step, Diffusion) for view in views for step in list(walk(view))[1:]):
+    if any(isinstance(step, _Diffusion) for view in settings.views for step in [*_walk(view)][1:]):
         return False
-    return graph.n_nodes > _AUTO_BATCH_SIZE * _WHOLE_UP_TO ** settings["n_layers"]
+    return graph.n_nodes > _AUTO_BATCH_SIZE * _WHOLE_UP_TO**settings.n_layers
 
 
-def _wants_more_negatives(params: dict[str, Any], batch_size: int) -> bool:
-    count = params.get("n_negatives", "auto")
-    return count != "auto" and (count is None or count >= batch_size)
-
-
-def _fanouts(fanout: Any, settings: dict[str, Any]) -> tuple[int | None, ...]:
+def _fanouts(fanout: Any, settings: Settings) -> tuple[int | None, ...]:
     """Return a fanout for each hop that the encoder reaches."""
-    encoder = settings["encoder"]
-    n_hops = 0 if encoder == "mlp" else settings["n_layers"]
+    encoder = settings.encoder
+    n_hops = 0 if encoder == "mlp" else settings.n_layers
     if isinstance(encoder, nn.Module):
         n_hops = sum(map(_reach, encoder.modules())) or n_hops
     if isinstance(fanout, Sequence) and not isinstance(fanout, str):
@@ -124,11 +119,3 @@ def _fanouts(fanout: Any, settings: dict[str, Any]) -> tuple[int | None, ...]:
     # PyG's layers count degrees themselves. One edge that weighs as much as all gives the last.
     is_pyg = isinstance(encoder, nn.Module) and not isinstance(encoder, Encoder)
     return (fanout,) * n_hops + (fanout and 1,) * is_pyg
-
-
-def _reach(module: nn.Module) -> int:
-    if isinstance(module, ChebConv):
-        return len(module.lins) - 1
-    if isinstance(module, MessagePassing):
-        return getattr(module, "K", 1)
-    return isinstance(module, Convolution) and not isinstance(module, NodeLinear)

@@ -1,47 +1,67 @@
-"""An estimator's parameters with every "auto" resolved for the input at hand."""
+"""What a method is given, and what it makes of that."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from torch import nn
 
-from skgcl._estimators._own_encoder import adopt
-from skgcl.augment import Augmentor, Views
-from skgcl.augment._combine import AugmentorLike, as_augmentor
-from skgcl.contrast._modes import GLOBAL_GLOBAL, LOCAL_LOCAL
-from skgcl.nn import Encoder, MLPHead
-from skgcl.nn._encoders import ENCODERS
+from skgcl._estimators._settings import Settings
+from skgcl.augment import Augmentor
+from skgcl.nn import _ENCODERS, Encoder, MLPHead, _adopt
+
+
+class Method(NamedTuple):
+    """All that sets one method's training apart from another's.
+
+    Parameters
+    ----------
+    model : torch.nn.Module
+        Maps views of a batch to a loss, as those of :mod:`skgcl.contrast` do. Its
+        ``after_step(progress)`` is called if it has one.
+    augmentors : sequence of Augmentor
+        One for each view that the model takes.
+    optimizer : type, default=torch.optim.Adam
+        Gets the learning rate and the weight decay.
+    cosine_schedule : bool, default=False
+        Whether the rate warms up for a tenth of the steps, and then falls along a cosine.
+    embedder : Encoder, optional
+        What embeds after training, if not ``model.encoder``.
+    """
+
+    model: Any
+    augmentors: Sequence[Augmentor]
+    optimizer: type[torch.optim.Optimizer] = torch.optim.Adam
+    cosine_schedule: bool = False
+    embedder: Encoder | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """The settings of one fit, and the parts that follow from them."""
+class Recipe(Settings):
+    """What a method builds from. It gets one in ``build``, not with the constructor.
 
-    on_collection: bool
+    It has every field of :class:`Defaults`, with the user's choices in force.
+
+    Attributes
+    ----------
+    n_components, in_dim : int
+        The widths of the embedding and of the encoder's input.
+    edge_dim : int or None
+        The width of the edge attributes, if the encoder reads any.
+    views : sequence of Augmentor
+        Each view's augmentor.
+    """
+
     in_dim: int
-    n_components: int
     edge_dim: int | None
-    encoder: str | nn.Module
-    hidden_dim: int | None
-    n_layers: int
-    activation: str
-    encoder_norm: str | None
-    readout: str
-    views: Sequence[Augmentor]
-    """Each view's augmentor."""
-
-    @property
-    def sample_mode(self) -> str:
-        """The mode that contrasts samples with samples."""
-        return GLOBAL_GLOBAL if self.on_collection else LOCAL_LOCAL
 
     def new_encoder(self, *, linear_output: bool = False) -> Encoder:
-        """Build an untrained encoder. For graphs, every layer adds to the embedding."""
+        """Build an untrained encoder."""
         if not isinstance(self.encoder, str):
-            return adopt(self.encoder, self.in_dim, self.edge_dim, self.n_components, self.readout)
+            return _adopt(self.encoder, self.in_dim, self.edge_dim, self.n_components, self.readout)
         extra: dict[str, Any] = {"edge_dim": self.edge_dim} if self.encoder == "gine" else {}
-        return ENCODERS[self.encoder](
+        return _ENCODERS[self.encoder](
             self.in_dim,
             self.n_components,
             hidden_dim=self.hidden_dim,
@@ -49,7 +69,7 @@ class Recipe:
             activation=self.activation,
             norm=self.encoder_norm,
             readout=self.readout,
-            concatenate=self.on_collection,
+            concatenate=self.concatenate,
             linear_output=linear_output,
             **extra,
         )
@@ -67,22 +87,9 @@ class Recipe:
             self.n_components, hidden_dim=inner, n_layers=3, activation="prelu", residual=True
         )
 
-
-def heads_for(mode: str, make: Callable[[], nn.Module]) -> dict[str, Any]:
-    """Return a new head for each scale that a mode contrasts, as keyword arguments."""
-    return {
-        "node_head": None if mode == GLOBAL_GLOBAL else make(),
-        "graph_head": None if mode == LOCAL_LOCAL else make(),
-    }
-
-
-def split_views(augmentation: AugmentorLike | Views) -> tuple[Augmentor, Augmentor]:
-    """Resolve the ``augmentation`` parameter into each view's augmentor."""
-    if isinstance(augmentation, Views):
-        return as_augmentor(augmentation.first), as_augmentor(augmentation.second)
-    return as_augmentor(augmentation), as_augmentor(augmentation)
-
-
-def count_negatives(n_negatives: int | str | None) -> int | None:
-    """Resolve ``n_negatives``; with its anchor, the automatic sample fills whole tiles."""
-    return 1023 if isinstance(n_negatives, str) else n_negatives
+    def heads(self, make: Callable[[], nn.Module]) -> dict[str, Any]:
+        """Return a new head for each scale that the mode contrasts, as keyword arguments."""
+        return {
+            "node_head": None if self.mode == "global-global" else make(),
+            "graph_head": None if self.mode == "local-local" else make(),
+        }

@@ -1,11 +1,13 @@
 """Train once: a fit is stored under a key of all that determines it."""
 
+import inspect
 import os
 import pickle
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from functools import cached_property
+from dataclasses import fields
+from functools import cache, cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,72 +17,97 @@ import numpy as np
 import sklearn
 import torch
 from filelock import FileLock
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_memory
 
-from skgcl._estimators._input import Samples
+from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
 from skgcl._part import Part, is_built_in
+from skgcl._samples import Place, Samples
 from skgcl._sklearn_compat import has_active_callbacks
-from skgcl._training._train import steering_callbacks
-from skgcl._training._workers import taking_turns
 from skgcl._version import __version__
 
 T = TypeVar("T")
 
 # These change how a fit is shown or stored, or are keyed by what they resolve to.
 _NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget")
+_AFTER_TRAINING = ("n_hops", "scale_output", *BLOCK_WEIGHTS)
+# The oldest release whose checkpoints resume. Raise it if equal settings come to train otherwise.
+_CHECKPOINTS_SINCE = "0.1.0"
 
 
-def obstacle_to_reuse(estimator: BaseEstimator) -> str | None:
-    """Say why a stored fit could differ from a fresh one, if it could."""
-    params = estimator.get_params(deep=False)
-    if not isinstance(params["random_state"], Integral):
+def obstacle_to_reuse(estimator: Any, memory: Any) -> str | None:
+    """Say why a fit from `memory`, or else from this process, could differ from a fresh one."""
+    if not isinstance(estimator.random_state, Integral):
         return "random_state is not an integer"
-    if params["callbacks"] or has_active_callbacks(estimator):
+    if estimator.callbacks or has_active_callbacks(estimator):
         return "callbacks have to run"
-    if params["data_parallel"]:
+    if estimator.data_parallel:
         return "several processes train it together"
-    if not params["transductive"]:
+    if not estimator.transductive:
         return "transductive is False"
-    settings = [value for name, value in params.items() if name not in _NOT_IN_KEY]
-    if not is_built_in(estimator) or not _is_plain(settings):
+    # Within a process, changed code is another object. On disk, nothing tells it from the old.
+    code = _own_code(estimator)
+    is_known = not code or (memory is None and all(map(inspect.isfunction, code)))
+    defaults = [*vars(estimator.for_nodes).values(), *vars(estimator.for_graphs).values()]
+    if not is_known or not _is_plain([*_parameters(estimator).values(), *defaults]):
         return "it would not notice a change to your own classes"
     return None
 
 
 class FitKey:
-    """Hashes of all that is known to determine a fit. The data is hashed only on request."""
+    """All that is known to determine a fit. The data is hashed only on request."""
 
     def __init__(
-        self, name: str, params: dict[str, Any], samples: Samples, device: torch.device
+        self, estimator: Any, settings: Settings, callbacks: Any, samples: Samples, place: Place
     ) -> None:
-        params = {key: value for key, value in params.items() if key not in _NOT_IN_KEY}
-        params["callbacks"] = steering_callbacks(params["callbacks"] or [])
-        versions = (__version__, str(torch.__version__), sklearn.__version__)
-        self.name, self.packed = name, samples.packed
-        self.of_settings = joblib.hash((self.name, _describe(params), device.type, versions))
+        self.estimator, self.settings, self.samples = estimator, settings, samples
+        self.place, self.params = place, _parameters(estimator) | {"callbacks": callbacks}
 
     @cached_property
-    def whole(self) -> str:
-        """A name that holds the settings and the data."""
-        data = (self.packed.graph._fingerprint(), self.packed.boundaries.tobytes())
-        return f"{self.name}-{joblib.hash((self.of_settings, data))}"
+    def name(self) -> str:
+        """Holds the settings and the data, and stays the same from release to release."""
+        chosen = self.estimator._choices(self.settings)
+        chosen.pop("n_negatives", None)  # It counts as it was given.
+        described = _describe(self.params | chosen)
+        title, versions = type(self.estimator).__name__, (_CHECKPOINTS_SINCE, *_libraries())
+        settings = joblib.hash((title, described, self.place.device.type, versions))
+        return f"{title}-{joblib.hash((settings, self.data))}"
+
+    @cached_property
+    def data(self) -> tuple[str, bytes]:
+        """All that training can see of the samples."""
+        return self.samples.graph._fingerprint(), self.samples.packed.boundaries.tobytes()
+
+    def of_stage(self, leaving_out: Sequence[str]) -> str:
+        """Hash all but the data and these settings, with skgcl's own code."""
+        cls = type(self.estimator)
+        constants = {name: each for name, each in cls._own_members().items() if _is_plain(each)}
+        given = constants | self.params | vars(self.settings)
+        kept = {name: value for name, value in given.items() if name not in leaving_out}
+        lineage = [f"{each.__module__}.{each.__qualname__}" for each in cls.__mro__]
+        # The budget changes no weight, but may change the last bits of the output's scale.
+        place = (self.place.device.type, float(self.place.budget))
+        return joblib.hash((lineage, _describe(kept), place, _libraries(), _source_digest()))
 
 
-def reuse_or_train(key: FitKey, memory: Any, budget: float, train: Callable[[], T]) -> T:
-    """Look in `memory`, then in the graph's cache, and only then train."""
-    # The budget changes no weight, but may change the last bits of the output's scale.
-    own_key = (key.of_settings, budget)
+def reuse(key: FitKey, train: Callable[[], T], finish: Callable[[T], T]) -> T:
+    """Return a stored fit, or else finish a stored training, and only failing that train."""
+    estimator, graph = key.estimator, key.samples.graph
+    if obstacle_to_reuse(estimator, None):
+        return finish(train())
+    memory = None if obstacle_to_reuse(estimator, estimator.memory) else estimator.memory
 
-    # Kept as bytes: every reuse gets objects of its own, and the size is known.
-    def from_graph() -> bytes:
-        return key.packed.graph._cache.get(own_key, lambda: pickle.dumps(train()), len)
+    def stored(compute: Callable[[], Any], leaving_out: Sequence[str]) -> Any:
+        stage = key.of_stage(leaving_out)
 
-    if memory is None:
-        return pickle.loads(from_graph())
-    if isinstance(memory, os.PathLike):
-        memory = os.fspath(memory)
-    return pickle.loads(_once(check_memory(memory), f"{key.whole}-{budget:.0f}", from_graph))
+        def from_graph() -> Any:
+            return graph._cache.get_copy((stage, *_own_code(estimator)), compute)
+
+        if memory is None:
+            return from_graph()
+        name = f"{stage}-{joblib.hash(key.data)}"
+        return pickle.loads(_once(memory, name, lambda: pickle.dumps(from_graph())))
+
+    return stored(lambda: finish(stored(train, _AFTER_TRAINING)), ())
 
 
 def checkpoint_path(checkpoint: str | os.PathLike[str] | None, key: FitKey) -> Path | None:
@@ -89,11 +116,12 @@ def checkpoint_path(checkpoint: str | os.PathLike[str] | None, key: FitKey) -> P
         return None
     if Path(checkpoint).is_file():
         raise ValueError(f"checkpoint={str(checkpoint)!r} is a file, but must name a folder.")
-    return Path(checkpoint, f"{key.whole}.safetensors")
+    return Path(checkpoint, f"{key.name}.safetensors")
 
 
 def _once(memory: Any, key: str, compute: Callable[[], bytes]) -> bytes:
     """Compute an entry, or wait for the process that does. A lock dies with its holder."""
+    memory = check_memory(os.fspath(memory) if isinstance(memory, os.PathLike) else memory)
     if getattr(memory, "location", None) is None:
         return memory.cache(_stored_fit, ignore=["compute"])(key, compute)
     (locks := Path(memory.location, "skgcl-locks")).mkdir(parents=True, exist_ok=True)
@@ -101,12 +129,34 @@ def _once(memory: Any, key: str, compute: Callable[[], bytes]) -> bytes:
     with FileLock(locks / "start.lock"):
         stored_fit = memory.cache(_stored_fit, ignore=["compute"])
         is_stored = stored_fit.check_call_in_cache(key, compute)
-    with nullcontext() if is_stored else taking_turns(locks / f"{key}.lock"):
+    with nullcontext() if is_stored else FileLock(locks / f"{key}.lock"):
         return stored_fit(key, compute)
 
 
 def _stored_fit(key: str, compute: Callable[[], bytes]) -> bytes:
     return compute()
+
+
+def _libraries() -> tuple[str, str]:
+    return str(torch.__version__), sklearn.__version__
+
+
+@cache
+def _source_digest() -> str:
+    """Hash skgcl's code, since a recipe can change between two version numbers."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return joblib.hash((__version__, [path.read_bytes() for path in files]))
+
+
+def _parameters(estimator: Any) -> dict[str, Any]:
+    # A subclass's constructor may hide some of the fields, or add to them.
+    names = {*(each.name for each in fields(estimator)), *estimator.get_params(deep=False)}
+    return {name: getattr(estimator, name) for name in sorted(names.difference(_NOT_IN_KEY))}
+
+
+def _own_code(estimator: Any) -> list[Any]:
+    members = estimator._own_members().values()
+    return [each for each in members if not _is_plain(each) and not isinstance(each, Defaults)]
 
 
 def _is_plain(value: Any) -> bool:

@@ -14,20 +14,24 @@ import torch
 from sklearn.base import BaseEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
-from skorch.history import History
 from torch import nn
 
 from skgcl._archive import Archive, Call
+from skgcl._history import pack_history
+from skgcl._imports import is_a
 from skgcl._messages import warn
 from skgcl._part import Part, is_built_in
 from skgcl._sklearn_compat import fitted_rows, output_choice
-from skgcl._training._history import pack_history
+from skgcl.exceptions import StorageWarning
 from skgcl.preprocessing import KNNGraph
 
-MODEL_FILE = Archive("model", format=1)
+MODEL_FILE = Archive("model", format=2)
 
 # These say how one run was watched or cached, and are no part of the model.
 _NOT_STORED = ("callbacks", "checkpoint", "memory")
+# A subclass that keeps more than this would come back without it.
+_FITTED_STATE = ["_fitted", "_table", "_n_features_out", "_parent_callback_ctx", "settings_"]
+_FITTED_STATE += ["device_", "n_features_in_", "feature_names_in_"]
 
 
 class _OwnCode(ValueError):
@@ -36,8 +40,10 @@ class _OwnCode(ValueError):
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write a model file."""
+    cls, own_state = type(estimator), () if is_built_in(estimator) else vars(estimator)
     try:
-        if not is_built_in(estimator):
+        known = {*_FITTED_STATE, *estimator.__dataclass_fields__, *estimator.get_params()}
+        if any(name not in known and not name.startswith("_sk") for name in own_state):
             raise _OwnCode(type(estimator).__name__)
         fitted = _describe(estimator._fitted)
     except _OwnCode as error:
@@ -47,8 +53,9 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         ) from None
     params = _describe_settings(estimator.get_params(deep=False), estimator)
     names = getattr(estimator, "feature_names_in_", None)
+    own_class = {"module": cls.__module__, "name": cls.__qualname__, "params": params}
     content = {
-        "estimator": Call(type(estimator).__name__, params),
+        "estimator": Call("Subclass", own_class) if own_state else Call(cls.__name__, params),
         "fitted": fitted,
         "table": _describe(estimator._table),
         "settings": _describe_settings(estimator.settings_),
@@ -70,7 +77,8 @@ def _describe_settings(settings: dict[str, Any], owner: BaseEstimator | None = N
             if owner is not None:
                 warn(
                     f"{name} holds your own class {error}, which a model file cannot rebuild. The "
-                    f"loaded model embeds the same, but set {name} again before you refit it."
+                    f"loaded model embeds the same, but set {name} again before you refit it.",
+                    StorageWarning,
                 )
     return described
 
@@ -81,7 +89,7 @@ def _describe(value: Any) -> Any:
             return value
         case torch.device():
             return str(value)
-        case History():
+        case list() if is_a(value, "skorch.history.History"):
             return Call("History", pack_history(value))
         case list() | tuple():
             return (list if isinstance(value, list) else tuple)(map(_describe, value))

@@ -5,6 +5,7 @@ import os
 import secrets
 from abc import ABCMeta, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
@@ -13,21 +14,22 @@ import pandas as pd
 import torch
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._estimators._budget import budget_in_bytes, explaining_memory
-from skgcl._estimators._fitted import Fitted
-from skgcl._estimators._input import Samples, as_samples, is_table
-from skgcl._estimators._parameters import AUTO, POSITIVE, Auto, Parameters, parameter, preset
-from skgcl._estimators._rank import effective_rank
+from skgcl._embedding import Fitted, effective_rank
+from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
 from skgcl._estimators._saving import save
+from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task, fit_task
 from skgcl._messages import warn
-from skgcl._sklearn_compat import CallbackSupportMixin, StrOptions, validate_params, wants_pandas
-from skgcl._training._device import resolve_device
+from skgcl._runtime import resolve_device
+from skgcl._samples import Place, Samples, as_samples, explaining_memory
+from skgcl._sklearn_compat import CallbackSupportMixin, validate_params, wants_pandas
 from skgcl._version import __version__
-from skgcl.nn import Encoder
-from skgcl.nn._readout import READOUTS
+from skgcl.data import Nodes
+from skgcl.exceptions import ParameterWarning, StorageWarning
+from skgcl.nn import _READOUTS, Encoder
 from skgcl.preprocessing import KNNGraph
 
 _TRANSFORM_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
@@ -43,36 +45,32 @@ class GraphTransformer(
 ):
     """Owns the way from X to samples and from an encoder to rows; a subclass writes `_learn`."""
 
-    readout: str = parameter("auto", StrOptions({*READOUTS, "auto"}))
-    feature_scaling: str | None = parameter("auto", StrOptions({"row", "standard", "auto"}), None)
+    readout: str = parameter("auto", {*_READOUTS})
+    feature_scaling: str | None = parameter("auto", {"row", "standard"}, None)
     scale_output: bool = parameter(True, "boolean")
     transductive: bool = parameter(True, "boolean")
     device: str | torch.device = parameter("auto", str, torch.device)
-    memory_budget: float | Auto = parameter("auto", POSITIVE, AUTO)
+    memory_budget: float | Auto = parameter("auto", "positive")
     random_state: Any = parameter(None, "random_state")
 
-    _for_nodes = {"readout": "mean"}
-    _for_graphs = {"readout": "sum"}
-
     @abstractmethod
-    def _learn(
-        self, samples: Samples, settings: dict[str, Any], device: torch.device, task: Task
-    ) -> Fitted:
+    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
         """Return all that a fit on these samples learns."""
 
-    def _settings(self, on_collection: bool, has_edge_attr: bool) -> dict[str, Any]:
-        """Resolve "auto" for this kind of input, and refuse settings that make no sense on it."""
-        return self._resolve_auto(on_collection)
+    def _settle(self, samples: Samples, place: Place) -> Settings:
+        """Resolve the parameters for this input."""
+        settings = self._resolve(self._defaults(samples), samples.has_edge_attr)
+        return self._plan(samples, settings, place.budget)
 
-    def _plan(self, samples: Samples, settings: dict[str, Any], budget: float) -> dict[str, Any]:
-        """Return the settings that depend on the size of the input."""
-        return {}
+    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
+        """Fill in the settings that depend on the size of the input."""
+        return settings
 
-    def _memory_advice(self, samples: Samples, settings: dict[str, Any]) -> str:
+    def _memory_advice(self, settings: Settings) -> str:
         """Say what to change if a fit runs out of memory."""
         return "Lower memory_budget, or set n_components."
 
-    def _idle_parameters(self, samples: Samples, settings: dict[str, Any]) -> dict[str, str]:
+    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
         """Return the parameters that can have no effect on this fit, each with the reason."""
         return {}
 
@@ -86,10 +84,6 @@ class GraphTransformer(
             sequence has one for each graph, and a table's rows become a neighbour graph.
         y : ignored
             Accepted for pipelines.
-
-        Returns
-        -------
-        self
         """
         self._fit(X, y)
         return self
@@ -99,10 +93,8 @@ class GraphTransformer(
 
         Parameters
         ----------
-        X : Nodes, graph, sequence of graphs, or table
+        X, y
             As for :meth:`fit`.
-        y : ignored
-            Accepted for pipelines.
 
         Returns
         -------
@@ -133,10 +125,8 @@ class GraphTransformer(
 
         Parameters
         ----------
-        X : Nodes, graph, sequence of graphs, or table
-            As for :meth:`transform`.
-        y : ignored
-            Accepted for pipelines.
+        X, y
+            As for :meth:`fit`.
 
         Returns
         -------
@@ -144,10 +134,9 @@ class GraphTransformer(
             From 0, for equal rows, up to the smaller of the numbers of rows and columns.
         """
         samples = self._as_fitted_samples(X)
-        device = torch.device(self.device_)
+        source = self._fitted.source(samples, self._place(self.device_))
         with explaining_memory(_TRANSFORM_ADVICE):
-            rows = self._fitted.encode(samples, device, self._budget(device), torch.float32)
-            return effective_rank(rows)
+            return effective_rank(self._fitted.blocks[0].rows(source))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the embedding's columns.
@@ -188,30 +177,28 @@ class GraphTransformer(
 
     def _fit(self, X: Any, y: Any) -> Samples:
         validate_params(self)
-        device = resolve_device(self.device)
-        table = self._link_rows(X) if is_table(X) else None
-        samples = as_samples(X if table is None else table.transform(X))
+        place, table = self._place(self.device), KNNGraph()
+        samples = as_samples(X, partial(self._link_rows, table))
         training = samples.for_training(self.transductive)
-        settings = self._settings(training.are_graphs, training.has_edge_attr)
-        settings |= self._plan(training, settings, self._budget(device))
-        for name, reason in self._idle_parameters(training, settings).items():
+        settings = self._settle(training, place)
+        for name, reason in self._idle_parameters(settings).items():
             if not self._is_default(name):
-                warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.")
-        graph = training.packed.graph
+                warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.", ParameterWarning)
+        linker, graph = table if hasattr(table, "n_features_in_") else None, training.graph
         names = getattr(table, "feature_names_in_", graph.feature_names)
 
         def adopt(estimator: GraphTransformer, fitted: Fitted) -> None:
-            used = copy.deepcopy(settings) | {"feature_scaling": fitted.encoding.nodes.scaling}
-            estimator._take(fitted, table, used, graph.n_features, names, str(device))
+            chosen = copy.deepcopy(self._choices(settings))
+            chosen.update(
+                feature_scaling=fitted.encoding.nodes.scaling, memory_budget=place.budget / 1e9
+            )
+            estimator._take(fitted, linker, chosen, graph.n_features, names, str(place.device))
 
-        with fit_task(self, X, y, settings.get("max_epochs", 0), adopt) as task:
+        with fit_task(self, X, y, settings.max_epochs, adopt) as task:
             # The caller may have turned gradients off; leaving inference mode turns them on.
-            with (
-                torch.inference_mode(False),
-                explaining_memory(self._memory_advice(training, settings)),
-            ):
-                fitted = self._learn(training, settings, device, task)
-                fitted.encoder.to(device)
+            with torch.inference_mode(False), explaining_memory(self._memory_advice(settings)):
+                fitted = self._learn(training, settings, place, task)
+                fitted.encoder.to(place.device)
             adopt(self, fitted)
         return samples
 
@@ -241,35 +228,34 @@ class GraphTransformer(
             self.device_ = "cpu"
         self._fitted.encoder.to(self.device_)
 
-    def _link_rows(self, X: Any) -> KNNGraph:
-        table = KNNGraph().fit(X)
+    def _link_rows(self, linker: KNNGraph, table: Any) -> Nodes:
+        nodes = linker.fit(table).transform(table)
         warn(
-            f"X is a table, so {type(self).__name__} links each row to its {table.n_neighbors} "
+            f"X is a table, so {type(self).__name__} links each row to its {linker.n_neighbors} "
             "nearest neighbours. Put skgcl.preprocessing.KNNGraph before it to choose the graph "
             "and silence this warning. For an adjacency matrix, use Graph.from_scipy."
         )
-        return table
+        return nodes
+
+    def _link_as_in_fit(self, table: Any) -> Nodes:
+        if self._table is None:
+            raise ValueError(
+                f"{type(self).__name__} was fitted on graphs, but X is a {type(table).__name__}, "
+                "which has no edges. Pass Nodes, a graph or a sequence of graphs."
+            )
+        return self._table.transform(table)
 
     def _as_fitted_samples(self, X: Any) -> Samples:
         check_is_fitted(self)
-        name = type(self).__name__
-        if is_table(X):
-            if self._table is None:
-                raise ValueError(
-                    f"{name} was fitted on graphs, but X is a {type(X).__name__}, which has no "
-                    "edges. Pass Nodes, a graph or a sequence of graphs."
-                )
-            X = self._table.transform(X)
-        samples = as_samples(X)
-        self._fitted.encoding.check(samples.packed.graph, name)
+        samples = as_samples(X, self._link_as_in_fit)
+        self._fitted.encoding.check(samples.graph, type(self).__name__)
         return samples
 
     def _embed(self, samples: Samples) -> Any:
         # In float32, a product's last bits depend on the other rows, and a table's must not.
         dtype = torch.float32 if self._table is None else torch.float64
-        device = torch.device(self.device_)
         with explaining_memory(_TRANSFORM_ADVICE):
-            embedding = self._fitted.embed(samples, device, self._budget(device), dtype)
+            embedding = self._fitted.embed(samples, self._place(self.device_)._replace(dtype=dtype))
         if samples.ids is not None and wants_pandas(self):
             return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
         return embedding
@@ -279,10 +265,11 @@ class GraphTransformer(
         return super().__getstate__() | {"_skgcl_version": __version__}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if (version := state.pop("_skgcl_version", __version__)) != __version__:
+        if parse_version(version := state.pop("_skgcl_version", "0")) > parse_version(__version__):
             warn(
-                f"This {type(self).__name__} was pickled by skgcl {version}, and may not work in "
-                f"{__version__}. Files from its save method open in every later version."
+                f"This {type(self).__name__} was pickled by the newer skgcl {version}, and may not "
+                f"work in {__version__}. Upgrade skgcl.",
+                StorageWarning,
             )
         super().__setstate__(state)
         if "_fitted" in state:
@@ -294,8 +281,8 @@ class GraphTransformer(
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _budget(self, device: torch.device) -> float:
-        return budget_in_bytes(self.memory_budget, device)
+    def _place(self, device: str | torch.device) -> Place:
+        return Place.on(resolve_device(device), self.memory_budget)
 
     def _draw_seed(self) -> int:
         if self.random_state is None:

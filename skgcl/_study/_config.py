@@ -1,15 +1,14 @@
 """A study's config: a TOML file, with its reduced size and the user's changes laid over it."""
 
 import copy
-import difflib
 import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from skgcl._part import check_choice, check_count
-from skgcl.data._reading._names import plain
+from skgcl._part import check_choice, check_count, check_keys
+from skgcl._reading import plain
 
 BASELINES = ("raw features", "FeaturePropagation", "untrained")
 
@@ -130,14 +129,6 @@ class Config:
                     )
         for grid in self.grid:
             _check_lists("grid", grid)
-
-
-def check_keys(given: Collection[str], known: Collection[str], place: str) -> None:
-    """Refuse a key that would be ignored."""
-    for key in given:
-        if key not in known:
-            guesses = difflib.get_close_matches(key, known) or sorted(known)
-            raise ValueError(f"Unknown key {key!r} in {place}. Choose from {guesses}.")
 
 
 def _change(content: dict[str, Any], key: str, value: Any) -> None:

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._estimators._base import ContrastiveEstimator
-from skgcl._estimators._input import as_samples
-from skgcl._estimators._methods import find_estimator
-from skgcl._part import PairingError
+from skgcl._estimators import ContrastiveEstimator
+from skgcl._methods import find_estimator
+from skgcl._part import check_keys
+from skgcl._samples import as_samples
 from skgcl._sklearn_compat import validate_params
-from skgcl._study._config import Config, check_keys
+from skgcl._study._config import Config
 from skgcl._study._source import Source, check_source, read
 from skgcl._study._trial import Trial, make_estimator, prepare_scoring
-from skgcl._training._device import resolve_device
-from skgcl.evaluation._linear import SHARED_WITH_BASELINES
+from skgcl.evaluation import _SHARED_WITH_BASELINES
+from skgcl.exceptions import PairingError
+from skgcl.preprocessing import KNNGraph
 
 
 class Plan(NamedTuple):
@@ -54,23 +55,20 @@ def _trials_on(
     check_keys(config.protocol.param_grid or {}, known, "protocol.param_grid")
     for cell in probe.grid:
         validate_params(clone(probe.estimator).set_params(**cell))
-    samples = as_samples(dataset.X)
+    samples = as_samples(dataset.X, KNNGraph().fit_transform)
 
     def is_valid(estimator: str, cell: dict[str, Any]) -> bool:
         try:
             model = make_estimator(estimator, cell)
             validate_params(model)
-            budget = model._budget(resolve_device(model.device))
             with warnings.catch_warnings(action="ignore"):  # The trial will record them.
-                model._plan(
-                    samples, model._settings(samples.are_graphs, samples.has_edge_attr), budget
-                )
+                model._settle(samples, model._place(model.device))
         except PairingError as error:
             refusals.append(str(error))
             return False
         return True
 
-    shared = {key: params[key] for key in SHARED_WITH_BASELINES if key in params}
+    shared = {key: params[key] for key in _SHARED_WITH_BASELINES if key in params}
     for name, cell in [("raw features", shared | {"n_hops": 0}), ("FeaturePropagation", shared)]:
         if name in config.baselines:  # These draw nothing, so one seed is enough.
             yield Trial(source, name, "FeaturePropagation", cell, 0, config.protocol)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl.evaluation._metrics import as_metrics
+from skgcl.evaluation import _as_metrics
 
 
 def summarize(trials: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +26,7 @@ def is_trained(rows: pd.DataFrame) -> pd.Series:
 
 def merits(rows: pd.DataFrame) -> pd.Series:
     """Return the validation scores, negated where lower is better."""
-    signs = [as_metrics(name, is_regression=False)[name].sign for name in rows["metric"]]
+    signs = [_as_metrics(name, is_regression=False)[name].sign for name in rows["metric"]]
     return rows["valid"] * signs
 
 

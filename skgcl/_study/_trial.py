@@ -10,17 +10,24 @@ from typing import Any
 import numpy as np
 import torch
 
-from skgcl._estimators._methods import find_estimator
-from skgcl._estimators._transformer import GraphTransformer
+from skgcl._estimators import GraphTransformer
+from skgcl._methods import find_estimator
 from skgcl._study._config import Protocol
 from skgcl._study._source import Dataset, Source, read
 from skgcl.augment import Views
-from skgcl.evaluation import Splits, random_split
-from skgcl.evaluation._linear import embed_for_each, score_each
-from skgcl.evaluation._metrics import Metric, as_metrics
-from skgcl.evaluation._probes import Probe, as_probe
-from skgcl.evaluation._splits import fold_split
-from skgcl.evaluation._targets import check_targets, is_regression
+from skgcl.evaluation import (
+    Splits,
+    _as_metrics,
+    _as_probe,
+    _check_targets,
+    _embed_for_each,
+    _fold_split,
+    _is_regression,
+    _Metric,
+    _Probe,
+    _score_each,
+    random_split,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +73,9 @@ class Trial:
         y, splits, probe, metrics = prepare_scoring(dataset, self.protocol)
         estimator = make_estimator(self.estimator, self.params | {"random_state": self.seed})
         start = time.perf_counter()
-        embeddings, fitted = embed_for_each(estimator, dataset.X, splits)
+        embeddings, fitted = _embed_for_each(estimator, dataset.X, splits)
         seconds = time.perf_counter() - start
-        scores = score_each(embeddings, y, splits, probe, metrics)
+        scores = _score_each(embeddings, y, splits, probe, metrics)
         (metric,) = metrics
         tests = [each.test[metric] for each in scores]
         return {
@@ -90,29 +97,25 @@ def make_estimator(name: str, params: dict[str, Any]) -> GraphTransformer:
         if len(views) != 2:
             raise ValueError(f"augmentation={views} must be one string, or one for each view.")
         params = params | {"augmentation": Views(*views)}
-    try:
-        return find_estimator(name)().set_params(**params)
-    except AttributeError:
-        nested = [key for key in params if "__" in key]
-        raise ValueError(f"One of {nested} reaches into a parameter that has no parts.") from None
+    return find_estimator(name)().set_params(**params)
 
 
 def prepare_scoring(
     dataset: Dataset, protocol: Protocol
-) -> tuple[np.ndarray, Splits, Probe, dict[str, Metric]]:
+) -> tuple[np.ndarray, Splits, _Probe, dict[str, _Metric]]:
     """Resolve a protocol for a data set."""
-    y = check_targets(dataset.y, len(dataset.X))
+    y = _check_targets(dataset.y, len(dataset.X))
     metric = protocol.metric or dataset.metric
-    for_numbers = is_regression(y, protocol.probe, metric)
+    for_numbers = _is_regression(y, protocol.probe, metric)
     if for_numbers and y.dtype.kind not in "biuf":
         raise ValueError(f"Its targets are classes, such as {str(y[0])!r}. Choose another metric.")
-    probe = as_probe(protocol.probe, protocol.param_grid, for_numbers)
-    metrics = dict([next(iter(as_metrics(metric, for_numbers).items()))])
+    probe = _as_probe(protocol.probe, protocol.param_grid, for_numbers)
+    metrics = dict([next(iter(_as_metrics(metric, for_numbers).items()))])
     splits = dataset.splits
     if protocol.splits == "random":
         splits = random_split(len(y), **protocol.sizes)
     elif protocol.splits == "folds":
-        splits = fold_split(y, stratify=not for_numbers and y.ndim == 1, **protocol.sizes)
+        splits = _fold_split(y, stratify=not for_numbers and y.ndim == 1, **protocol.sizes)
     elif splits is None:
         raise ValueError('It has no official splits. Set protocol.splits to "random" or "folds".')
     return y, splits, probe._replace(refit=protocol.refit), metrics

@@ -9,8 +9,8 @@ import torch
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
 from skgcl._archive import Archive
+from skgcl._history import pack_history, unpack_history
 from skgcl._training._callbacks import KeepBest
-from skgcl._training._history import pack_history, unpack_history
 from skgcl._training._parallel import from_first_process
 
 _ARCHIVE = Archive("checkpoint", format=1)

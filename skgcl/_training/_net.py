@@ -1,23 +1,21 @@
-"""The skorch net that runs every method's training loop."""
+"""The skorch net that runs every training loop."""
 
 import contextlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 import torch
 from skorch import NeuralNet
 from skorch.callbacks import EarlyStopping, EpochTimer
 from torch import nn
 
+from skgcl._runtime import Forward, at_precision
+from skgcl._tensors import Loader
 from skgcl._training._parallel import mean_over_processes, spanning_processes
-from skgcl._training._precision import Forward, at_precision
 from skgcl.augment import Augmentor
-from skgcl.contrast import Contrast
-from skgcl.data import GraphBatch, GraphLoader
-from skgcl.data._node_loader import NodeLoader
-
-Loader = GraphLoader | NodeLoader
+from skgcl.data import GraphBatch
+from skgcl.exceptions import DivergenceError
 
 # How many steps may pass unread when nothing watches the loss.
 _STEPS_PER_READ = 32
@@ -27,8 +25,8 @@ class _EarlyStop(Exception):
     """Ends the loop over epochs. skorch uses KeyboardInterrupt, which hides a real one."""
 
 
-class ContrastiveNet(NeuralNet):
-    """Trains a :class:`Contrast` on views of a loader's batches.
+class Net(NeuralNet):
+    """Trains any module that maps views of a batch to a loss.
 
     Reading a loss makes the host wait for the device, so losses are read together: at the end of
     each epoch if `watched`, and otherwise only every few dozen steps.
@@ -36,7 +34,7 @@ class ContrastiveNet(NeuralNet):
 
     def __init__(
         self,
-        module: Contrast,
+        module: nn.Module,
         augmentors: Sequence[Augmentor],
         watched: bool,
         data_parallel: bool,
@@ -62,7 +60,7 @@ class ContrastiveNet(NeuralNet):
         """Use the loader as it is."""
         return dataset
 
-    def partial_fit(self, X: Loader, y: None = None, **_: Any) -> "ContrastiveNet":
+    def partial_fit(self, X: Loader, y: None = None, **_: Any) -> Self:
         """Run the epochs as skorch does, but let Ctrl-C through."""
         self.step_, self.n_steps_ = 0, self.max_epochs * len(X)
         self.should_stop_ = False
@@ -81,8 +79,7 @@ class ContrastiveNet(NeuralNet):
             module = self.module_
             if self.data_parallel:
                 module = stack.enter_context(spanning_processes(module, self.device))
-            objective = self.module_.objective
-            yield stack.enter_context(at_precision(self.precision, module, objective, self.device))
+            yield stack.enter_context(at_precision(self.precision, module, self.device))
 
     def __getstate__(self) -> dict[str, Any]:
         # skorch's Checkpoint can pickle the whole net.
@@ -122,11 +119,11 @@ class ContrastiveNet(NeuralNet):
         for batch in iterator:
             self.notify("on_batch_begin", batch=batch, training=training)
             step = step_fn(batch)
-            self.module_.after_step(self.step_ / self.n_steps_)
+            if after_step := getattr(self.module_, "after_step", None):
+                after_step(self.step_ / self.n_steps_)
             self.step_ += 1
             self.history.record_batch("train_loss", step["loss"])
-            size = batch.n_graphs if batch.n_graphs > 1 else batch._n_seeds
-            self.history.record_batch("train_batch_size", size)
+            self.history.record_batch("train_batch_size", len(batch.sample_index))
             self.notify("on_batch_end", batch=batch, training=training, **step)
         self.history.record("train_batch_count", len(iterator))
         self.unread_epochs_.append(self.history[-1])
@@ -151,9 +148,9 @@ class ContrastiveNet(NeuralNet):
             self.lowest_loss_ = min(self.lowest_loss_, loss)
 
 
-def diverged(symptom: str, learning_rate: float) -> ValueError:
+def diverged(symptom: str, learning_rate: float) -> DivergenceError:
     """Return the error for training that left the finite numbers."""
-    return ValueError(
+    return DivergenceError(
         f"Training diverged: {symptom}, which is not finite. Lower learning_rate (now "
         f"{learning_rate:g}), or scale down very large features and edge weights."
     )

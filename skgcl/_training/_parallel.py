@@ -5,19 +5,15 @@ import inspect
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import torch
 from skorch.callbacks import Callback
-from torch import Tensor, nn
-from torch import distributed as dist
+from torch import Tensor, distributed as dist, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from skgcl.contrast import Contrast
-from skgcl.contrast._gather import sum_over_processes
-from skgcl.contrast._modes import Branch
-from skgcl.data._loader import Shard
+from skgcl._tensors import Shard
+from skgcl.contrast import _Branch, _sum_over_processes
 
 
 def join_processes(device: torch.device, fit_key: str) -> Shard:
@@ -42,22 +38,14 @@ def join_processes(device: torch.device, fit_key: str) -> Shard:
 
 
 @contextmanager
-def spanning_processes(model: Contrast, device: torch.device) -> Iterator[nn.Module]:
+def spanning_processes(model: nn.Module, device: torch.device) -> Iterator[nn.Module]:
     """Yield the model as one that sees all processes' samples and averages their gradients.
 
     Each process encodes its own part of a batch. The heads and the objective then get all parts.
     """
-    branches = [module for module in model.modules() if isinstance(module, Branch)]
-    norms = {
-        module
-        for branch in branches
-        for module in branch.encoder.modules()
-        if isinstance(module, nn.BatchNorm1d)
-    }
+    branches = [module for module in model.modules() if isinstance(module, _Branch)]
     for branch in branches:
         branch.spans_processes = True
-    for norm in norms:  # Torch's SyncBatchNorm does not run on the CPU.
-        vars(norm)["forward"] = partial(_shared_batch_norm, norm)
     # The norms' statistics are equal already. Torch has renamed the option.
     is_renamed = "forward_sync_buffers" in inspect.signature(DistributedDataParallel).parameters
     unsynced: Any = {"forward_sync_buffers" if is_renamed else "broadcast_buffers": False}
@@ -67,8 +55,6 @@ def spanning_processes(model: Contrast, device: torch.device) -> Iterator[nn.Mod
     finally:
         for branch in branches:
             branch.spans_processes = False
-        for norm in norms:
-            del vars(norm)["forward"]
 
 
 class SameOrder(Callback):
@@ -91,27 +77,10 @@ def from_first_process(value: Any, device: torch.device) -> Any:
 
 def mean_over_processes(values: Tensor) -> Tensor:
     """Average a tensor, so that all processes take the same decisions from it."""
-    return sum_over_processes(values) / dist.get_world_size()
+    return _sum_over_processes(values) / dist.get_world_size()
 
 
 @contextmanager
 def _current(device: torch.device) -> Iterator[None]:
     with torch.cuda.device(device.index if device.type == "cuda" else -1):
         yield
-
-
-def _shared_batch_norm(norm: Any, rows: Tensor) -> Tensor:
-    if not norm.training:
-        return nn.BatchNorm1d.forward(norm, rows)
-    rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
-    totals = sum_over_processes(torch.cat([rows.sum(dim=0), rows.new_tensor([len(rows)])]))
-    count, mean = totals[-1].detach(), totals[:-1] / totals[-1].detach()
-    centred = rows - mean
-    variance = sum_over_processes(centred.square().sum(dim=0)) / count
-    if norm.track_running_stats:
-        norm.num_batches_tracked += 1
-        momentum = norm.momentum or 1 / int(norm.num_batches_tracked)
-        norm.running_mean.lerp_(mean.detach(), momentum)
-        norm.running_var.lerp_(variance.detach() * count / (count - 1), momentum)
-    standardized = centred * (variance + norm.eps).rsqrt()
-    return standardized * norm.weight + norm.bias if norm.affine else standardized

@@ -1,8 +1,9 @@
-"""From a method and its settings to a trained model."""
+"""From a model and its settings to a trained one."""
 
+import inspect
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from skorch.callbacks import (
@@ -15,34 +16,23 @@ from skorch.callbacks import (
     PrintLog,
 )
 from skorch.history import History
+from torch import nn
 
+from skgcl._tensors import Loader, Shard
 from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
 from skgcl._training._checkpoint import Resume
-from skgcl._training._net import ContrastiveNet, Loader
+from skgcl._training._net import Net
 from skgcl._training._parallel import SameOrder
-from skgcl._training._workers import BorrowCores
 from skgcl.augment import Augmentor
-from skgcl.contrast import Contrast
-from skgcl.data._loader import Shard
-from skgcl.nn import Encoder
-
-
-class Method(NamedTuple):
-    """All that sets one method's training apart from another's."""
-
-    model: Contrast
-    augmentors: Sequence[Augmentor]
-    """One for each view that the model takes."""
-    optimizer: type[torch.optim.Adam | torch.optim.AdamW] = torch.optim.Adam
-    cosine_schedule: bool = False
-    embedder: Encoder | None = None
-    """What embeds after training, if not the model's encoder."""
 
 
 def train(
-    method: Method,
+    model: nn.Module,
+    augmentors: Sequence[Augmentor],
     loader: Loader,
     *,
+    optimizer: type[torch.optim.Optimizer],
+    cosine_schedule: bool,
     max_epochs: int,
     learning_rate: float,
     weight_decay: float,
@@ -53,25 +43,27 @@ def train(
     precision: str,
     shard: Shard | None,
 ) -> History:
-    """Train `method.model` in place, on the loader's device."""
-    own: list[Callback] = [BorrowCores() if shard is None else SameOrder()]
+    """Lower the loss that `model` returns for a view from each augmentor, in place."""
+    own: list[Callback] = [] if shard is None else [SameOrder()]
     is_first = shard is None or shard.rank == 0
-    if method.cosine_schedule and not _of_type(LRScheduler, callbacks):
+    if cosine_schedule and not _of_type(LRScheduler, callbacks):
         own.append(CosineSchedule())
     if patience is not None:
         own.append(KeepBest(patience))
     progress = Progress(progress_title) if progress_title and is_first else None
     if progress is not None:
         own.append(progress)
-    net = ContrastiveNet(
-        method.model,
-        method.augmentors,
+    can_fuse = "fused" in inspect.signature(optimizer).parameters
+    fused: dict[str, Any] = {"optimizer__fused": True} if can_fuse else {}
+    net = Net(
+        model,
+        augmentors,
         watched=bool(callbacks) or patience is not None or progress is not None,
         data_parallel=shard is not None,
         precision=precision,
-        optimizer=method.optimizer,
+        optimizer=optimizer,
         optimizer__weight_decay=weight_decay,
-        optimizer__fused=True,
+        **fused,
         lr=learning_rate,
         max_epochs=max_epochs,
         callbacks=[*own, *callbacks, *([Resume(checkpoint, is_first)] if checkpoint else [])],
@@ -85,7 +77,7 @@ def train(
             progress.close()
         for scheduler in _of_type(LRScheduler, callbacks):
             scheduler.initialize()  # Lets go of the optimiser, whose tensors may be on a GPU.
-    method.model.zero_grad()
+    model.zero_grad()
     return net.history
 
 

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from skgcl._part import Part
+from skgcl._tensors import check_batch
 from skgcl.data import GraphBatch
-from skgcl.data._batch import check_batch
 
 
 class Augmentor(Part, ABC):

@@ -162,3 +162,10 @@ def walk(*augmentors: AugmentorLike) -> Iterator[Augmentor]:
             yield from walk(*augmentor.augmentors)
         else:
             yield augmentor
+
+
+def split_views(augmentation: AugmentorLike | Views) -> tuple[Augmentor, Augmentor]:
+    """Resolve the ``augmentation`` parameter into each view's augmentor."""
+    if isinstance(augmentation, Views):
+        return as_augmentor(augmentation.first), as_augmentor(augmentation.second)
+    return as_augmentor(augmentation), as_augmentor(augmentation)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 
 import numpy as np
@@ -83,6 +84,7 @@ class Diffusion(Augmentor):
         return ranked[rank_in_row < self.n_neighbors]
 
 
+@dataclass(eq=False, repr=False)
 class PPRDiffusion(Diffusion, abbreviation="PPR"):
     r"""Replace the edges by personalised PageRank weights (``"PPR"``).
 
@@ -106,12 +108,10 @@ class PPRDiffusion(Diffusion, abbreviation="PPR"):
         degrees reach ``tol ** -0.5``, walks end after one hop, so lower it for dense graphs.
     """
 
-    def __init__(
-        self, alpha: float = 0.2, *, n_neighbors: int | None = 32, tol: float = 1e-4
-    ) -> None:
-        self.alpha = alpha
-        self.n_neighbors = n_neighbors
-        self.tol = tol
+    alpha: float = 0.2
+    _: KW_ONLY
+    n_neighbors: int | None = 32
+    tol: float = 1e-4
 
     def _check_params(self) -> None:
         super()._check_params()
@@ -121,6 +121,7 @@ class PPRDiffusion(Diffusion, abbreviation="PPR"):
         return self.alpha * sum(self._spread(starts, (1 - self.alpha) * transition), starts)
 
 
+@dataclass(eq=False, repr=False)
 class MarkovDiffusion(Diffusion, abbreviation="MDK"):
     r"""Replace the edges by the Markov diffusion kernel (``"MDK"``).
 
@@ -140,18 +141,11 @@ class MarkovDiffusion(Diffusion, abbreviation="MDK"):
         As for :class:`PPRDiffusion`.
     """
 
-    def __init__(
-        self,
-        alpha: float = 0.05,
-        *,
-        n_steps: int = 8,
-        n_neighbors: int | None = 32,
-        tol: float = 1e-4,
-    ) -> None:
-        self.alpha = alpha
-        self.n_steps = n_steps
-        self.n_neighbors = n_neighbors
-        self.tol = tol
+    alpha: float = 0.05
+    _: KW_ONLY
+    n_steps: int = 8
+    n_neighbors: int | None = 32
+    tol: float = 1e-4
 
     def _check_params(self) -> None:
         super()._check_params()

@@ -10,11 +10,11 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from skgcl._part import PairingError
+from skgcl._tensors import Features
 from skgcl.augment._base import Augmentor, RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
-from skgcl.data._features import Features
+from skgcl.exceptions import PairingError
 
 
 class FeatureMasking(AdaptiveAugmentor, abbreviation="FM"):

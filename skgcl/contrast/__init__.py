@@ -3,6 +3,8 @@
 from skgcl.contrast._base import Contrast
 from skgcl.contrast._bootstrap import BootstrapContrast
 from skgcl.contrast._branches import DualBranchContrast, SingleBranchContrast, WithinEmbedContrast
+from skgcl.contrast._gather import sum_over_processes as _sum_over_processes
+from skgcl.contrast._modes import Branch as _Branch
 
 __all__ = [
     "BootstrapContrast",

@@ -20,18 +20,14 @@ class BootstrapContrast(Contrast):
 
     Parameters
     ----------
-    encoder : Encoder
-        The network to train.
+    encoder, node_head, graph_head
+        As for :class:`Contrast`. Both branches have the heads.
     objective : Objective
         Scores predictions against targets.
     predictor : torch.nn.Module
         Maps the trained branch's output to a prediction.
     mode : {"local-local", "global-local", "global-global"}, default="local-local"
         Nodes predict nodes, nodes predict their graph, or graphs predict graphs.
-    node_head : torch.nn.Module, optional
-        Projects node embeddings, in both branches.
-    graph_head : torch.nn.Module, optional
-        Projects graph embeddings, in both branches.
     momentum : float, default=0.99
         The share of its weights that the target keeps at the first step. It rises to 1 along a
         cosine.

@@ -17,15 +17,13 @@ class SingleBranchContrast(Contrast):
 
     Parameters
     ----------
-    encoder : Encoder
-        The network to train.
+    encoder, node_head, graph_head
+        As for :class:`Contrast`.
     objective : Objective
         An objective with negatives.
-    node_head : torch.nn.Module, optional
-        Projects node embeddings before the objective.
-    graph_head : torch.nn.Module, optional
-        Projects graph embeddings before the objective.
     """
+
+    _modes = (GLOBAL_LOCAL,)
 
     def __init__(
         self,
@@ -53,16 +51,12 @@ class DualBranchContrast(Contrast):
 
     Parameters
     ----------
-    encoder : Encoder
-        The network to train.
+    encoder, node_head, graph_head
+        As for :class:`Contrast`.
     objective : Objective
         An objective with negatives.
     mode : {"local-local", "global-local", "global-global"}, default="local-local"
         Contrast nodes with nodes, graphs with nodes, or graphs with graphs.
-    node_head : torch.nn.Module, optional
-        Projects node embeddings before the objective.
-    graph_head : torch.nn.Module, optional
-        Projects graph embeddings before the objective.
     second_encoder : Encoder, optional
         Encodes the second view, which by default shares `encoder`. The heads are always shared.
     n_negatives : int, optional
@@ -129,16 +123,12 @@ class WithinEmbedContrast(Contrast):
 
     Parameters
     ----------
-    encoder : Encoder
-        The network to train.
+    encoder, node_head, graph_head
+        As for :class:`Contrast`.
     objective : Objective
         An objective on the embedding's columns.
     mode : {"local-local", "global-global"}, default="local-local"
         Match nodes with nodes, or graphs with graphs.
-    node_head : torch.nn.Module, optional
-        Projects node embeddings before the objective.
-    graph_head : torch.nn.Module, optional
-        Projects graph embeddings before the objective.
     """
 
     _modes = (LOCAL_LOCAL, GLOBAL_GLOBAL)

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch import distributed as dist
+from torch import Tensor, distributed as dist
 from torch.nn import functional as F
+from torch.overrides import TorchFunctionMode
 
 from skgcl.data import GraphBatch
 
@@ -35,6 +35,32 @@ def gather_outline(view: GraphBatch) -> GraphBatch:
 def sum_over_processes(values: Tensor) -> Tensor:
     """Add up a tensor of the same shape in every process, and so its gradient too."""
     return _Sum.apply(values)
+
+
+class SharedBatchNorm(TorchFunctionMode):
+    """Within this, batch norm spans all processes. Torch's SyncBatchNorm needs a GPU."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        is_shared = function is F.batch_norm and kwargs["training"] and args[0].ndim == 2
+        return (_shared_batch_norm if is_shared else function)(*args, **kwargs or {})
+
+
+def _shared_batch_norm(
+    rows: Tensor, means: Any, variances: Any, *, weight: Any, bias: Any, **options: Any
+) -> Tensor:
+    rows = rows.to(torch.promote_types(rows.dtype, torch.float32))
+    totals = sum_over_processes(torch.cat([rows.sum(dim=0), rows.new_tensor([len(rows)])]))
+    count, mean = totals[-1].detach(), totals[:-1] / totals[-1].detach()
+    centred = rows - mean
+    variance = sum_over_processes(centred.square().sum(dim=0)) / count
+    if means is not None:
+        means.lerp_(mean.detach(), options["momentum"])
+        variances.lerp_(variance.detach() * count / (count - 1), options["momentum"])
+    standardized = centred * (variance + options["eps"]).rsqrt()
+    scaled = standardized if weight is None else standardized * weight
+    return scaled if bias is None else scaled + bias
 
 
 class _Sum(torch.autograd.Function):

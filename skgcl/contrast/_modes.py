@@ -1,11 +1,12 @@
 """The three modes: what is contrasted with what."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from skgcl.contrast._gather import gather_outline, gather_rows
+from skgcl.contrast._gather import SharedBatchNorm, gather_outline, gather_rows
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 
@@ -36,7 +37,7 @@ class Branch(nn.Module):
         if mode == LOCAL_LOCAL:
             embeddings, head = self._nodes(view), self.node_head
         else:
-            embeddings, head = self._joined(self.encoder.embed_graphs(view)), self.graph_head
+            embeddings, head = self._encode(self.encoder.embed_graphs, view), self.graph_head
         return head(embeddings if rows is None else embeddings.index_select(0, rows))
 
     def summaries(self, view: GraphBatch) -> Tensor:
@@ -64,13 +65,17 @@ class Branch(nn.Module):
         return Scales(summaries, self.node_head(nodes), own & present, ~own & present)
 
     def _nodes(self, view: GraphBatch) -> Tensor:
-        return self._joined(self.encoder._embed_seeds(view))
+        return self._encode(self.encoder._embed_seeds, view)
 
     def _summaries(self, nodes: Tensor, outline: GraphBatch) -> Tensor:
         return self.graph_head(self.encoder.readout(nodes, outline))
 
-    def _joined(self, rows: Tensor) -> Tensor:
-        return gather_rows(rows) if self.spans_processes else rows
+    def _encode(self, embed: Callable[[GraphBatch], Tensor], view: GraphBatch) -> Tensor:
+        if not self.spans_processes:
+            return embed(view)
+        with SharedBatchNorm():
+            rows = embed(view)
+        return gather_rows(rows)
 
 
 class Scales(NamedTuple):

@@ -9,11 +9,10 @@ import numpy as np
 import pandas as pd
 from torch_geometric.datasets import MoleculeNet
 
+from skgcl._graphs import cut
 from skgcl.data import Graphs
-from skgcl.data._subsets import cut
 from skgcl.datasets._source import OptionError, Source, find
-from skgcl.preprocessing._molecules import read_smiles
-from skgcl.preprocessing._ogb import import_ogb
+from skgcl.preprocessing import _import_ogb, _read_smiles
 
 _METRICS = dict.fromkeys(("esol", "freesolv", "lipo"), "rmse")
 _METRICS |= dict.fromkeys(("pcba", "muv"), "average_precision")
@@ -63,13 +62,13 @@ def _read_pcqm(
     order = np.random.RandomState(random_state).permutation(len(table))
     sample = table.iloc[np.sort(order[:n_samples])]
     parsed = _parsed(sample["smiles"], sample[["homolumogap"]])
-    evaluator = getattr(import_ogb("ogb.lsc"), f"{version}Evaluator")()
+    evaluator = getattr(_import_ogb("ogb.lsc"), f"{version}Evaluator")()
     return parsed | {"metric": "mae", "evaluator": evaluator}
 
 
 def _parsed(smiles: pd.Series, targets: pd.DataFrame) -> dict[str, Any]:
     """Return the valid molecules under their row numbers, and the others as `dropped`."""
-    packed, faults = read_smiles(smiles.tolist())
+    packed, faults = _read_smiles(smiles.tolist())
     valid = np.delete(np.arange(len(smiles)), list(faults))
     kept = cut(packed, valid) if faults else packed
     dropped = smiles.iloc[list(faults)].to_frame("smiles").assign(reason=list(faults.values()))

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from torch_geometric.datasets import TUDataset
 
+from skgcl._graphs import PackedGraphs
 from skgcl.data import Graph, Graphs
-from skgcl.data._packed import PackedGraphs
 from skgcl.datasets._source import Source, find
 
 TU_NAME = re.compile(r"\w[\w.+-]*", re.ASCII)

@@ -5,10 +5,11 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._estimators._input import as_samples, is_table
-from skgcl._estimators._transformer import GraphTransformer
-from skgcl._part import PairingError
+from skgcl._estimators import GraphTransformer
+from skgcl._samples import as_samples
 from skgcl._sklearn_compat import validate_params
+from skgcl.data import Graph
+from skgcl.exceptions import PairingError
 
 
 def valid_grid(
@@ -42,11 +43,8 @@ def valid_grid(
     >>> [(*cell["objective"], *cell["mining"]) for cell in valid_grid(GCL(), grid)]
     [('jsd', None), ('vicreg', None), ('jsd', 'ring')]
     """
-    # Whether X is a collection and has edge attributes. The default rules nothing out.
-    kind = (True, True)
-    if X is not None:
-        samples = None if is_table(X) else as_samples(X)
-        kind = (False, False) if samples is None else (samples.are_graphs, samples.has_edge_attr)
+    # A collection with edge attributes rules nothing out. A table's links have no attributes.
+    samples = None if X is None else as_samples(X, lambda table: Graph([], n_nodes=1).nodes)
     cells = []
     refusals: dict[str, PairingError] = {}
     for cell in ParameterGrid(param_grid):
@@ -55,7 +53,8 @@ def valid_grid(
             for step in (candidate, *candidate.get_params().values()):
                 if isinstance(step, GraphTransformer):
                     validate_params(step)
-                    step._settings(*kind)
+                    defaults = step.for_graphs if samples is None else step._defaults(samples)
+                    step._resolve(defaults, samples is None or samples.has_edge_attr)
         except PairingError as error:
             refusals = dict.fromkeys(cell, error) | refusals
         else:

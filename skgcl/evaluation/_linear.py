@@ -1,31 +1,29 @@
 """The linear evaluation protocol."""
 
 import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator, clone
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
-from torch_geometric.data import Batch
 
-from skgcl._estimators._base import ContrastiveEstimator
-from skgcl._estimators._propagation import FeaturePropagation
-from skgcl._estimators._transformer import GraphTransformer
+from skgcl._arrays import from_tensor
+from skgcl._estimators import ContrastiveEstimator, GraphTransformer, our_steps
+from skgcl._graphs import PYG_BATCH, as_graph, is_collection, is_graph
+from skgcl._imports import is_a
 from skgcl._messages import warn
+from skgcl._methods import FeaturePropagation
 from skgcl.data import Graphs
-from skgcl.data._packing import as_graph, is_collection, is_graph
-from skgcl.data._validation import from_tensor
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
 from skgcl.evaluation._targets import check_targets, is_regression
+from skgcl.exceptions import ParameterWarning
 
 SHARED_WITH_BASELINES = ("readout", "feature_scaling", "scale_output", "transductive", "device")
 
@@ -124,17 +122,18 @@ def linear_evaluation(
 
 
 def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEstimator]:
-    ours = list(_our_steps(transformer))
+    ours = list(our_steps(transformer).items())  # A searched or frozen one cannot be swapped.
     if len(ours) != 1:
         if ours and baselines:
             warn(
                 f"This {type(transformer).__name__} holds {len(ours)} skgcl estimators, and "
                 "baselines stand in for one, so there are none. Evaluate each on its own, or pass "
-                "baselines=False."
+                "baselines=False.",
+                ParameterWarning,
             )
         last = transformer[-1] if isinstance(transformer, Pipeline) else transformer
         return {type(last).__name__: transformer}
-    path, model = ours[0]
+    key, model = ours[0]
     name = type(model).__name__
     if not baselines:
         return {name: transformer}
@@ -144,27 +143,9 @@ def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEs
         others["FeaturePropagation"] = FeaturePropagation(**settings)
         untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
         others[f"untrained {name}"] = untrained
-    if key := "__".join(path):
+    if key:
         others = {row: clone(transformer).set_params(**{key: step}) for row, step in others.items()}
     return others | {name: transformer}
-
-
-def _our_steps(
-    transformer: Any, path: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], GraphTransformer]]:
-    """Yield each skgcl estimator that can be swapped, which a searched or frozen one cannot."""
-    steps = []
-    match transformer:
-        case GraphTransformer():
-            yield path, transformer
-        case Pipeline():
-            steps = transformer.steps
-        case FeatureUnion():
-            steps = transformer.transformer_list
-        case ColumnTransformer():
-            steps = [*transformer.transformers, ("remainder", transformer.remainder)]
-    for name, step, *_ in steps:
-        yield from _our_steps(step, (*path, name))
 
 
 def embed_for_each(transformer: Any, X: Any, splits: Splits) -> tuple[list[Any], Any]:
@@ -203,7 +184,7 @@ def score_each(
 def _splittable(X: Any, transformer: BaseEstimator) -> Any:
     if isinstance(transformer, GraphTransformer) and is_collection(X):
         return Graphs(X)  # Packed once, for all contenders and splits.
-    if isinstance(X, Batch):
+    if is_a(X, PYG_BATCH):
         return X.to_data_list()
     return as_graph(X).nodes if is_graph(X) else X
 

@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._atomic import atomic_update
+from skgcl._runtime import resolve_device
 from skgcl._sklearn_compat import Interval, validate_params
-from skgcl._training._device import resolve_device
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -81,10 +81,6 @@ class TorchLogisticRegression(ClassifierMixin, BaseEstimator):
             The embeddings.
         y : array-like of shape (n_samples,)
             Their classes.
-
-        Returns
-        -------
-        self
         """
         validate_params(self)
         device = resolve_device(self.device)

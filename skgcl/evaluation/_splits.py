@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
-from torch_geometric.data import Batch, Data
 
+from skgcl._arrays import from_tensor
+from skgcl._graphs import PYG_BATCH, PYG_DATA, as_graph, is_graph
+from skgcl._imports import is_a
 from skgcl._part import check_count, check_range
-from skgcl.data._packing import as_graph, is_graph
-from skgcl.data._validation import from_tensor
 
 
 class Split(NamedTuple):
@@ -109,10 +109,6 @@ def random_split(
     random_state : int, RandomState or None, default=0
         The seed; None for a fresh one.
 
-    Returns
-    -------
-    Splits
-
     Examples
     --------
     >>> from skgcl.evaluation import random_split
@@ -151,7 +147,7 @@ def fold_split(
     return Splits(splits, len(y))
 
 
-def from_pyg_split(data: Data) -> Splits:
+def from_pyg_split(data: Any) -> Splits:
     """Read a PyG graph's own splits.
 
     Parameters
@@ -159,10 +155,6 @@ def from_pyg_split(data: Data) -> Splits:
     data : torch_geometric.data.Data
         With ``train_mask``, ``val_mask`` and ``test_mask``. A 2-D mask has a column for each
         split, and a 1-D mask serves them all.
-
-    Returns
-    -------
-    Splits
     """
     names = ("train_mask", "val_mask", "test_mask")
     if missing := [name for name in names if getattr(data, name, None) is None]:
@@ -193,10 +185,10 @@ def as_splits(splits: Any, n_samples: int) -> Splits:
 
 def count_samples(X: Any) -> int:
     """Count the rows that an estimator would return for X."""
-    if isinstance(X, Batch):
+    if is_a(X, PYG_BATCH):
         return X.num_graphs
     if is_graph(X):
-        return X.num_nodes if isinstance(X, Data) else as_graph(X).n_nodes
+        return X.num_nodes if is_a(X, PYG_DATA) else as_graph(X).n_nodes
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 

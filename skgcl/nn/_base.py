@@ -8,11 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from skgcl._part import check_count, is_built_in
+from skgcl._tensors import Features, HostGraph, check_batch
 from skgcl.data import GraphBatch
-from skgcl.data._batch import check_batch
-from skgcl.data._features import Features
-from skgcl.data._host import HostGraph
-from skgcl.nn._layers import Projection, first_rows, make_activation, make_norm
+from skgcl.nn._layers import Projection, arguments_of, first_rows, make_activation, make_norm
 from skgcl.nn._readout import Readout
 
 # Narrower layers would starve the ones above them. Model files rely on this value.
@@ -100,19 +98,9 @@ class LayerStack(Encoder):
         linear_output: bool = False,
     ) -> None:
         super().__init__(readout)
+        self._arguments = arguments_of(locals())
         widths = _layer_widths(out_dim, hidden_dim, n_layers, concatenate)
         check_count("in_dim", in_dim)
-        self._arguments: dict[str, Any] = {  # What a model file rebuilds this from.
-            "in_dim": in_dim,
-            "out_dim": out_dim,
-            "hidden_dim": hidden_dim,
-            "n_layers": n_layers,
-            "activation": activation,
-            "norm": norm,
-            "readout": readout,
-            "concatenate": concatenate,
-            "linear_output": linear_output,
-        }
         self.in_dim = in_dim
         self.concatenate = concatenate
         self.input = Projection(in_dim, widths[0]) if self._embeds_input else nn.Identity()

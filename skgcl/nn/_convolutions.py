@@ -7,13 +7,11 @@ sampled neighbourhood, each layer thus sheds the hop that no later one needs.
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch_geometric.nn.inits import glorot
-from torch_geometric.utils import softmax
 
+from skgcl._imports import import_pyg
+from skgcl._tensors import Features, SparseMatrix
 from skgcl.data import GraphBatch
-from skgcl.data._features import Features
-from skgcl.data._sparse import SparseMatrix
-from skgcl.nn._layers import Projection, first_rows, make_activation
+from skgcl.nn._layers import Projection, first_rows, glorot, make_activation
 
 # The time of a multiply-add in a sparse product, relative to one in a dense product.
 _SPARSE_COST = 6
@@ -129,6 +127,7 @@ class GATConvolution(Convolution):
             0, pattern.rows
         )
         logits = F.leaky_relu(logits, 0.2) + looped.values.log()[:, None]
+        softmax = import_pyg("torch_geometric.utils").softmax
         attention = softmax(logits, pattern.rows, num_nodes=n_rows)
         outputs = [
             SparseMatrix(pattern, weights.contiguous()) @ head

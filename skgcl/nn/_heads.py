@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from skgcl._part import check_count
-from skgcl.nn._layers import make_activation, make_norm
+from skgcl.nn._layers import arguments_of, make_activation, make_norm
 
 
 class MLPHead(nn.Module):
@@ -38,14 +38,7 @@ class MLPHead(nn.Module):
         super().__init__()
         check_count("n_layers", n_layers)
         hidden_dim = width if hidden_dim is None else hidden_dim
-        self._arguments = {  # What a model file rebuilds this from.
-            "width": width,
-            "hidden_dim": hidden_dim,
-            "n_layers": n_layers,
-            "activation": activation,
-            "norm": norm,
-            "residual": residual,
-        }
+        self._arguments = arguments_of(locals())
         self.layers = nn.Sequential()
         in_dim = width
         for _ in range(n_layers - 1):

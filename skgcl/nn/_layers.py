@@ -1,21 +1,32 @@
 """Small layers that encoders and heads are made of."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn.inits import glorot
 
 from skgcl._part import check_choice
-from skgcl.data._features import Features
+from skgcl._tensors import Features
 
 Rows = TypeVar("Rows", bound=Tensor | Features)
+
+
+def arguments_of(variables: dict[str, Any]) -> dict[str, Any]:
+    """Return, from a constructor's first ``locals()``, what a model file rebuilds it from."""
+    return {name: value for name, value in variables.items() if name not in ("self", "__class__")}
 
 
 def first_rows(rows: Rows, count: int) -> Rows:
     """Slice only if there is something to cut off, since a slice's gradient is a copy."""
     return rows if len(rows) == count else rows[:count]  # type: ignore[return-value]
+
+
+def glorot(weight: Tensor) -> None:
+    """Draw Glorot's uniform weights for the matrices in the last two dimensions."""
+    bound = math.sqrt(6 / sum(weight.shape[-2:]))
+    nn.init.uniform_(weight, -bound, bound)
 
 
 class Projection(nn.Module):

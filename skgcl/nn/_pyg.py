@@ -52,7 +52,7 @@ class PyGEncoder(Encoder):
 def _is_weighted(graph: GraphBatch, weights: Tensor) -> bool:
     # A sampled edge weighs as much as those that it stands for, which a module can do without.
     if graph._origin is not None:
-        return graph._origin.graph.sampler.common_weight != 1
+        return not graph._origin.has_unit_weights()
     return bool((weights != 1).any())
 
 

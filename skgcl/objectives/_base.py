@@ -15,6 +15,16 @@ class Objective(Part, nn.Module):
     def __init__(self) -> None:
         nn.Module.__init__(self)
 
+    __post_init__ = __init__  # For subclasses that are dataclasses.
+
+    def __call__(self, *inputs: Any, **options: Any) -> Tensor:
+        """Return the loss, which stays in float32 where autocast narrows the networks."""
+        kind = inputs[0].device.type if inputs and isinstance(inputs[0], Tensor) else "cpu"
+        if not (torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)):
+            return super().__call__(*inputs, **options)
+        with torch.autocast(kind, enabled=False):
+            return super().__call__(*map(_widened, inputs), **options)
+
     def _check_paired(self, first: Tensor, second: Tensor, min_rows: int = 2) -> None:
         self._check_params()
         name = type(self).__name__
@@ -27,6 +37,10 @@ class Objective(Part, nn.Module):
             raise ValueError(
                 f"{name} needs at least {min_rows} samples, got {len(first)}. Use a larger batch."
             )
+
+
+def _widened(value: Any) -> Any:
+    return value.float() if getattr(value, "dtype", 0) in (torch.bfloat16, torch.half) else value
 
 
 def unit_rows(rows: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
-from skgcl._part import PairingError
+from skgcl.exceptions import PairingError
 from skgcl.mining import Debiased, Mining
 from skgcl.objectives._base import Objective
 

@@ -1,5 +1,6 @@
 """Objectives that need no negatives, because they keep an embedding's columns apart."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from torch.nn import functional as F
 from skgcl.objectives._base import Objective
 
 
+@dataclass(eq=False, repr=False)
 class BarlowTwinsLoss(Objective):
     r"""Bring the views' cross-correlation matrix :math:`C` close to the identity.
 
@@ -24,10 +26,9 @@ class BarlowTwinsLoss(Objective):
         :math:`\epsilon`, which bounds the gradient of a constant column.
     """
 
-    def __init__(self, redundancy_weight: float | None = None, *, eps: float = 1e-5) -> None:
-        super().__init__()
-        self.redundancy_weight = redundancy_weight
-        self.eps = eps
+    redundancy_weight: float | None = None
+    _: KW_ONLY
+    eps: float = 1e-5
 
     def _check_params(self) -> None:
         if self.redundancy_weight is not None:
@@ -45,6 +46,7 @@ class BarlowTwinsLoss(Objective):
         return invariance + weight * _off_diagonal_squares(correlation)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class VICRegLoss(Objective):
     r"""Keep the views close, each column spread out, and the columns uncorrelated.
 
@@ -67,19 +69,10 @@ class VICRegLoss(Objective):
         :math:`\epsilon`, which bounds the gradient of a constant column.
     """
 
-    def __init__(
-        self,
-        *,
-        invariance_weight: float = 25.0,
-        variance_weight: float = 25.0,
-        covariance_weight: float = 1.0,
-        eps: float = 1e-4,
-    ) -> None:
-        super().__init__()
-        self.invariance_weight = invariance_weight
-        self.variance_weight = variance_weight
-        self.covariance_weight = covariance_weight
-        self.eps = eps
+    invariance_weight: float = 25.0
+    variance_weight: float = 25.0
+    covariance_weight: float = 1.0
+    eps: float = 1e-4
 
     def _check_params(self) -> None:
         for name in ("invariance_weight", "variance_weight", "covariance_weight"):
@@ -98,6 +91,7 @@ class VICRegLoss(Objective):
         return loss
 
 
+@dataclass(eq=False, repr=False)
 class CCALoss(Objective):
     r"""CCA-SSG's loss: correlate the views, and decorrelate each one's columns.
 
@@ -114,10 +108,9 @@ class CCALoss(Objective):
         Added to each variance, which bounds the gradient of a constant column.
     """
 
-    def __init__(self, redundancy_weight: float = 1e-3, *, eps: float = 1e-5) -> None:
-        super().__init__()
-        self.redundancy_weight = redundancy_weight
-        self.eps = eps
+    redundancy_weight: float = 1e-3
+    _: KW_ONLY
+    eps: float = 1e-5
 
     def _check_params(self) -> None:
         self._check_range("redundancy_weight", 0)

@@ -1,7 +1,7 @@
 """Pictures, as displays in scikit-learn's style. They need ``pip install "skgcl[plot]"``."""
 
 try:
-    import matplotlib  # noqa: F401
+    import matplotlib
 except ImportError as error:
     raise ImportError(
         'Plots need matplotlib. Install it with: pip install "skgcl[plot]"'

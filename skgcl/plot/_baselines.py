@@ -1,6 +1,7 @@
 """Scores beside those that need no training."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.axes import Axes
 from skgcl.plot._drawing import GREY, axes, number_format, open_frame, plain
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BaselinesDisplay:
     """A model's score beside its baselines', as dots with error bars.
 
@@ -41,12 +43,9 @@ class BaselinesDisplay:
     array([ True, False])
     """
 
-    def __init__(
-        self, *, mean: pd.Series, is_baseline: np.ndarray, std: pd.Series | None = None
-    ) -> None:
-        self.mean = mean
-        self.is_baseline = is_baseline
-        self.std = std
+    mean: pd.Series
+    is_baseline: np.ndarray
+    std: pd.Series | None = None
 
     @classmethod
     def from_table(
@@ -69,10 +68,6 @@ class BaselinesDisplay:
             The rows that are baselines, by default all but the last.
         ax : matplotlib Axes, optional
             Where to draw, by default in a new figure.
-
-        Returns
-        -------
-        BaselinesDisplay
         """
         columns = map(str, table.columns) if isinstance(table, pd.DataFrame) else ()
         metrics = [name.removesuffix("_mean") for name in columns if name.endswith("_mean")]
@@ -99,17 +94,7 @@ class BaselinesDisplay:
         return cls(mean=mean, is_baseline=is_baseline, std=table.get(f"{metric}_std")).plot(ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
-        """Draw a row for each score.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, optional
-            Where to draw, by default in a new figure.
-
-        Returns
-        -------
-        self
-        """
+        """Draw a row for each score, on `ax` or in a new figure."""
         means = self.mean.to_numpy(float)
         stds = np.full(len(means), np.nan) if self.std is None else self.std.to_numpy(float)
         self.ax_ = ax = axes(ax, (6.4, 1.0 + 0.5 * len(means)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from matplotlib.collections import PathCollection
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
+from skgcl._arrays import to_dense
 from skgcl._part import check_choice, check_count
-from skgcl.data._validation import to_dense
 from skgcl.plot._colors import MAX_CLASSES, MISSING, color_classes
 from skgcl.plot._drawing import axes, legend, plain
 from skgcl.plot._input import as_labels, as_rows, embed
@@ -22,6 +23,7 @@ ColorBy = Literal["auto", "label", "number"]
 Method = Literal["pca", "tsne"] | None
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class EmbeddingDisplay:
     """An embedding in two dimensions, coloured by label or number.
 
@@ -54,18 +56,10 @@ class EmbeddingDisplay:
     ('PC 1 (92% of variance)', 'PC 2 (5% of variance)')
     """
 
-    def __init__(
-        self,
-        *,
-        coordinates: np.ndarray,
-        y: Any = None,
-        positions: np.ndarray | None = None,
-        axis_labels: tuple[str, str] = ("", ""),
-    ) -> None:
-        self.coordinates = coordinates
-        self.y = y
-        self.positions = positions
-        self.axis_labels = axis_labels
+    coordinates: np.ndarray
+    y: Any = None
+    positions: np.ndarray | None = None
+    axis_labels: tuple[str, str] = ("", "")
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, y: Any = None, **options: Any) -> Self:
@@ -81,10 +75,6 @@ class EmbeddingDisplay:
             Labels or numbers to colour by.
         **options : dict
             As for :meth:`from_embedding`.
-
-        Returns
-        -------
-        EmbeddingDisplay
         """
         return cls.from_embedding(embed(estimator, X), y, **options)
 
@@ -117,10 +107,6 @@ class EmbeddingDisplay:
             Seeds that choice and the reduction.
         color_by, ax, **style
             As for :meth:`plot`.
-
-        Returns
-        -------
-        EmbeddingDisplay
         """
         check_choice("method", method, ("pca", "tsne", None))
         rows = as_rows(embedding)
@@ -148,10 +134,6 @@ class EmbeddingDisplay:
             a colour bar. ``"auto"`` is "number" for fractions, or over 20 distinct integers.
         **style : dict
             For matplotlib's ``scatter``, as in ``s=4`` or, for numbers, ``cmap="magma"``.
-
-        Returns
-        -------
-        self
         """
         n_points = len(self.coordinates)
         labels = None if self.y is None else as_labels(self.y, n_points)

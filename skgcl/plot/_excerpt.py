@@ -9,11 +9,11 @@ import scipy.sparse as sp
 import torch
 from scipy.sparse.csgraph import breadth_first_order
 
-from skgcl._encoding._graph import GraphEncoding
-from skgcl._training._seed import seeded
+from skgcl._encoding import GraphEncoding
+from skgcl._graphs import PackedGraphs
+from skgcl._runtime import seeded
 from skgcl.augment import Augmentor
 from skgcl.data import Graph, GraphBatch
-from skgcl.data._packed import PackedGraphs
 
 _MAX_COLUMNS = 48
 _CPU = torch.device("cpu")

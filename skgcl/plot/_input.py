@@ -1,18 +1,16 @@
 """From users' models, embeddings and labels to what the displays draw."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._estimators._base import ContrastiveEstimator
-from skgcl.data._validation import from_tensor
+from skgcl._arrays import from_tensor
+from skgcl._estimators import ContrastiveEstimator, our_steps
 
 
 def embed(estimator: Any, X: Any) -> Any:
@@ -30,7 +28,8 @@ def embed(estimator: Any, X: Any) -> Any:
 
 def trained_model(estimator: Any) -> ContrastiveEstimator:
     """Return the one fitted contrastive estimator that this is, or holds."""
-    models = list(_contrastive(estimator))
+    steps = our_steps(estimator, _unwrapped).values()
+    models = [step for step in steps if isinstance(step, ContrastiveEstimator)]
     if len(models) != 1:
         raise ValueError(
             f"This {type(estimator).__name__} holds {len(models)} estimators that skgcl trains, "
@@ -77,21 +76,3 @@ def _unwrapped(estimator: Any) -> Any:
             )
         return _unwrapped(estimator.best_estimator_)
     return estimator
-
-
-def _contrastive(estimator: Any) -> Iterator[ContrastiveEstimator]:
-    match model := _unwrapped(estimator):
-        case ContrastiveEstimator():
-            yield model
-            return
-        case Pipeline():
-            steps = model.steps
-        case FeatureUnion():
-            steps = model.transformer_list
-        case ColumnTransformer():
-            check_is_fitted(model)
-            steps = model.transformers_
-        case _:
-            return
-    for step in steps:
-        yield from _contrastive(step[1])

@@ -1,6 +1,7 @@
 """Negatives by their similarity to an anchor, and how many of them are false."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from sklearn.preprocessing import normalize
 
+from skgcl._arrays import from_tensor, to_dense
 from skgcl._part import check_count
-from skgcl.data._validation import from_tensor, to_dense
 from skgcl.plot._drawing import axes
 from skgcl.plot._input import as_labels, as_rows, embed
 
@@ -18,6 +19,7 @@ _PAIRS_AT_ONCE = 2**22
 _FEWEST_FOR_A_SHARE = 5
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NegativesDisplay:
     """A histogram of negatives by cosine similarity to an anchor, with the false ones marked.
 
@@ -55,12 +57,9 @@ class NegativesDisplay:
     array([ 0,  0, 49])
     """
 
-    def __init__(
-        self, *, bin_edges: np.ndarray, true_counts: np.ndarray, false_counts: np.ndarray
-    ) -> None:
-        self.bin_edges = bin_edges
-        self.true_counts = true_counts
-        self.false_counts = false_counts
+    bin_edges: np.ndarray
+    true_counts: np.ndarray
+    false_counts: np.ndarray
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, y: Any, **options: Any) -> Self:
@@ -76,10 +75,6 @@ class NegativesDisplay:
             The labels.
         **options : dict
             As for :meth:`from_embedding`.
-
-        Returns
-        -------
-        NegativesDisplay
         """
         return cls.from_embedding(embed(estimator, X), y, **options)
 
@@ -107,10 +102,6 @@ class NegativesDisplay:
             The number of bins.
         ax : matplotlib Axes, optional
             Where to draw, by default in a new figure.
-
-        Returns
-        -------
-        NegativesDisplay
         """
         check_count("bins", bins)
         rows = normalize(as_rows(embedding))
@@ -131,17 +122,7 @@ class NegativesDisplay:
         return cls(bin_edges=edges, true_counts=true, false_counts=false).plot(ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
-        """Draw the histogram.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, optional
-            Where to draw, by default in a new figure.
-
-        Returns
-        -------
-        self
-        """
+        """Draw the histogram, on `ax` or in a new figure."""
         self.ax_ = ax = axes(ax)
         self.figure_ = ax.figure
         true, false, widths = self.true_counts, self.false_counts, np.diff(self.bin_edges)

@@ -1,6 +1,7 @@
 """A search's scores as curves or a heatmap."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -19,6 +20,7 @@ _MAX_TICKS = 12
 _MAX_ANNOTATED = 20
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SearchDisplay:
     """Scores against one or two settings: sensitivity curves with error bars, or a heatmap.
 
@@ -54,18 +56,10 @@ class SearchDisplay:
     array([[81., 84.]])
     """
 
-    def __init__(
-        self,
-        *,
-        mean: pd.DataFrame,
-        std: pd.DataFrame | None = None,
-        score_name: str = "score",
-        greater_is_better: bool = True,
-    ) -> None:
-        self.mean = mean
-        self.std = std
-        self.score_name = score_name
-        self.greater_is_better = greater_is_better
+    mean: pd.DataFrame
+    std: pd.DataFrame | None = None
+    score_name: str = "score"
+    greater_is_better: bool = True
 
     @classmethod
     def from_search(
@@ -97,10 +91,6 @@ class SearchDisplay:
             Which of several scorers to draw, by default the one that `search` refits by.
         kind, ax, **style
             As for :meth:`plot`.
-
-        Returns
-        -------
-        SearchDisplay
         """
         results = getattr(search, "cv_results_", search)
         if not isinstance(results, Mapping | pd.DataFrame) or "params" not in results:
@@ -154,10 +144,6 @@ class SearchDisplay:
             False for an error or a loss.
         kind, ax, **style
             As for :meth:`plot`.
-
-        Returns
-        -------
-        SearchDisplay
         """
         if not isinstance(trials, pd.DataFrame):
             raise TypeError(
@@ -184,10 +170,6 @@ class SearchDisplay:
             A heatmap's best cell is framed, and one without a score is hatched.
         **style : dict
             For matplotlib's ``errorbar`` or ``imshow``.
-
-        Returns
-        -------
-        self
         """
         check_choice("kind", kind, ("auto", "curve", "heatmap"))
         n_rows, n_columns = self.mean.shape

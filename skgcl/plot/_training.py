@@ -1,5 +1,6 @@
 """A fit's history as a curve."""
 
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Literal, Self
 
@@ -12,6 +13,7 @@ from skgcl.plot._drawing import axes, entry, legend, open_frame, plain
 from skgcl.plot._input import trained_model
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TrainingCurveDisplay:
     """The loss, or whatever else a callback recorded, in the course of training.
 
@@ -47,20 +49,11 @@ class TrainingCurveDisplay:
     array([1, 2, 3])
     """
 
-    def __init__(
-        self,
-        *,
-        times: np.ndarray,
-        values: np.ndarray,
-        key: str = "train_loss",
-        per: Literal["epoch", "step"] = "epoch",
-        name: str | None = None,
-    ) -> None:
-        self.times = times
-        self.values = values
-        self.key = key
-        self.per = per
-        self.name = name
+    times: np.ndarray
+    values: np.ndarray
+    key: str = "train_loss"
+    per: Literal["epoch", "step"] = "epoch"
+    name: str | None = None
 
     @classmethod
     def from_estimator(
@@ -87,10 +80,6 @@ class TrainingCurveDisplay:
             The curve's entry in the legend, by default the estimator's class.
         ax, **style
             As for :meth:`plot`.
-
-        Returns
-        -------
-        TrainingCurveDisplay
         """
         check_choice("per", per, ("epoch", "step"))
         model = trained_model(estimator)
@@ -124,10 +113,6 @@ class TrainingCurveDisplay:
             Where to draw, by default in a new figure.
         **style : dict
             For matplotlib's ``plot``, as in ``color="black"``.
-
-        Returns
-        -------
-        self
         """
         self.ax_ = ax = axes(ax)
         self.figure_ = ax.figure

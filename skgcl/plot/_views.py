@@ -12,11 +12,9 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from skgcl._estimators._recipe import split_views
+from skgcl._graphs import as_graph, is_graph
 from skgcl._part import check_count
-from skgcl.augment import Augmentor, Compose, Identity, Views
-from skgcl.augment._combine import as_augmentor
-from skgcl.data._packing import as_graph, is_graph
+from skgcl.augment import Augmentor, Compose, Identity, Views, _as_augmentor, _split_views
 from skgcl.plot._colors import color_classes
 from skgcl.plot._drawing import axes, plain
 from skgcl.plot._excerpt import Excerpt, choose_nodes, cut_views, lay_out
@@ -83,10 +81,6 @@ class ViewsDisplay:
             Labels to colour the nodes by.
         **options : dict
             As for :meth:`from_augmentation`.
-
-        Returns
-        -------
-        ViewsDisplay
         """
         model = trained_model(estimator)
         if "augmentation" not in model.settings_:
@@ -128,10 +122,6 @@ class ViewsDisplay:
             Seeds the views, the centre and the layout.
         ax : matplotlib Axes, optional
             The area to divide into panels, by default a new figure.
-
-        Returns
-        -------
-        ViewsDisplay
         """
         if not is_graph(graph):
             raise TypeError(
@@ -158,10 +148,6 @@ class ViewsDisplay:
         ----------
         ax : matplotlib Axes, optional
             The area to divide into panels, by default a new figure.
-
-        Returns
-        -------
-        self
         """
         n_panels, original = len(self._excerpts), self._excerpts[0]
         self.ax_ = ax = axes(ax, (3.3 * n_panels, 4.8))
@@ -199,10 +185,10 @@ class ViewsDisplay:
 
 def _as_augmentors(augmentation: str | Augmentor | Views | Sequence[Any]) -> list[Augmentor]:
     if not isinstance(augmentation, list | tuple):
-        return list(split_views(augmentation))  # type: ignore[arg-type]
+        return list(_split_views(augmentation))  # type: ignore[arg-type]
     if not augmentation:
         raise ValueError("augmentation is an empty list. Give an entry for each view to draw.")
-    return list(map(as_augmentor, augmentation))
+    return list(map(_as_augmentor, augmentation))
 
 
 def _title(augmentor: Augmentor) -> str:
@@ -215,7 +201,9 @@ def _title(augmentor: Augmentor) -> str:
             if name == next(iter(declared)) or repr(value) != repr(declared[name].default)
         ]
         return f"{type(augmentor).__name__}({', '.join(arguments)})"
-    steps = [step for step in map(as_augmentor, augmentor.augmentors) if type(step) is not Identity]
+    steps = [
+        step for step in map(_as_augmentor, augmentor.augmentors) if type(step) is not Identity
+    ]
     return "\n+ ".join(map(_title, steps or [Identity()]))
 
 

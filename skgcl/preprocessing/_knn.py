@@ -8,19 +8,19 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import OneToOneFeatureMixin
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skgcl._arrays import Matrix, to_dense
 from skgcl._atomic import atomic_update
-from skgcl._sklearn_compat import Interval, validate_params
+from skgcl._sklearn_compat import Interval, SampleMaker, validate_params
 from skgcl.data import Graph, Nodes
-from skgcl.data._validation import Matrix, to_dense
 
 
 @dataclass(eq=False, repr=False)
-class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class KNNGraph(OneToOneFeatureMixin, SampleMaker):
     """Link each row of a table to its nearest neighbours, and return the rows as nodes.
 
     The training rows form an undirected graph with the rows as features. In :meth:`transform`, a
@@ -75,10 +75,6 @@ class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_
             The training rows.
         y : ignored
             Accepted for pipelines.
-
-        Returns
-        -------
-        self
         """
         validate_params(self)
         with atomic_update(self):
@@ -116,20 +112,6 @@ class KNNGraph(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, auto_wrap_
         graph = self._extend(rows[new]) if len(new) else self.graph_
         ids = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(positions))
         return Nodes(graph, positions, ids=ids)
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Let a pipeline choose its output type; nodes carry their ids on to the next step.
-
-        Parameters
-        ----------
-        transform : str, optional
-            The table type for the steps that return tables.
-
-        Returns
-        -------
-        self
-        """
-        return self
 
     def _check_rows(self, X: Any, reset: bool) -> Matrix:
         # Distances in float64, so that rounding does not reorder neighbours between batches.

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
-from skgcl.data._convert import GraphArrays
-from skgcl.data._packed import PackedGraphs
+from skgcl._graphs import GraphArrays, PackedGraphs
 from skgcl.preprocessing._ogb import import_ogb
 
 _PLACEHOLDER = "*"  # One atom of no element.

@@ -7,11 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
 from skgcl._messages import abridged, warn
-from skgcl._sklearn_compat import StrOptions, validate_params
+from skgcl._sklearn_compat import SampleMaker, StrOptions, validate_params
 from skgcl.data import Graphs
 from skgcl.preprocessing._molecules import read_smiles, require_rdkit
 
@@ -22,7 +21,7 @@ _ATOM_FEATURES = (
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class SmilesToGraph(SampleMaker):
     """Turn SMILES strings into molecular graphs, with the features of the Open Graph Benchmark.
 
     An atom has 9 categorical features and a bond has 3, so ``encoder="auto"`` chooses GINE.
@@ -65,10 +64,6 @@ class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
             The SMILES strings.
         y : ignored
             Accepted for pipelines.
-
-        Returns
-        -------
-        self
         """
         validate_params(self)
         require_rdkit()
@@ -95,20 +90,6 @@ class SmilesToGraph(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         if faults:
             self._report(faults, values, ids)
         return Graphs._from_packed(packed, ids=ids)
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Let a pipeline choose its output type; graphs carry their ids on to the next step.
-
-        Parameters
-        ----------
-        transform : str, optional
-            The table type for the steps that return tables.
-
-        Returns
-        -------
-        self
-        """
-        return self
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the atoms' features, which the next step of a pipeline reads.

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score, train_test_split
 from sklearn.pipeline import make_pipeline
 from torch_geometric.data import Batch, Data, InMemoryDataset
 
 from skgcl import Graph, GraphCL
-from skgcl.data import Graphs, _packing, _subsets
-from skgcl.data._packing import pack
+from skgcl._graphs import _packing, _subsets
+from skgcl._graphs._packing import pack
+from skgcl.data import Graphs
 from tests.helpers import collections, molecules, quick, small_graphs
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from skgcl._graphs._packing import pack
 from skgcl.data import Nodes
-from skgcl.data._packing import pack
 from skgcl.datasets import load_dataset
 
 pytestmark = pytest.mark.real_data

@@ -10,7 +10,7 @@ from torch_geometric.nn import GCN as PyGGCN
 
 import skgcl
 from skgcl import GCL, GRACE, MVGRL, Graph
-from skgcl._estimators._blend import learn_projection
+from skgcl._embedding._blocks import learn_projection
 from skgcl.data import GraphBatch
 from tests.helpers import communities, quick, small_graphs
 
@@ -89,7 +89,7 @@ def test_pieces_give_the_whole_graph_s_rows(cls, params):
 def test_a_graph_beyond_the_budget_learns_its_projection_from_a_sample(graph):
     bags = sp.random_array((60, 300), density=0.05, random_state=0)
     model = quick(GCL, memory_budget=1e-5).fit(Graph.from_scipy(graph.adjacency, bags))
-    projection = model._fitted.blend.projection.numpy()
+    projection = model._fitted.blocks[-1].projection.numpy()
     assert_allclose(projection.T @ projection, np.eye(8), atol=1e-5)
 
 
@@ -107,7 +107,7 @@ def test_a_blend_is_stored(method, samples, tmp_path):
 
 def test_unscaled_output_is_the_encoder_s_alone(graph):
     assert quick(GCL, scale_output=False).fit(graph).settings_["feature_weight"] == 0
-    with pytest.raises(ValueError, match="own_weight=1 adds a part"):
+    with pytest.raises(ValueError, match="own_weight=1 adds a block"):
         quick(GCL, scale_output=False, own_weight=1).fit(graph)
 
 

@@ -20,9 +20,8 @@ from sklearn.utils import _safe_indexing, estimator_checks
 from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, InMemoryDataset
 
-from skgcl import GCL, FeaturePropagation, Graph
-from skgcl._estimators import _methods
-from skgcl.data._sparse import SparseMatrix
+from skgcl import GCL, FeaturePropagation, Graph, _methods
+from skgcl._tensors._sparse import SparseMatrix
 from tests.helpers import ESTIMATORS, METHODS, communities, quick, small_graphs
 
 
@@ -94,7 +93,7 @@ def test_training_lowers_the_loss_and_moves_the_embedding(method, samples):
     assert not np.allclose(untrained.transform(X), trained.transform(X), atol=0.01)
 
 
-def test_a_seed_fixes_every_bit_and_labels_change_none(method, samples, n_threads):
+def test_a_seed_fixes_every_bit_and_labels_change_none(method, samples):
     X, y = samples
     first = quick(method).fit_transform(copy.deepcopy(X), y)
     assert_array_equal(quick(method).fit_transform(copy.deepcopy(X), y[::-1]), first)
@@ -212,7 +211,7 @@ def test_clone_forgets_and_pickle_remembers(estimator_class, samples):
     X, _ = samples
     model = quick(estimator_class).fit(X)
     stored = pickle.dumps(model)
-    assert b"skgcl.data._graph" not in stored
+    assert b"skgcl._graphs._graph" not in stored
     assert_array_equal(pickle.loads(stored).transform(X), model.transform(X))
     with pytest.raises(NotFittedError):
         clone(model).transform(X)

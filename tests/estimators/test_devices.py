@@ -1,7 +1,6 @@
 import copy
 import pickle
 from collections import Counter
-from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -15,8 +14,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from skgcl import GCL, GRACE, Graph
-from skgcl._estimators._recipe import Recipe
-from skgcl._training._device import resolve_device
+from skgcl._runtime._device import resolve_device
+from skgcl.base import Recipe
 from skgcl.data import GraphBatch, GraphLoader
 from skgcl.objectives import InfoNCELoss
 from tests.helpers import communities, quick, small_graphs
@@ -33,9 +32,10 @@ class OneDevice(TorchDispatchMode):
 
 def build(method, on_collection, **params):
     model = quick(method, **params)
-    settings = model._resolve_auto(on_collection) | {"in_dim": 4, "edge_dim": 2, "n_components": 8}
-    settings |= {"on_collection": on_collection, "views": model._views(settings["augmentation"])}
-    return model._build(Recipe(**{each.name: settings[each.name] for each in fields(Recipe)}))
+    settings = model._resolve(
+        model.for_graphs if on_collection else model.for_nodes, "encoder" in params
+    )
+    return model.build(Recipe(**vars(settings), in_dim=4, edge_dim=2))
 
 
 def input_graphs(on_collection, sparse):

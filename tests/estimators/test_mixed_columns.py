@@ -4,16 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 
 from skgcl import GRACE, Graph
+from skgcl._arrays._table import Table
+from skgcl._arrays._validation import to_dense
 from skgcl._encoding._table import TableEncoding
 from skgcl.data import GraphBatch
-from skgcl.data._table import Table
-from skgcl.data._validation import to_dense
 from tests.helpers import people, quick, ring
 
 

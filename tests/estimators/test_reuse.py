@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from skorch.callbacks import Callback
 
-from skgcl import GRACE, Graph
+from skgcl import GCL, GRACE, Graph
 from skgcl.augment import Compose, EdgeRemoving, Identity
 from tests.helpers import communities, quick, small_graphs, using_threads
 
@@ -98,11 +98,16 @@ def test_the_cache_dies_with_its_graph():
     assert model.n_iter_ == 3
 
 
-def test_other_numbers_of_threads_change_only_rounding(method, samples):
+def test_a_seed_fixes_every_bit_on_equal_threads(samples, n_threads):
+    first, second = (quick(GCL).fit_transform(copy.deepcopy(samples[0])) for _ in range(2))
+    assert_array_equal(first, second)
+
+
+def test_other_numbers_of_threads_change_only_rounding(samples):
     losses = []
     for count in (1, 2):
         with using_threads(count):
-            losses.append(quick(method).fit(copy.deepcopy(samples[0])).history_[0, "train_loss"])
+            losses.append(quick(GRACE).fit(copy.deepcopy(samples[0])).history_[0, "train_loss"])
     assert losses[0] == pytest.approx(losses[1], rel=1e-4, abs=1e-6)
 
 

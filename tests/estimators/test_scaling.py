@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgcl import GRACE, Graph
+from skgcl._embedding._scaling import GraphScaler, NodeScaler
 from skgcl._encoding._graph import GraphEncoding
-from skgcl._estimators._output import GraphScaler, NodeScaler
 from skgcl.data import GraphBatch
 from tests.helpers import quick
 

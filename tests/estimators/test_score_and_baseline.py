@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import GridSearchCV
 
 from skgcl import GCL, FeaturePropagation, Graph
-from skgcl._estimators._rank import describe_collapse, effective_rank
+from skgcl._embedding._rank import describe_collapse, effective_rank
 from tests.helpers import quick
 
 UNSCALED = {"feature_scaling": None, "scale_output": False}

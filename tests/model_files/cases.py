@@ -11,9 +11,9 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgcl import GCL, GRACE, MVGRL, FeaturePropagation, Graph, GraphCL
+from skgcl._arrays._table import Table
 from skgcl._estimators._saving import MODEL_FILE
 from skgcl.augment import Compose, EdgeRemoving, Views
-from skgcl.data._table import Table
 from skgcl.mining import Ring
 from skgcl.nn import GAT
 from skgcl.objectives import InfoNCELoss

@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
@@ -18,6 +17,7 @@ from torch_geometric.nn.models import GCN
 import skgcl
 from skgcl import GRACE, Graph, _archive
 from skgcl.augment import Identity
+from skgcl.exceptions import StorageWarning
 from tests.helpers import communities, quick
 from tests.model_files.cases import CASES, FOLDER
 
@@ -101,7 +101,7 @@ def rewritten(old="", new="", **changes):
         (lambda: pickle.dumps(GRACE()), "pickle needs joblib.load"),
         (lambda: safetensors.torch.save({"weight": torch.ones(2)}), "holds other tensors"),
         (lambda: (2**40).to_bytes(8, "little") + b"{}", "header of 1099511627776 bytes"),
-        (lambda: rewritten(skgcl_format="2", skgcl_version="9.0"), "newer skgcl 9.0.*Upgrade"),
+        (lambda: rewritten(skgcl_format="99", skgcl_version="9.0"), "newer skgcl 9.0.*Upgrade"),
         (lambda: rewritten('"$call":"GCL"', '"$call":"Popen"'), "not valid.*Popen"),
         (lambda: rewritten('"hidden_dim":4', '"hidden_dim":4000000000'), "not valid"),
         (lambda: rewritten('"n_layers":2', '"n_layers":2000000000'), "n_layers"),
@@ -160,8 +160,10 @@ def test_joblib_stores_a_pipeline_without_the_training_graph(method, tmp_path):
     assert_array_equal(joblib.load(tmp_path / "pipe").predict(nodes), pipe.predict(nodes))
 
 
-def test_a_pickle_from_another_version_warns(monkeypatch):
+def test_only_a_pickle_from_a_newer_version_warns(monkeypatch):
     stored = pickle.dumps(GRACE())
-    monkeypatch.setattr("skgcl._estimators._transformer.__version__", "9.0")
-    with pytest.warns(UserWarning, match="may not work in 9.0"):
+    monkeypatch.setattr("skgcl._estimators._transformer.__version__", "0.10")
+    pickle.loads(stored)
+    monkeypatch.setattr("skgcl._estimators._transformer.__version__", "0.0.1")
+    with pytest.warns(StorageWarning, match="may not work in 0.0.1"):
         pickle.loads(stored)

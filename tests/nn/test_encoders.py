@@ -1,7 +1,6 @@
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from torch import nn
 from torch.testing import assert_close
 from torch_geometric.nn import GATConv, GCNConv, GINConv, GINEConv, SAGEConv

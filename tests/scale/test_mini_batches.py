@@ -101,9 +101,10 @@ def test_auto_follows_the_budget_and_records_its_choice():
     graph = Graph(ring(6200), np.sin(np.arange(6200.0)))
     whole = quick(BarlowTwins, max_epochs=0).fit(graph)
     assert (whole.settings_["batch_size"], "fanout" in whole.settings_) == (None, False)
-    settings = whole.set_params(max_epochs="auto")._settings(False, False)
-    plan = whole._plan(whole._as_fitted_samples(graph), settings, budget=1e6)
-    assert plan == {"batch_size": 1024, "fanout": (14, 14), "max_epochs": 50, "max_steps": None}
+    whole.set_params(max_epochs="auto", memory_budget=1e-3)
+    plan = whole._settle(whole._as_fitted_samples(graph), whole._place("cpu"))
+    assert (plan.batch_size, plan.fanout, plan.max_epochs) == (1024, (14, 14), 50)
+    assert plan.max_steps is None
     sampled = quick(BarlowTwins, max_epochs=1, memory_budget=1e-3).fit(graph)
     assert (sampled.settings_["batch_size"], sampled.history_[0, "train_batch_count"]) == (1024, 7)
 

@@ -6,19 +6,18 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from torch.testing import assert_close
 
 from skgcl import Graph
 from skgcl._encoding._graph import GraphEncoding
+from skgcl._tensors._loader import Shard
+from skgcl._tensors._node_loader import NodeLoader
+from skgcl._tensors._sampling import Sampler
 from skgcl.augment import EdgeRemoving
 from skgcl.augment._centrality import node_centrality
 from skgcl.augment._combine import as_augmentor
-from skgcl.data._loader import Shard
-from skgcl.data._node_loader import NodeLoader
-from skgcl.data._sampling import Sampler
 from skgcl.nn._encoders import ENCODERS
 from tests.helpers import graphs
 
@@ -120,7 +119,7 @@ def test_removing_edges_lowers_the_degrees_that_are_out_of_sight(graph):
 
 def seeds_and_edges(loader):
     torch.manual_seed(0)
-    return [(b._origin.nodes[: b._n_seeds].tolist(), b.edge_index.tolist()) for b in loader]
+    return [(b.sample_index.tolist(), b.edge_index.tolist()) for b in loader]
 
 
 def test_a_pass_has_each_seed_once_however_it_is_shared_or_prefetched(graph):

@@ -4,8 +4,8 @@ import torch
 from torch import nn
 
 from skgcl import GCL, GRACE
-from skgcl._training._precision import at_precision
-from skgcl.objectives import InfoNCELoss
+from skgcl._runtime._precision import at_precision
+from skgcl.objectives import InfoNCELoss, Objective
 from tests.helpers import molecules, quick
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
@@ -47,9 +47,10 @@ def test_tf32_is_on_in_the_network_off_in_the_loss_and_put_back():
             rows.register_hook(lambda _: seen.append(torch.get_float32_matmul_precision()))
             return rows * 2
 
-    network, objective = Spy(), Spy()
-    cpu = torch.device("cpu")
-    with at_precision("tf32", lambda rows: objective(network(rows)), objective, cpu) as forward:
+    class Loss(Spy, Objective):
+        pass
+
+    with at_precision("tf32", nn.Sequential(Spy(), Loss()), torch.device("cpu")) as forward:
         forward(torch.ones(1, requires_grad=True)).backward()
     assert seen == ["high", "highest", "highest", "high"]
     assert torch.get_float32_matmul_precision() == "highest"

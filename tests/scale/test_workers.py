@@ -3,7 +3,6 @@
 import os
 import signal
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
@@ -13,8 +12,7 @@ from numpy.testing import assert_allclose
 
 from skgcl import GRACE, Graph
 from skgcl._estimators import _run
-from skgcl._training import _workers
-from skgcl._training._device import resolve_device
+from skgcl._runtime._device import resolve_device
 from tests.estimators.test_reuse import search_scores
 from tests.helpers import communities, quick
 
@@ -41,26 +39,6 @@ def device_among_two_gpus():
         patch.setattr(torch.cuda, "current_device", lambda: 0)
         patch.setattr(torch.cuda, "device_count", lambda: 2)
         return str(resolve_device("auto"))
-
-
-def test_the_trainer_borrows_the_cores_of_those_who_wait(tmp_path, monkeypatch):
-    monkeypatch.setattr(_workers, "_count_cores", lambda: 64)
-    own, borrower, path = torch.get_num_threads(), _workers.BorrowCores(), tmp_path / "fit.lock"
-
-    def wait():
-        torch.set_num_threads(own)
-        with _workers.taking_turns(path):
-            pass
-
-    with ThreadPoolExecutor(1) as pool, _workers.taking_turns(path):
-        borrower.on_train_begin(None)
-        waiter = pool.submit(wait)
-        while not list(tmp_path.glob("*/*")):
-            assert not waiter.done()
-        borrower.on_batch_begin(None)
-        assert torch.get_num_threads() == 2 * own
-    assert torch.get_num_threads() == own
-    assert not list(tmp_path.glob("*/*"))
 
 
 def test_a_cluster_trains_each_encoder_once_and_outlives_a_killed_worker(labels, tmp_path):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._cli._method import assignment
+from skgcl._cli._flags import assignment
 from skgcl._sklearn_compat import validate_params
 from skgcl._study._config import Config
 from skgcl._study._trial import make_estimator

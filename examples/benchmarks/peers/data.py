@@ -9,8 +9,8 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from skgcl import Nodes
+from skgcl._graphs._packing import pack
 from skgcl.data import Graphs
-from skgcl.data._packing import pack
 
 
 def to_pyg(X: Nodes | Graphs) -> Data | list[Data]:

@@ -1,0 +1,69 @@
+"""Columns of category codes, as one-hot columns."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from skgcl._arrays._validation import Matrix, to_dense
+from skgcl._messages import warn
+
+# Bounds the width when a column of ids or counts is taken for categories.
+MAX_PER_COLUMN = 256
+
+
+class Columns(NamedTuple):
+    """An encoder's input on the host."""
+
+    matrix: Matrix
+    groups: np.ndarray | None = None
+    """For one-hot categories, the variable that each column belongs to."""
+
+
+@dataclass(eq=False)
+class Categories:
+    """Each column's codes. A linear layer on the result is a sum of embedding tables.
+
+    A masked, unknown or very rare code has no column set. That is a token of its own, unlike the
+    code 0, which is a real category.
+    """
+
+    values: list[np.ndarray]
+
+    @classmethod
+    def learn(cls, codes: Matrix) -> Self:
+        """Note the most frequent codes of each column."""
+        kept = []
+        for number, column in enumerate(to_dense(codes).T):
+            values, counts = np.unique(column, return_counts=True)
+            if len(values) > MAX_PER_COLUMN:
+                warn(
+                    f"Categorical column {number} has {len(values)} codes, and only the "
+                    f"{MAX_PER_COLUMN} most frequent are told apart. If they are counts, cast "
+                    "them to float; if ids, pass a sparse identity matrix as features."
+                )
+            kept.append(np.sort(values[np.argsort(-counts, kind="stable")[:MAX_PER_COLUMN]]))
+        return cls(kept)
+
+    @property
+    def groups(self) -> np.ndarray:
+        """The original column that each one-hot column comes from."""
+        return np.repeat(np.arange(len(self.values)), [len(values) for values in self.values])
+
+    def one_hot(self, codes: Matrix) -> sp.csr_array:
+        """Return a sparse matrix with a column for each learnt code."""
+        blocks = []
+        for column, values in zip(to_dense(codes).T, self.values, strict=True):
+            places = np.searchsorted(values, column).clip(max=len(values) - 1)
+            rows = np.flatnonzero(values[places] == column)
+            entries = (np.ones(len(rows), np.float32), (rows, places[rows]))
+            blocks.append(sp.csr_array(entries, shape=(len(column), len(values))))
+        return sp.csr_array(sp.hstack(blocks, format="csr"))
+
+
+def encode(matrix: Matrix, categories: Categories | None) -> Columns:
+    """Return codes as one-hot columns, and numbers as they are."""
+    if categories is None:
+        return Columns(matrix)
+    return Columns(categories.one_hot(matrix), categories.groups)

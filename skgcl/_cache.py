@@ -1,0 +1,62 @@
+"""The store in which a graph keeps what was computed from it."""
+
+import copy
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class BoundedCache:
+    """Keeps the most recently used results, up to a total size."""
+
+    def __init__(self, max_bytes: int = 256 * 2**20, max_entries: int = 256) -> None:
+        self._max_bytes = max_bytes
+        self._max_entries = max_entries
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._lock = threading.Lock()
+        # One for each key being computed, so that two threads never do the same work. A single
+        # lock would deadlock: a fit that waits for its turn may hold it while another needs it.
+        self._key_locks: dict[Hashable, threading.Lock] = {}
+
+    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        """Return the result stored under `key`, computing it if there is none."""
+        with self._key_locks.setdefault(key, threading.Lock()):
+            try:
+                with self._lock:
+                    if key in self._entries:
+                        self._entries.move_to_end(key)
+                        return self._entries[key][0]
+                result = compute()
+                self._store(key, result, size_of(result))
+                return result
+            finally:
+                self._key_locks.pop(key, None)
+
+    def get_copy(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return a deep copy of the result, which the caller may change."""
+
+        def measured() -> tuple[T, int]:
+            copies: dict[int, Any] = {}
+            result = copy.deepcopy(compute(), copies)
+            sizes = (getattr(each, "nbytes", None) for each in copies.values())
+            return result, sum(size for size in sizes if isinstance(size, int))
+
+        return copy.deepcopy(self.get(key, measured, lambda entry: entry[1])[0])
+
+    def _store(self, key: Hashable, result: Any, size: int) -> None:
+        with self._lock:
+            if size <= self._max_bytes:
+                self._entries[key] = (result, size)
+            while self._is_over_limit():
+                self._entries.popitem(last=False)
+
+    def _is_over_limit(self) -> bool:
+        n_bytes = sum(size for _, size in self._entries.values())
+        return n_bytes > self._max_bytes or len(self._entries) > self._max_entries
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Copies start empty, so a graph's pickle and hash do not depend on its past.
+        return type(self), (self._max_bytes, self._max_entries)

@@ -1,0 +1,186 @@
+"""The commands and their flags. This imports nothing slow, so that help comes at once."""
+
+import ast
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from skgcl._catalog import ESTIMATOR_NAMES, short_name
+
+_METHODS = sorted(map(short_name, ESTIMATOR_NAMES))
+_OUTER_COMMA = re.compile(r",(?![^(\[]*[)\]])")
+_WORDS = {"true": True, "false": False, "none": None}
+
+
+def _embed(parser: ArgumentParser) -> None:
+    parser.epilog = """examples:
+  skgcl embed edges.csv -o vectors.csv
+  skgcl embed edges.csv --nodes people.csv --label churned --dimensions 64 \\
+      --set n_hops=1 --save-model model.safetensors -o vectors.parquet
+  skgcl embed new_edges.csv --nodes new_people.csv --model model.safetensors -o new.csv
+  skgcl embed molecules.csv --smiles smiles -o molecules.npy
+"""
+    parser.usage = "%(prog)s EDGES [--nodes FILE] [options] -o OUT"
+    add = parser.add_argument
+    add("edges", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file; may be gzipped")
+    add("-o", "--output", metavar="OUT", required=True, help="a .csv, .csv.gz, .parquet or .npy")
+    add("--save-model", metavar="FILE", help="also write the trained model")
+    add("--model", metavar="FILE", help="apply a saved model, with no training")
+    _add_training(parser)
+    _add_input(parser)
+
+
+def _evaluate(parser: ArgumentParser) -> None:
+    parser.epilog = """examples:
+  skgcl evaluate edges.csv --nodes people.csv --label churned --method bgrl
+  skgcl evaluate molecules.csv --smiles smiles --label solubility --metric rmse
+  skgcl evaluate --dataset Cora --data-home data
+"""
+    parser.usage = "%(prog)s (EDGES --nodes FILE --label COLUMN | --dataset NAME) [options]"
+    add = parser.add_mutually_exclusive_group(required=True).add_argument
+    add("edges", nargs="?", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file")
+    add("--dataset", metavar="NAME", help="a benchmark, such as Cora, NCI1 or ogbg-molhiv")
+    parser.add_argument("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
+    add = parser.add_argument_group(
+        "scoring", "A benchmark's official splits are used, unless you ask for random ones."
+    ).add_argument
+    add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
+    add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
+    add("--splits", dest="n_splits", type=int, metavar="N", help="random splits; by default 10")
+    add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
+    add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
+    _add_training(parser)
+    _add_input(parser)
+
+
+def _study(parser: ArgumentParser) -> None:
+    parser.epilog = """examples:
+  skgcl study examples/studies/temperature.toml --reduced --jobs 2
+  skgcl study my.toml --set dataset=CiteSeer --set params.max_epochs=50 --set 'seeds=[0, 1]'
+
+After a kill or a failure, the same command runs only the trials that are missing.
+"""
+    add = parser.add_argument
+    add("config", type=Path, metavar="CONFIG", help="a TOML file")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        type=assignment,
+        metavar="KEY=VALUE",
+        help="change a key of the config, as in params.tau=0.2; may be repeated",
+    )
+    add("--reduced", action="store_true", help="apply the config's [reduced] table")
+    add("-o", "--output", type=Path, metavar="TABLE", help="a CSV file; by default CONFIG's name")
+    add("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
+    add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
+    add("--jobs", type=int, default=1, metavar="N", help="trials at once; -1 for one on each core")
+
+
+def _demo(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--device", default="auto", help="auto (the default), cpu or cuda:N")
+    add("--seed", type=int, default=0, help="seeds the labels and training")
+    add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
+
+
+def _add_training(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("training").add_argument
+    add(
+        "--method",
+        type=short_name,
+        choices=_METHODS,
+        metavar="NAME",
+        help=f"{', '.join(_METHODS)}; by default gcl",
+    )
+    add("--dimensions", dest="n_components", type=int, metavar="N", help="the embedding's width")
+    add("--epochs", dest="max_epochs", type=int, metavar="N", help="by default the method's own")
+    add("--seed", dest="random_state", type=int, metavar="N", help="by default 0")
+    add("--device", help="auto (the default), cpu or cuda:N")
+    add("--checkpoint", metavar="FOLDER", help="keep progress here, and resume from it")
+    add(
+        "--set",
+        action="append",
+        type=assignment,
+        metavar="KEY=VALUE",
+        help="any parameter of the estimator, as in n_hops=1; may be repeated",
+    )
+
+
+def _add_input(parser: ArgumentParser) -> None:
+    add = parser.add_argument_group("input", "COLUMNS are separated by commas.").add_argument
+    columns: dict[str, Any] = {"action": "extend", "type": _split, "metavar": "COLUMNS"}
+    add("--nodes", metavar="FILE", help="a table with a row for each node")
+    add("--sparse-features", metavar="FILE", help="rows of node id, feature id and maybe value")
+    add("--source", metavar="COLUMN", help="by default source, src, from, or the first column")
+    add("--target", metavar="COLUMN", help="by default target, dst, to, or the second column")
+    add("--weight", metavar="COLUMN", help="or none; by default a column named weight")
+    add("--edge-attr", **columns, help="or none; by default the edges' other columns")
+    add("--node-id", "--id", metavar="COLUMN", help="the ids of the nodes or molecules")
+    add("--features", **columns, help="or none; by default all but ids, labels and free text")
+    add("--label", **columns, help="what you predict, which is kept out of the features")
+    add("--categorical", **columns, help="categories that look like numbers or ids")
+    add("--directed", action="store_true", default=None, help="a target hears from its source")
+    add("--duplicates", choices=["sum", "first", "error"], help="repeated edges; by default sum")
+    add("--no-self-loops", action="store_true", default=None, help="drop edges like a,a")
+    add("--smiles", metavar="COLUMN", help="read the file as molecules, one in each row")
+    add("--on-invalid", choices=["raise", "placeholder"], help="what an invalid SMILES gives")
+
+    add = parser.add_argument_group(
+        "file layout",
+        "Detected unless given. A value is for every file or, after edges=, nodes= or\n"
+        "sparse-features=, for that one: --header edges=no --header nodes=yes.",
+    ).add_argument
+    add("--sep", action="append", type=_for_table(str), help="a character, tab or whitespace")
+    add("--decimal", action="append", type=_for_table(str), metavar="MARK", help="'.' or ','")
+    add("--encoding", action="append", type=_for_table(str), metavar="NAME", help="as in cp1251")
+    add("--header", action="append", type=_for_table(_yes_or_no), metavar="{yes,no}")
+
+
+def _split(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _yes_or_no(text: str) -> bool:
+    if text.lower() not in ("yes", "no"):
+        raise ArgumentTypeError(f"{text!r} is neither yes nor no")
+    return text.lower() == "yes"
+
+
+def _for_table(convert: Callable[[str], Any]) -> Callable[[str], tuple[str | None, Any]]:
+    def parse(text: str) -> tuple[str | None, Any]:
+        table, _, value = text.partition("=")
+        return (table.replace("-", "_"), convert(value)) if value else (None, convert(text))
+
+    return parse
+
+
+def assignment(text: str) -> tuple[str, Any]:
+    """Read ``KEY=VALUE``, where the value is a Python literal, a list, or else a string."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not key or not equals:
+        raise ArgumentTypeError(f"{text!r} is not of the form KEY=VALUE")
+    return key, _value(value)
+
+
+def _value(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError):
+        if text.startswith("[") and text.endswith("]"):  # A shell may have taken the quotes.
+            return [_value(item.strip()) for item in _OUTER_COMMA.split(text[1:-1])]
+        return _WORDS.get(text.lower(), text)
+
+
+# Each has a module of its name, with a function `run`.
+COMMANDS = {
+    "embed": (_embed, "learn a vector for each node of a graph, or for each molecule of a table"),
+    "evaluate": (
+        _evaluate,
+        "score a method's embedding with a linear probe, beside baselines that need no training",
+    ),
+    "study": (_study, "run the experiment that a config describes, and print means and deviations"),
+    "demo": (_demo, "classify handwritten digits from five labels a class, offline"),
+}

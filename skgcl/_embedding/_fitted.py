@@ -1,0 +1,109 @@
+"""All that a fit learns, in one object that an estimator takes whole or not at all."""
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from skgcl._embedding._blocks import Block, Source
+from skgcl._embedding._format_1 import current_fields
+from skgcl._embedding._rank import describe_collapse
+from skgcl._embedding._scaling import SCALERS
+from skgcl._encoding import GraphEncoding
+from skgcl._samples import Place, Samples
+from skgcl.nn import Encoder
+
+_ROWS_TO_LEARN_FROM = 2**13
+# Rows are scaled in float64, which a large embedding would not fit in.
+_ROWS_AT_ONCE = 2**14
+# Directions with less than this share of the largest variance are rounding.
+_NOISE = 1e-7
+
+
+@dataclass(eq=False)
+class Fitted:
+    """The three steps from a graph to its embedding, and the record of training."""
+
+    encoding: GraphEncoding
+    encoder: Encoder
+    width: int
+    blocks: list[Block]
+    """The first is as wide as the embedding."""
+    history: Any = None
+    collapse: str | None = None
+    """How the training samples' embedding has collapsed, if it has."""
+
+    def source(self, samples: Samples, place: Place) -> Source:
+        """Return what the blocks compute these samples' rows from."""
+        return Source(samples, self.encoding, self.encoder, self.width, place)
+
+    def calibrate(self, samples: Samples, place: Place, scale_output: bool) -> None:
+        """Fit the blocks, scale each, and keep the principal components of all side by side."""
+        if len(samples) > _ROWS_TO_LEARN_FROM:
+            chosen = np.random.RandomState(0).choice(len(samples), _ROWS_TO_LEARN_FROM, False)
+            samples = samples.take(np.sort(chosen))
+        source = self.source(samples, place)
+        rows = [block.fit(source).rows(source) for block in self.blocks]
+        is_joined, scaled = len(rows) > 1, []
+        self.collapse = describe_collapse(rows[0]) if self.history is not None else None
+        if self.collapse and is_joined:
+            # Hops even out a dense graph's rows, which the other blocks make up for.
+            self.collapse = describe_collapse(source.run(self.encoder))
+        shares = np.array([block.weight for block in self.blocks])
+        shares /= np.linalg.norm(shares)
+        for block, own, share in zip(self.blocks, rows, shares, strict=True):
+            if scale_output:
+                block.scaler = SCALERS[type(samples)].learn(own, is_joined)
+                scaled.append(share * block.scaler.transform(own).astype(own.dtype))
+        if is_joined:
+            axes = _principal_axes(np.hstack(scaled, dtype=np.float32), self.width)
+            pieces = np.split(axes, np.cumsum([own.shape[1] for own in rows])[:-1])
+            for block, piece, share in zip(self.blocks, pieces, shares, strict=True):
+                block.axes = (share * piece).astype(np.float32)
+
+    def embed(self, samples: Samples, place: Place) -> np.ndarray:
+        """Return a float32 row for each sample, holding one further block's rows at a time."""
+        source, embedding = self.source(samples, place), None
+        for block in self.blocks:
+            rows = block.rows(source)
+            embedding = rows if embedding is None else embedding
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                piece = slice(start, start + _ROWS_AT_ONCE)
+                share = _share(block, rows[piece], samples)
+                embedding[piece] = share if embedding is rows else embedding[piece] + share
+            del rows
+        return np.asarray(embedding, np.float32)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Stored on the CPU, so that it opens on a machine without a GPU.
+        return vars(self) | {"encoder": copy.deepcopy(self.encoder).cpu()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(current_fields(**state))
+
+
+def _share(block: Block, rows: np.ndarray, samples: Samples) -> np.ndarray:
+    """Return what a block adds to the embedding."""
+    # Scaling that was learnt for one kind of sample says nothing of another, but a join needs it.
+    if block.scaler and (block.axes is not None or isinstance(samples, block.scaler.kind)):
+        rows = block.scaler.transform(rows).astype(rows.dtype)
+    return rows if block.axes is None else rows @ block.axes
+
+
+def _principal_axes(rows: np.ndarray, width: int) -> np.ndarray:
+    """Span the rows' `width` strongest directions, in columns of about equal variance."""
+    is_wide = len(rows) < rows.shape[1]
+    variances, directions = scipy.linalg.eigh(
+        rows @ rows.T if is_wide else rows.T @ rows, driver="evd"
+    )
+    kept = np.flatnonzero(variances > _NOISE * variances[-1])[::-1][:width]
+    axes = directions[:, kept]
+    if is_wide:
+        axes = rows.T @ axes / np.sqrt(variances[kept])
+    # A solver's signs are arbitrary, and would make near-equal fits look unrelated.
+    axes *= np.sign(np.random.RandomState(0).standard_normal(len(axes)) @ axes)
+    # Unrotated, a StandardScaler after this would raise the weakest directions to the strongest.
+    rotation, _ = np.linalg.qr(np.random.RandomState(0).standard_normal((width, len(kept))))
+    return axes @ rotation.T

@@ -1,0 +1,96 @@
+"""Scaling that lets a linear model with default settings follow an encoder directly.
+
+Such a model's penalty is only right for inputs of a certain length. The lengths here put
+``LogisticRegression(C=1)`` near a tuned one on validation splits of several benchmarks.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from skgcl._samples import GraphSamples, NodeSamples, Samples
+
+_NODE_LENGTH = 2.5
+_GRAPH_LENGTH = 2.0
+# Differences this small, relative to the values, are float32 rounding and must not be magnified.
+_NOISE = 1e-4
+
+
+@dataclass(eq=False)
+class NodeScaler:
+    """Centres nodes and evens out their lengths, which mostly reflect degree."""
+
+    kind: ClassVar[type[Samples]] = NodeSamples
+
+    mean: np.ndarray
+    floor: float
+    length: float
+
+    @classmethod
+    def learn(cls, embedding: np.ndarray, is_joined: bool = False) -> Self:
+        """Learn from the training nodes' rows."""
+        mean = embedding.mean(axis=0, dtype=np.float64)
+        mean_square = _square_lengths(embedding - mean).mean()
+        # Negligible in a wide embedding. In one of 2 or 3 columns, length is information, and
+        # this keeps the points off a sphere.
+        softness = 2 / embedding.shape[1]
+        floor = softness * mean_square + _NOISE**2 * (mean @ mean) or 1.0
+        return cls(mean, floor, _NODE_LENGTH * np.sqrt(1 + softness))
+
+    def transform(self, embedding: np.ndarray) -> np.ndarray:
+        """Return the scaled rows."""
+        centred = embedding - self.mean
+        centred *= (self.length / np.sqrt(_square_lengths(centred) + self.floor))[:, None]
+        return centred
+
+
+@dataclass(eq=False)
+class GraphScaler:
+    """Standardises graphs' columns and damps the few directions that dominate them.
+
+    Pooled columns all grow with a graph's size, which leaves a solver badly conditioned. The map
+    is linear, so size is still there to be read.
+    """
+
+    kind: ClassVar[type[Samples]] = GraphSamples
+
+    mean: np.ndarray
+    matrix: np.ndarray
+    takes_roots: bool = False
+    """Pooled columns are counts of a kind, whose long tails would swamp another block."""
+
+    @classmethod
+    def learn(cls, embedding: np.ndarray, is_joined: bool = False) -> Self:
+        """Learn from the training graphs' rows."""
+        embedding = _roots(embedding) if is_joined else embedding
+        mean = embedding.mean(axis=0, dtype=np.float64)
+        centred = embedding - mean
+        spread = centred.std(axis=0)
+        # A column that is constant here may vary in a new graph, and must not then swamp the rest.
+        spread[spread < 1e-3 * spread.mean()] = spread.mean()
+        spread += 1e-3 * spread.mean() + _NOISE * np.abs(mean).mean() or 1.0
+        centred /= spread
+        variances, directions = np.linalg.eigh(centred.T @ centred / len(centred))
+        # Full whitening would divide by the variances alone, and raise noise to their level.
+        gains = 1 / np.sqrt(variances + 1)
+        length = np.sqrt(max((variances * gains**2).sum(), 0.5))
+        matrix = (directions * gains) @ directions.T / spread[:, None] * _GRAPH_LENGTH / length
+        return cls(mean, matrix, is_joined)
+
+    def transform(self, embedding: np.ndarray) -> np.ndarray:
+        """Return the scaled rows."""
+        return ((_roots(embedding) if self.takes_roots else embedding) - self.mean) @ self.matrix
+
+
+SCALERS: dict[type[Samples], type[NodeScaler | GraphScaler]] = {
+    scaler.kind: scaler for scaler in (NodeScaler, GraphScaler)
+}
+
+
+def _roots(rows: np.ndarray) -> np.ndarray:
+    return np.sign(rows) * np.sqrt(np.abs(rows))
+
+
+def _square_lengths(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)

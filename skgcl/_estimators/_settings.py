@@ -1,0 +1,80 @@
+"""What "auto" stands for, and an estimator's parameters once that is filled in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from torch import nn
+
+from skgcl._samples import bytes_to_train_whole
+from skgcl.augment import Augmentor, Views
+from skgcl.data import Graph
+
+BLOCK_WEIGHTS = ("own_weight", "feature_weight")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Defaults:
+    """What a method's ``"auto"`` stands for. The defaults here are those for one graph.
+
+    Parameters
+    ----------
+    augmentation, mode, n_negatives, projector_layers
+        As in :class:`~skgcl.GCL`. They are only passed on to the method's ``build``.
+    encoder, n_layers, hidden_dim, activation, encoder_norm, readout
+        The network.
+    concatenate : bool
+        Whether every layer adds to the embedding, and not just the last.
+    n_hops, own_weight, feature_weight
+        The output's blocks.
+    max_epochs, max_steps, learning_rate, batch_size
+        Training. On one graph, a `batch_size` is taken only where that is faster.
+    """
+
+    augmentation: str | Augmentor | Views | None = None
+    mode: str = "local-local"
+    n_negatives: int | None = 1023  # With its anchor, the sample fills whole tiles.
+    projector_layers: int = 2
+    encoder: str | nn.Module = "gcn"
+    n_layers: int = 2
+    hidden_dim: int | None = None
+    activation: str = "prelu"
+    encoder_norm: str | None = None
+    readout: str = "mean"
+    concatenate: bool = False
+    n_hops: int = 0
+    own_weight: float = 0.0
+    feature_weight: float = 0.0
+    max_epochs: int = 200
+    max_steps: int | None = None
+    learning_rate: float = 1e-3
+    batch_size: int | None = None
+
+    @classmethod
+    def on_collection(cls, **changes: Any) -> Self:
+        """Return the usual choices for a collection, with these changes."""
+        network = cls(encoder="gin", n_layers=3, activation="relu", encoder_norm="batch")
+        pooled = replace(network, mode="global-global", readout="sum", concatenate=True)
+        return replace(replace(pooled, max_epochs=10, batch_size=128), **changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Defaults):
+    """All that a fit's result depends on, besides the data, the seed and a method's own."""
+
+    n_components: int = 0
+    architecture: str | None = None
+    feature_scaling: str | None = "auto"
+    """The encoding chooses, for each kind of column."""
+    scale_output: bool = True
+    weight_decay: float = 0.0
+    patience: int | None = None
+    fanout: tuple[int | None, ...] | None = None
+    """None unless nodes are trained in mini-batches."""
+    precision: str = "float32"
+    views: Sequence[Augmentor] = ()
+
+    def bytes_to_train_whole(self, graph: Graph) -> float:
+        """Estimate the working memory of a step on all of a graph."""
+        width = max(self.n_components, self.hidden_dim or 0)
+        return bytes_to_train_whole(graph, self.encoder, width, self.n_layers)

@@ -1,0 +1,76 @@
+"""Some graphs of a packed collection, packed in their turn."""
+
+import hashlib
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from skgcl._arrays import host_ranges
+from skgcl._cache import BoundedCache
+from skgcl._graphs._graph import Graph, _arrays_of
+from skgcl._graphs._packed import PackedGraphs
+
+T = TypeVar("T")
+
+# Larger folds would push each other and their trained fits out of the cache, so they are cut anew.
+_MAX_REMEMBERED_BYTES = 16 * 2**20
+
+
+def cut(whole: PackedGraphs, positions: np.ndarray) -> PackedGraphs:
+    """Pack the graphs at these positions, in this order, in time proportional to their size."""
+    graph, boundaries = whole
+    weights, sources, pointers = graph._edge_arrays
+    starts, stops = boundaries[positions], boundaries[positions + 1]
+    nodes, edges = host_ranges(starts, stops), host_ranges(pointers[starts], pointers[stops])
+    targets = np.repeat(np.arange(len(nodes)), pointers[nodes + 1] - pointers[nodes])
+    subset = Graph(
+        # Both ends of an edge move by the same amount.
+        np.stack([sources[edges] + targets - nodes[targets], targets]),
+        None if graph._node_values is None else graph._node_values[nodes],
+        n_nodes=len(nodes),
+        edge_weight=weights[edges],
+        edge_attr=None if graph._edge_values is None else graph._edge_values[edges],
+        directed=True,
+        **graph._categorical,
+    )
+    return PackedGraphs(subset, np.concatenate([[0], np.cumsum(stops - starts)]))
+
+
+def remembered_cut(whole: PackedGraphs, positions: np.ndarray) -> PackedGraphs:
+    """Cut so that equal subsets share their results, within the bounds of the whole's cache."""
+    cache = whole.graph._cache
+    key = ("subset", hashlib.blake2b(positions.tobytes()).digest())
+
+    def compute() -> PackedGraphs:
+        subset = cut(whole, positions)
+        subset.graph._cache = _Section(cache, key)
+        return subset
+
+    share = np.diff(whole.boundaries)[positions].sum() / whole.graph.n_nodes
+    if share * _size_in_bytes(whole) > _MAX_REMEMBERED_BYTES:
+        return compute()
+    return cache.get(key, compute, _size_in_bytes)
+
+
+class _Section(BoundedCache):
+    """Keeps its entries in another cache for as long as that one lives."""
+
+    def __init__(self, host: BoundedCache, name: Hashable) -> None:
+        super().__init__()
+        self._host, self._name = weakref.ref(host), name  # Weak, as the host may hold this one.
+
+    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        if (host := self._host()) is None:
+            return super().get(key, compute, size_of)
+        return host.get((self._name, key), compute, size_of)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundedCache().__reduce__()
+
+
+def _size_in_bytes(packed: PackedGraphs) -> int:
+    graph = packed.graph
+    values = (*_arrays_of(graph._node_values), *_arrays_of(graph._edge_values))
+    return sum(array.nbytes for array in (*graph._edge_arrays, *values, packed.boundaries))

@@ -1,0 +1,43 @@
+"""A training history in a form that is compact to store."""
+
+from typing import Any
+
+import numpy as np
+
+from skgcl._imports import import_pyg
+
+_STEP_KEYS = ("train_loss", "train_batch_size")
+
+
+def pack_history(history: Any) -> dict[str, Any]:
+    """Return the arguments of :func:`unpack_history`. Of a step, only our own records are kept."""
+    steps = [step for epoch in history for step in epoch["batches"]]
+    epochs = [
+        {key: _plain(value) for key, value in (epoch | {"batches": len(epoch["batches"])}).items()}
+        for epoch in history
+    ]
+    return {
+        "epochs": epochs,
+        "steps": {key: np.array([step[key] for step in steps]) for key in _STEP_KEYS},
+    }
+
+
+def unpack_history(epochs: list[dict[str, Any]], steps: dict[str, np.ndarray]) -> Any:
+    """Rebuild a history."""
+    import_pyg()  # Before skorch does.
+    from skorch.history import History
+
+    columns = (column.tolist() for column in steps.values())
+    records = [dict(zip(steps, row, strict=True)) for row in zip(*columns, strict=True)]
+    history, start = History(), 0
+    for epoch in epochs:
+        history.append(epoch | {"batches": records[start : (start := start + epoch["batches"])]})
+    return history
+
+
+def _plain(value: Any) -> Any:
+    """Reduce whatever a callback recorded to numbers or text."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return value if value is None or isinstance(value, int | float | str) else repr(value)

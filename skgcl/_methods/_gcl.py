@@ -1,0 +1,162 @@
+"""The one general estimator."""
+
+from dataclasses import replace
+from functools import partial
+
+from skgcl._estimators import Auto, Settings
+from skgcl._methods import _design
+from skgcl._samples import NodeSamples, Samples, encoded_width
+from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
+from skgcl.contrast import Contrast
+from skgcl.mining import Mining
+from skgcl.nn import MLPHead
+from skgcl.objectives import InfoNCELoss, Objective
+
+_FEW_FEATURES = 32
+
+
+@preset
+class GCL(ContrastiveEstimator):
+    """Graph contrastive learning with augmentation, mode, objective and mining as parameters.
+
+    With no arguments this is skgcl's own recipe, and the place to start. A short run of InfoNCE
+    trains the encoder, and the embedding joins its rows with the propagated features and, on one
+    graph, with each node's row without its edges.
+
+    Each part is a name or an object, and either way a search can reach inside it, as in
+    ``objective__tau``. Choices that make no sense together are refused before training, and
+    :func:`skgcl.evaluation.valid_grid` takes them out of a grid.
+
+    Parameters
+    ----------
+    mode : {"local-local", "global-local", "global-global", "auto"}
+        Contrast nodes with nodes, graphs with nodes, or graphs with graphs. ``"auto"`` contrasts
+        samples with samples, or is "global-local" with a single branch.
+    objective : str or Objective
+        One of "infonce", "jsd", "triplet", "bootstrap", "barlow-twins" and "vicreg".
+    mining : str, Mining or None
+        One of "debiased", "hardness", "mixing" and "ring".
+    architecture : str
+        One of "single-branch", "dual-branch", "bootstrap" and "within-embedding". ``"auto"``
+        follows the objective, and takes two branches for one with negatives.
+    n_negatives : int, None or "auto"
+        With negatives at one scale, how many a sample meets in each view. Each step contrasts a
+        fresh draw of this many samples plus one. ``"auto"`` is 1023, and None takes all pairs.
+    projector_layers : int or "auto"
+        The number of linear layers between encoder and objective. ``"auto"`` is 2, or 0 for
+        InfoNCE between the nodes of one graph without a `projector_norm`.
+    projector_norm : {"batch", "layer", None}
+        The normalisation inside the projector.
+    predictor_norm : {"batch", "layer", None}
+        The normalisation inside the bootstrap's two-layer predictor.
+    momentum : float
+        The share of its weights that the bootstrap's target keeps at the first step.
+
+    Notes
+    -----
+    On one graph with 1 to 31 features, the learning rate is a tenth of that.
+
+    References
+    ----------
+    Zhu et al., "An Empirical Study of Graph Contrastive Learning", arXiv 2109.01116, 2021.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import GCL
+    >>> model = GCL(augmentation="PPR+ND(0.1)", mining="ring", n_components=16, max_epochs=10)
+    >>> model.set_params(objective__tau=0.2).fit_transform(nx.les_miserables_graph()).shape
+    (77, 16)
+    """
+
+    mode: str = parameter("auto", {*Contrast._modes})
+    objective: str | Objective = parameter("infonce", {*_design.OBJECTIVES}, Objective)
+    mining: str | Mining | None = parameter(None, {*_design.MINING}, Mining, None)
+    architecture: str = parameter("auto", {*_design.ARCHITECTURES})
+    n_negatives: int | Auto | None = parameter("auto", "count", None)
+    projector_layers: int | Auto = parameter("auto", "count or 0")
+    projector_norm: str | None = parameter(None, "norm")
+    predictor_norm: str | None = parameter("batch", "norm")
+    momentum: float = parameter(0.99, "share")
+
+    n_components: int = 512
+
+    for_nodes = Defaults(
+        projector_layers=0,
+        n_layers=1,
+        encoder_norm="batch",
+        augmentation="ER(0.6)+FM(0.3)",
+        n_hops=3,
+        own_weight=0.9,
+        feature_weight=1.25,
+        max_epochs=100,
+        max_steps=100,
+        learning_rate=5e-3,
+        batch_size=1024,
+    )
+    for_graphs = Defaults.on_collection(
+        augmentation="ND(0.1)", feature_weight=1.0, max_epochs=20, max_steps=100
+    )
+    _part_makers = ContrastiveEstimator._part_makers | {
+        "objective": _design.as_objective,
+        "mining": _design.as_mining,
+    }
+
+    @property
+    def n_views(self) -> int:  # type: ignore[override]
+        """How many views the architecture takes."""
+        return 1 if self.architecture == "single-branch" else 2
+
+    def _resolve(self, defaults: Defaults, has_edge_attr: bool) -> Settings:
+        loss = _design.make_loss(self.objective, self.mining)
+        architecture, mode = _design.choose_cell(
+            self.architecture, self.mode, self.objective, loss, defaults.mode
+        )
+        # A cosine between two nodes needs no head to put them on one scale or in one space.
+        if mode != "local-local" or not isinstance(loss, InfoNCELoss) or self.projector_norm:
+            defaults = replace(defaults, projector_layers=2)
+        if architecture != "dual-branch" or mode == "global-local":
+            defaults = replace(defaults, n_negatives=None)
+        settings = super()._resolve(defaults, has_edge_attr)
+        return replace(settings, architecture=architecture, mode=mode)
+
+    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
+        graph = samples.graph
+        # Few features have little redundancy to remove, and fast learning loses detail.
+        if self.learning_rate == "auto" and isinstance(samples, NodeSamples):
+            width = encoded_width(graph._node_values, graph.categorical_features)
+            if 0 < width < _FEW_FEATURES:
+                settings = replace(settings, learning_rate=settings.learning_rate / 10)
+        return super()._plan(samples, settings, budget)
+
+    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+        idle = super()._idle_parameters(settings)
+        if settings.architecture != "bootstrap":
+            idle |= dict.fromkeys(["predictor_norm", "momentum"], "only the bootstrap has it")
+        if settings.projector_layers < 2:
+            idle["projector_norm"] = "it goes between a projector's layers"
+        has_sampling = settings.architecture == "dual-branch" and settings.mode != "global-local"
+        if not has_sampling and self.n_negatives is not None:
+            idle["n_negatives"] = "only an objective with negatives at one scale samples them"
+        return idle
+
+    def build(self, recipe: Recipe) -> Method:
+        objective = _design.make_loss(self.objective, self.mining)
+        encoder, width, n_layers = (
+            recipe.new_encoder(),
+            recipe.n_components,
+            recipe.projector_layers,
+        )
+        projector = partial(
+            MLPHead, width, n_layers=n_layers, activation="elu", norm=self.projector_norm
+        )
+        options = recipe.heads(projector) if n_layers else {}
+        if recipe.architecture != "single-branch":
+            options["mode"] = recipe.mode
+        if recipe.architecture == "dual-branch" and recipe.mode != "global-local":
+            options["n_negatives"] = recipe.n_negatives
+        if recipe.architecture == "bootstrap":
+            predictor = MLPHead(width, activation="prelu", norm=self.predictor_norm)
+            options.update(predictor=predictor, momentum=self.momentum)
+        model = _design.ARCHITECTURES[str(recipe.architecture)](encoder, objective, **options)
+        return Method(model, recipe.views)

@@ -1,0 +1,63 @@
+"""The baseline that does not train."""
+
+import numpy as np
+import torch
+from sklearn.utils.extmath import randomized_svd
+
+from skgcl._embedding import EncoderBlock, Fitted, Propagation
+from skgcl._encoding import GraphEncoding
+from skgcl._estimators import GraphTransformer, Settings, Task
+from skgcl._samples import Place, Samples
+from skgcl.base import Defaults, parameter, preset
+
+
+@preset
+class FeaturePropagation(GraphTransformer):
+    r"""Smooth the features over the graph, with no training: the baseline to beat.
+
+    .. math:: Z = (D^{-1/2} (A + I) D^{-1/2})^k X
+
+    On a collection, each graph's rows are then pooled. Edge attributes are not read.
+
+    Parameters
+    ----------
+    n_hops : int
+        :math:`k`. With 0, the result is the scaled features themselves.
+    n_components : int or None
+        Project the features onto this many singular vectors first; columns beyond their rank are
+        zero. None keeps every feature, in a dense result.
+    random_state : int, RandomState or None
+        Seeds the singular vectors' solver.
+
+    References
+    ----------
+    Wu et al., "Simplifying Graph Convolutional Networks", ICML 2019.
+
+    Examples
+    --------
+    >>> from skgcl import FeaturePropagation, Graph
+    >>> pair = Graph([[0], [1]], features=[[0.0], [4.0]])
+    >>> model = FeaturePropagation(feature_scaling=None, scale_output=False)
+    >>> model.fit_transform(pair).round(3).tolist()
+    [[2.0], [2.0]]
+    """
+
+    n_hops: int = parameter(2, "count or 0")
+    n_components: int | None = parameter(None, "count", None)
+
+    for_nodes, for_graphs = Defaults(max_epochs=0), Defaults.on_collection(max_epochs=0)
+
+    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+        graph, projection = samples.graph, None
+        encoding = GraphEncoding.learn(graph, self.feature_scaling, with_edge_attr=False)
+        if self.n_components is not None:
+            features = encoding.node_columns(graph).matrix
+            rank = min(self.n_components, *features.shape)
+            _, _, axes = randomized_svd(features, rank, random_state=self._draw_seed())
+            padded = np.pad(axes.T, [(0, 0), (0, self.n_components - rank)])
+            projection = torch.from_numpy(np.ascontiguousarray(padded, dtype=np.float32))
+        encoder = Propagation(self.n_hops, projection, settings.readout).eval()
+        width = self.n_components or encoding.nodes.width
+        fitted = Fitted(encoding, encoder, width, [EncoderBlock(n_hops=0)])
+        fitted.calibrate(samples, place, self.scale_output)
+        return fitted

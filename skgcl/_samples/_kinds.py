@@ -1,0 +1,155 @@
+"""Nodes and graphs as samples: each kind knows how to batch, embed, subset and name its rows."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+
+from skgcl._encoding import GraphEncoding
+from skgcl._graphs import PackedGraphs, cut
+from skgcl._samples._budget import Place, piece_size
+from skgcl._tensors import Loader, NodeLoader, Shard
+from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes
+from skgcl.nn import Encoder
+
+_GRAPHS_PER_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Samples(ABC):
+    """Checked samples, and the graphs that they are or lie in."""
+
+    packed: PackedGraphs
+
+    @property
+    def graph(self) -> Graph:
+        """All graphs as one."""
+        return self.packed.graph
+
+    @property
+    def has_edge_attr(self) -> bool:
+        """Whether there are edges with attributes."""
+        return self.graph._edge_values is not None and self.graph.n_edges > 0
+
+    @property
+    @abstractmethod
+    def ids(self) -> pd.Index | None:
+        """The names of the rows, if they have any."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, positions: np.ndarray) -> "Samples":
+        """Return some of the samples."""
+
+    @abstractmethod
+    def for_training(self, transductive: bool) -> "Samples":
+        """Return all that a fit may see."""
+
+    def loader(
+        self, encoding: GraphEncoding, place: Place, size: int | None, fanout: Any, shard: Shard
+    ) -> Loader:
+        """Return batches of at most `size` samples."""
+        loader = GraphLoader(encoding.to_device(self.packed, place.device), size)
+        loader._shard = shard
+        return loader
+
+    def excerpt(
+        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+    ) -> GraphBatch:
+        """Return the samples with as much of their surroundings as the budget holds."""
+        return encoding.to_device(self.packed, place.device)
+
+    @abstractmethod
+    def embed(
+        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+    ) -> np.ndarray:
+        """Return the row of each sample, from an encoder of about this width."""
+
+
+@dataclass(frozen=True)
+class NodeSamples(Samples):
+    """Some nodes of one graph."""
+
+    nodes: Nodes[Graph]
+
+    @classmethod
+    def of(cls, nodes: Nodes[Graph]) -> Self:
+        if len(nodes) == 0:
+            raise ValueError("X is empty: it holds 0 nodes. Select at least one.")
+        return cls(PackedGraphs.of_one(nodes.graph), nodes)
+
+    @property
+    def ids(self) -> pd.Index:
+        return self.nodes.ids
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def take(self, positions: np.ndarray) -> Samples:
+        return self.of(self.nodes[positions])
+
+    def for_training(self, transductive: bool) -> Samples:
+        graph = self.graph
+        if not transductive and len(np.unique(self.nodes.positions)) < graph.n_nodes:
+            graph = graph._subgraph(self.nodes.positions)
+        if graph.n_nodes < 2:
+            raise ValueError("X has 1 sample, or only equal ones, and training needs at least 2.")
+        return self.of(graph.nodes)
+
+    def loader(
+        self, encoding: GraphEncoding, place: Place, size: int | None, fanout: Any, shard: Shard
+    ) -> Loader:
+        if size is None:
+            return super().loader(encoding, place, size, fanout, shard)
+        return NodeLoader(encoding.on_host(self.graph, place.device), size, fanout, shard)
+
+    def excerpt(
+        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+    ) -> GraphBatch:
+        if piece_size(encoder, self.graph, width, self.graph.n_nodes, place.budget) is None:
+            return super().excerpt(encoder, encoding, width, place)
+        return encoding.on_host(self.graph, place.device).around(self.nodes.positions, (8,), 0)
+
+    def embed(
+        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+    ) -> np.ndarray:
+        graph, nodes = encoding.on_host(self.graph, place.device, place.dtype), self.nodes.positions
+        if (size := piece_size(encoder, self.graph, width, len(nodes), place.budget)) is None:
+            return encoder(graph.whole()).cpu().numpy()[nodes]
+        distinct, places = np.unique(nodes, return_inverse=True)
+        rows = encoder._embed_in_pieces(graph, distinct, size)
+        return rows if np.array_equal(distinct, nodes) else rows[places]
+
+
+@dataclass(frozen=True)
+class GraphSamples(Samples):
+    """The graphs of a collection."""
+
+    ids: pd.Index | None = None
+
+    def __len__(self) -> int:
+        return self.packed.n_graphs
+
+    def take(self, positions: np.ndarray) -> Samples:
+        ids = None if self.ids is None else self.ids[positions]
+        return GraphSamples(cut(self.packed, positions), ids)
+
+    def for_training(self, transductive: bool) -> Samples:
+        if len(self) < 2:
+            raise ValueError(
+                "X is a collection of 1 graph, which is 1 sample, and training needs at least 2. "
+                "To embed its nodes, pass the graph itself, as in dataset[0]."
+            )
+        return self
+
+    def embed(
+        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+    ) -> np.ndarray:
+        graphs = encoding.to_device(self.packed, place.device, place.dtype)
+        batches = GraphLoader(graphs, _GRAPHS_PER_BATCH, shuffle=False)
+        return torch.cat([encoder.embed_graphs(batch) for batch in batches]).cpu().numpy()

@@ -1,0 +1,8 @@
+"""Graphs on a device: batches, sampled neighbourhoods and sparse products."""
+
+from skgcl._tensors._batch import GraphBatch, check_batch
+from skgcl._tensors._features import Features
+from skgcl._tensors._host import ColumnSource, HostGraph
+from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches
+from skgcl._tensors._node_loader import Loader, NodeLoader
+from skgcl._tensors._sparse import SparseMatrix

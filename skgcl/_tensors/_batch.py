@@ -1,0 +1,332 @@
+"""The tensors that augmentors and encoders work on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from skgcl._arrays import Categories, Columns, as_matrix, encode, to_dense
+from skgcl._cache import BoundedCache
+from skgcl._graphs import Graph, PackedGraphs, as_graph, is_collection, pack
+from skgcl._tensors._edges import Edges
+from skgcl._tensors._features import Features
+from skgcl._tensors._sparse import Cut, Pattern, SparseMatrix, concatenated_ranges, to_device
+
+
+class Origin(Protocol):
+    """Where a neighbourhood was drawn from, for parts that need the whole graph."""
+
+    def has_unit_weights(self) -> bool:
+        """Tell whether every edge of the whole graph weighs 1."""
+
+    def redraw(self, view: GraphBatch, key: Hashable, compute: Callable) -> GraphBatch:
+        """Return the same seeds' neighbourhood along derived edges."""
+
+    def statistic(self, name: str, compute: Callable[[GraphBatch], Tensor]) -> Tensor:
+        """Return these nodes' share of a value per node that follows from all edges."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GraphBatch:
+    """One graph or several disjoint ones, as tensors on a device.
+
+    Make one with :meth:`from_graphs`, not with the constructor. It never changes: each ``with_``
+    method returns a view that shares the rest. A view keeps every node's row, so rows are aligned
+    between views.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl.data import GraphBatch
+    >>> batch = GraphBatch.from_graphs([nx.path_graph(2), nx.cycle_graph(3)])
+    >>> batch.graph_index
+    tensor([0, 0, 1, 1, 1])
+    """
+
+    _features: Features
+    _edges: Edges
+    _boundaries: Tensor
+    _host_boundaries: np.ndarray
+    _node_mask: Tensor | None = None
+    _categories: tuple[Categories | None, Categories | None] = (None, None)
+    _hop_sizes: tuple[int, ...] | None = None
+    """In a sampled neighbourhood, how many nodes lie within 0, 1, 2 ... hops of its seeds."""
+    _origin: Origin | None = None
+    _sample_index: Tensor | None = None
+
+    @classmethod
+    def from_graphs(
+        cls,
+        graphs: Any,
+        *,
+        like: GraphBatch | None = None,
+        device: str | torch.device = "cpu",
+        dtype: torch.dtype = torch.float32,
+    ) -> GraphBatch:
+        """Copy one graph or a collection to a device.
+
+        Parameters
+        ----------
+        graphs : Graph, PyG Data, networkx graph, or a sequence of them
+            Numbers are taken as they are, and categories become one-hot columns. Without
+            features, each node gets the single feature 1.
+        like : GraphBatch, optional
+            An earlier result of this method, whose one-hot columns to use for these graphs too.
+        device : str or torch.device, default="cpu"
+            Where the tensors live.
+        dtype : torch.dtype, default=torch.float32
+            The type of features and weights.
+        """
+        packed = pack(graphs) if is_collection(graphs) else PackedGraphs.of_one(as_graph(graphs))
+        graph = packed.graph
+        categories = _learn_categories(graph) if like is None else like._categories
+        features = (
+            as_matrix(graph._node_values) if graph.n_features else np.ones((graph.n_nodes, 1))
+        )
+        attributes = None
+        if graph._edge_values is not None:
+            attributes = encode(as_matrix(graph._edge_values), categories[1])
+        layout = graph._incoming, graph._cache, packed.boundaries
+        columns = encode(features, categories[0]), attributes
+        batch = cls._from_host(*layout, *columns, torch.device(device), dtype)
+        return replace(batch, _categories=categories)
+
+    @classmethod
+    def _from_host(
+        cls,
+        incoming: sp.csr_array,
+        cache: BoundedCache,
+        boundaries: np.ndarray,
+        features: Columns,
+        attributes: Columns | None,
+        device: torch.device,
+        dtype: torch.dtype,
+    ) -> GraphBatch:
+        edge_features = None
+        if attributes is not None:
+            # Dense, because rows are cut out by edge.
+            attributes = attributes._replace(matrix=to_dense(attributes.matrix))
+            edge_features = Features.from_host(attributes, device, dtype)
+        return cls(
+            Features.from_host(features, device, dtype),
+            Edges(SparseMatrix.from_scipy(incoming, device, dtype), edge_features, cache),
+            to_device(boundaries, device, torch.int64),
+            boundaries,
+        )
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes in all graphs, dropped ones included."""
+        return int(self._host_boundaries[-1])
+
+    @property
+    def n_graphs(self) -> int:
+        """The number of graphs."""
+        return len(self._host_boundaries) - 1
+
+    @property
+    def n_features(self) -> int:
+        """The number of node features."""
+        return self._features.width
+
+    @property
+    def device(self) -> torch.device:
+        """Where the tensors live."""
+        return self._boundaries.device
+
+    @property
+    def features(self) -> Tensor:
+        """The node features as a dense tensor, which sparse ones are expanded into."""
+        return self._features.to_dense()
+
+    @property
+    def edge_index(self) -> Tensor:
+        """Sources and targets, of shape (2, n_edges), sorted by target."""
+        pattern = self._edges.matrix.pattern
+        return torch.stack([pattern.columns, pattern.rows])
+
+    @property
+    def edge_weight(self) -> Tensor:
+        """Each edge's weight; a removed edge stays listed and weighs 0."""
+        return self._edges.matrix.values
+
+    @property
+    def edge_attr(self) -> Tensor | None:
+        """Each edge's attributes, or None."""
+        return None if self._edges.attributes is None else self._edges.attributes.to_dense()
+
+    @property
+    def node_mask(self) -> Tensor:
+        """True for each node that has not been dropped."""
+        if self._node_mask is None:
+            return torch.ones(self.n_nodes, dtype=torch.bool, device=self.device)
+        return self._node_mask
+
+    @cached_property
+    def graph_index(self) -> Tensor:
+        """The graph that each node belongs to."""
+        return torch.repeat_interleave(self._boundaries.diff(), output_size=self.n_nodes)
+
+    @property
+    def sample_index(self) -> Tensor:
+        """The positions, among all that are trained on, of the samples that a loss is taken on.
+
+        These are a collection's graphs, or else the nodes in the first rows.
+        """
+        if self._sample_index is not None:
+            return self._sample_index
+        count = self.n_graphs if self.n_graphs > 1 else self.n_nodes
+        return torch.arange(count, device=self.device)
+
+    def with_features(self, features: Tensor) -> GraphBatch:
+        """Return a view with other node features, of shape (n_nodes, n_features)."""
+        _check_shape("features", features, (self.n_nodes, self.n_features))
+        return replace(self, _features=Features(features, self._features.groups))
+
+    def with_feature_scale(self, scale: Tensor) -> GraphBatch:
+        """Return a view with each feature column multiplied by a factor, without a copy."""
+        _check_shape("scale", scale, (self.n_features,))
+        return replace(self, _features=self._features.scale_columns(scale))
+
+    def with_edge_weight(self, edge_weight: Tensor) -> GraphBatch:
+        """Return a view with other non-negative edge weights; 0 removes an edge."""
+        _check_shape("edge_weight", edge_weight, tuple(self.edge_weight.shape))
+        return replace(self, _edges=self._edges.reweighted(edge_weight))
+
+    def with_edge_attr(self, edge_attr: Tensor) -> GraphBatch:
+        """Return a view with other edge attributes, of the same shape as :attr:`edge_attr`."""
+        if (old := self._edges.attributes) is None:
+            raise ValueError("The graph has no edge attributes to replace.")
+        _check_shape("edge_attr", edge_attr, (len(self.edge_weight), old.width))
+        return replace(
+            self,
+            _edges=replace(self._edges, attributes=Features(edge_attr, old.groups), origin=None),
+        )
+
+    def with_node_mask(self, keep: Tensor) -> GraphBatch:
+        """Return a view in which nodes marked False lose their edges and leave the readout."""
+        _check_shape("keep", keep, (self.n_nodes,))
+        pattern = self._edges.matrix.pattern
+        view = self.with_edge_weight(
+            self.edge_weight * (keep[pattern.rows] & keep[pattern.columns])
+        )
+        return replace(view, _node_mask=keep & self.node_mask)
+
+    def _select(self, host_graphs: np.ndarray, graphs: Tensor) -> GraphBatch:
+        """Cut out some graphs, whose numbers are given both on the host and on the device."""
+        starts, stops = self._host_boundaries[host_graphs], self._host_boundaries[host_graphs + 1]
+        host_boundaries = np.concatenate([[0], np.cumsum(stops - starts)])
+        first_nodes = self._boundaries[graphs]
+        sizes = self._boundaries[graphs + 1] - first_nodes
+        cut = Cut(starts, stops, concatenated_ranges(first_nodes, sizes, int(host_boundaries[-1])))
+        return GraphBatch(
+            self._features.cut(cut),
+            self._edges.cut(cut),
+            F.pad(sizes.cumsum(0), (1, 0)),
+            host_boundaries,
+            None if self._node_mask is None else self._node_mask[cut.nodes],
+            _sample_index=graphs if self._sample_index is None else self._sample_index[graphs],
+        )
+
+    @property
+    def _n_seeds(self) -> int:
+        """How many nodes, from the first, a loss is taken on."""
+        return self.n_nodes if self._hop_sizes is None else self._hop_sizes[0]
+
+    @property
+    def _outline(self) -> GraphBatch:
+        """The seeds alone, for pooling and pairing their rows."""
+        if self._hop_sizes is None:
+            return self
+        return self._bare(np.array([0, self._n_seeds]), self.node_mask[: self._n_seeds])
+
+    def _bare(self, boundaries: np.ndarray, node_mask: Tensor) -> GraphBatch:
+        """Return graphs of these sizes with neither features nor edges."""
+        n_nodes, dtype = len(node_mask), self.edge_weight.dtype
+        edges, features = sp.csr_array((n_nodes, n_nodes)), Columns(np.empty((n_nodes, 0)))
+        bare = self._from_host(
+            edges, BoundedCache(), boundaries, features, None, self.device, dtype
+        )
+        return replace(bare, _node_mask=node_mask)
+
+    def _with_derived_edges(
+        self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]
+    ) -> GraphBatch:
+        """Return a view with the edges that a fixed function gives for the whole graph's."""
+        if self._origin is not None:
+            return self._origin.redraw(self, key, compute)
+        return replace(self, _edges=self._edges.derive(key, compute))
+
+    def _with_shuffled_twins(self) -> GraphBatch:
+        """Follow each node by its twin in a disjoint copy of the graph with shuffled features."""
+        own_rows = torch.arange(self.n_nodes, device=self.device)
+        rows = torch.stack([own_rows, self._permutation_within_graphs()], dim=1).flatten()
+        return GraphBatch(
+            self._features.take_rows(rows),
+            self._edges.twinned,
+            2 * self._boundaries,
+            2 * self._host_boundaries,
+            None if self._node_mask is None else self._node_mask.repeat_interleave(2),
+            _hop_sizes=self._hop_sizes and tuple(2 * size for size in self._hop_sizes),
+            _origin=self._origin,
+        )
+
+    def _permutation_within_graphs(self) -> Tensor:
+        """Draw a random order of the nodes that keeps each in its own graph."""
+        order = torch.randperm(self.n_nodes, device=self.device)
+        if self.n_graphs == 1:
+            return order
+        return order[self.graph_index[order].argsort(stable=True)]
+
+    def _reduce_by_graph(self, values: Tensor, reduce: str) -> Tensor:
+        """Reduce a value per node within each graph, and give each node its graph's result."""
+        totals = values.new_zeros(self.n_graphs)
+        totals = totals.scatter_reduce(0, self.graph_index, values, reduce, include_self=False)
+        return totals[self.graph_index]
+
+    @cached_property
+    def _membership(self) -> SparseMatrix:
+        """The (n_graphs, n_nodes) matrix that sums each graph's present nodes."""
+        steps = torch.arange(self.n_nodes + 1, device=self.device)
+        weights = self.node_mask.to(self.edge_weight.dtype)
+        matrix = SparseMatrix(Pattern(self._boundaries, steps[:-1], self.n_nodes), weights)
+        # A node is in one graph, so the transpose needs no sorting.
+        by_node = Pattern(steps, self.graph_index, self.n_graphs)
+        vars(matrix)["transposed"] = SparseMatrix(by_node, weights)
+        return matrix
+
+    def __repr__(self) -> str:
+        return (
+            f"GraphBatch(n_graphs={self.n_graphs}, n_nodes={self.n_nodes}, "
+            f"n_edges={len(self.edge_weight)}, n_features={self.n_features}, "
+            f"device={str(self.device)!r})"
+        )
+
+
+def _check_shape(name: str, values: Tensor, expected: tuple[int, ...]) -> None:
+    if values.shape != expected:
+        raise ValueError(f"{name} must have shape {expected}, got {tuple(values.shape)}.")
+
+
+def _learn_categories(graph: Graph) -> tuple[Categories | None, Categories | None]:
+    return (
+        Categories.learn(graph.features) if graph.categorical_features else None,
+        Categories.learn(graph.edge_attr) if graph.categorical_edge_attr else None,
+    )
+
+
+def check_batch(graph: Any, user: object) -> None:
+    """Require a GraphBatch, in the name of the part that was given something else."""
+    if not isinstance(graph, GraphBatch):
+        raise TypeError(
+            f"{type(user).__name__} works on a GraphBatch, got {type(graph).__name__}. "
+            "Convert it with skgcl.data.GraphBatch.from_graphs."
+        )

@@ -1,0 +1,118 @@
+"""Node features or edge attributes on a device, augmented without being copied."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from skgcl._arrays import Columns, to_dense
+from skgcl._tensors._sparse import Cut, SparseMatrix, to_device
+
+# From this share of non-zeros, a dense matrix is smaller on the device, and no slower.
+_DENSE_FROM = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The matrix ``(base * column_scale)[rows]``, left unevaluated.
+
+    The scale moves onto the first weight matrix and the rows are taken after the product, so
+    masking and shuffling cost next to nothing and sparse features stay sparse.
+    """
+
+    base: Tensor | SparseMatrix
+    groups: Tensor | None = None
+    column_scale: Tensor | None = None
+    rows: Tensor | None = None
+
+    @classmethod
+    def from_host(cls, columns: Columns, device: torch.device, dtype: torch.dtype) -> Features:
+        """Copy a host matrix to a device."""
+        groups = None if columns.groups is None else to_device(columns.groups, device, torch.int64)
+        matrix = columns.matrix
+        if isinstance(matrix, np.ndarray) or matrix.nnz > _DENSE_FROM * np.prod(matrix.shape):
+            return cls(to_device(to_dense(matrix), device, dtype), groups)
+        return cls(SparseMatrix.from_scipy(matrix, device, dtype), groups)
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return self.base.shape[1]
+
+    @property
+    def stored_values(self) -> Tensor:
+        """Every cell of a dense base, or the non-zeros of a sparse one."""
+        return self.base if isinstance(self.base, Tensor) else self.base.values
+
+    def with_stored_values(self, values: Tensor) -> Features:
+        """Replace :attr:`stored_values`."""
+        if isinstance(self.base, Tensor):
+            return replace(self, base=values)
+        return replace(self, base=SparseMatrix(self.base.pattern, values))
+
+    def scale_columns(self, scale: Tensor) -> Features:
+        """Multiply each column by a factor."""
+        if self.column_scale is not None:
+            scale = scale * self.column_scale
+        return replace(self, column_scale=scale)
+
+    def take_rows(self, rows: Tensor) -> Features:
+        """Reorder or repeat rows, leaving the base as it is."""
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def copy_rows(self, rows: Tensor) -> Features:
+        """Copy rows out of a dense base, so that later products skip the others."""
+        taken = self.take_rows(rows)
+        if not isinstance(self.base, Tensor) or taken.rows is None:
+            return taken
+        return replace(self, base=self.base.index_select(0, taken.rows), rows=None)
+
+    def cut(self, cut: Cut) -> Features:
+        """Copy out the rows of some graphs' nodes."""
+        if isinstance(self.base, Tensor) or self.rows is not None:
+            return self.copy_rows(cut.nodes)
+        pattern, entries = cut.rows_of(self.base)
+        return replace(self, base=SparseMatrix(pattern, self.base.values[entries]))
+
+    def column_masses(self, row_weights: Tensor) -> Tensor:
+        """Return ``abs(matrix).T @ row_weights``."""
+        if self.rows is not None:
+            by_base_row = row_weights.new_zeros(self.base.shape[0])
+            row_weights = by_base_row.index_add(0, self.rows, row_weights)
+        sizes = self.with_stored_values(self.stored_values.abs()).base
+        transposed = sizes.T if isinstance(sizes, Tensor) else sizes.transposed
+        masses = (transposed @ row_weights[:, None])[:, 0]
+        return masses if self.column_scale is None else masses * self.column_scale
+
+    def to_dense(self) -> Tensor:
+        """Evaluate the matrix."""
+        dense = self.base if isinstance(self.base, Tensor) else self.base.to_dense()
+        if self.column_scale is not None:
+            dense = dense * self.column_scale
+        return dense if self.rows is None else dense[self.rows]
+
+    def summed_by(self, matrix: SparseMatrix) -> Features:
+        """Return ``matrix @ self``, for a dense base."""
+        unscaled = replace(self, column_scale=None).to_dense()
+        return replace(self, base=matrix @ unscaled, rows=None)
+
+    def __len__(self) -> int:
+        return self.base.shape[0] if self.rows is None else len(self.rows)
+
+    def __getitem__(self, first_rows: slice) -> Features:
+        if first_rows.stop == len(self):
+            return self
+        if self.rows is not None:
+            return replace(self, rows=self.rows[first_rows])
+        if isinstance(self.base, Tensor):
+            return replace(self, base=self.base[first_rows])
+        return replace(self, base=self.base.corner(first_rows.stop, self.width))
+
+    def __matmul__(self, weight: Tensor) -> Tensor:
+        if self.column_scale is not None:
+            weight = weight * self.column_scale[:, None]
+        product = self.base @ weight
+        return product if self.rows is None else product.index_select(0, self.rows)

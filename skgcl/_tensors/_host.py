@@ -1,0 +1,168 @@
+"""A graph that stays on the host, and sends pieces of itself to a device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from skgcl._arrays import Columns
+from skgcl._cache import BoundedCache
+from skgcl._tensors._batch import GraphBatch, Origin
+from skgcl._tensors._edges import Edges, size_in_bytes
+from skgcl._tensors._features import Features
+from skgcl._tensors._sampling import Sampler
+from skgcl._tensors._sparse import to_device
+
+# An encoder's input for some rows, or for all if given a slice.
+ColumnSource: TypeAlias = Callable[[Any], Any]
+# Maps the rows of a neighbourhood's nodes to those of its seeds.
+Layer: TypeAlias = Callable[[Any, GraphBatch, int], Tensor]
+
+
+@dataclass(frozen=True, eq=False)
+class HostGraph:
+    """Edges, and features that are encoded only for the rows asked for."""
+
+    incoming: sp.csr_array
+    cache: BoundedCache
+    node_columns: ColumnSource
+    edge_columns: ColumnSource
+    device: torch.device
+    dtype: torch.dtype = torch.float32
+    _derived: dict[Hashable, HostGraph] = field(default_factory=dict, init=False)
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return self.incoming.shape[0]
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        """Chooses the edges of each piece."""
+        return Sampler(self.incoming)
+
+    def whole(self, boundaries: np.ndarray | None = None) -> GraphBatch:
+        """Copy all to the device, as one graph or as those that start at these nodes."""
+        columns = self.node_columns(slice(None)), self.edge_columns(slice(None))
+        boundaries = np.array([0, self.n_nodes]) if boundaries is None else boundaries
+        layout = self.incoming, self.cache, boundaries
+        return GraphBatch._from_host(*layout, *columns, self.device, self.dtype)
+
+    def around(
+        self, seeds: np.ndarray, fanouts: tuple[int | None, ...], random_seed: Any = None
+    ) -> GraphBatch:
+        """Copy the seeds and a sample of their neighbourhood, a hop for each fanout."""
+        rng = None if random_seed is None else np.random.default_rng(random_seed)
+        nodes, sizes, incoming, entries, unseen = self.sampler.sample(seeds, fanouts, rng)
+        columns = self.node_columns(nodes), self.edge_columns(entries)
+        layout = incoming, BoundedCache(), np.array([0, len(nodes)])
+        batch = GraphBatch._from_host(*layout, *columns, self.device, self.dtype)
+        edges = replace(batch._edges, unseen=to_device(unseen, self.device, self.dtype))
+        origin = _Draw(self, nodes, fanouts, random_seed, batch._features, edges)
+        index = to_device(seeds, self.device, torch.int64)
+        return replace(batch, _edges=edges, _hop_sizes=sizes, _origin=origin, _sample_index=index)
+
+    def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> HostGraph:
+        """Return the graph with the edges that a fixed function gives, computed only once."""
+        if key not in self._derived:
+            incoming = self.cache.get(key, lambda: compute(self.incoming), size_in_bytes)
+            self._derived[key] = replace(
+                self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns
+            )
+        return self._derived[key]
+
+    def with_rows(self, rows: Any, nodes: np.ndarray) -> HostGraph:
+        """Return the graph with other features, known only for these sorted, distinct nodes."""
+        graph = replace(self, node_columns=_rows_of(rows, nodes, self.n_nodes))
+        vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
+        return graph
+
+    def without_edges(self) -> HostGraph:
+        """Return the graph with every edge at weight 0, which an encoder takes for absent."""
+        return replace(self, incoming=self.incoming * 0, cache=BoundedCache())
+
+    def by_layers(
+        self, layers: Sequence[tuple[Layer, int]], nodes: np.ndarray, piece_size: int
+    ) -> np.ndarray:
+        """Run layers, each reaching 0 or 1 hops, for sorted distinct nodes, with every edge.
+
+        A layer is finished for all the nodes that the next one needs before that one starts, so
+        no row is computed twice, and only two layers' rows are held.
+        """
+        needed = [nodes]
+        for _, n_hops in layers[:0:-1]:
+            needed.insert(0, self.sampler.with_neighbors(needed[0]) if n_hops else needed[0])
+        graph = self
+        for (layer, n_hops), rows in zip(layers, needed, strict=True):
+            outputs = None
+            for piece in self.sampler.pieces(rows, piece_size):
+                batch = graph.around(rows[piece], (None,) * n_hops)
+                part = layer(batch._features, batch, len(rows[piece])).cpu().numpy()
+                if outputs is None:
+                    outputs = np.empty((len(rows), part.shape[1]), part.dtype)
+                outputs[piece] = part
+            graph = self.with_rows(outputs, rows)
+        return np.asarray(outputs)
+
+    def map_rows(
+        self, layer: Callable[[Tensor], Tensor], rows: np.ndarray, piece_size: int
+    ) -> np.ndarray:
+        """Run a layer that reads no edges on the device, piece by piece."""
+        pieces = np.array_split(rows, len(rows) // piece_size + 1)
+        mapped = (layer(to_device(piece, self.device, self.dtype)) for piece in pieces)
+        return np.concatenate([piece.cpu().numpy() for piece in mapped])
+
+
+@dataclass(frozen=True, eq=False)
+class _Draw(Origin):
+    graph: HostGraph
+    nodes: np.ndarray
+    fanouts: tuple[int | None, ...]
+    random_seed: Any
+    features: Features
+    edges: Edges
+
+    def has_unit_weights(self) -> bool:
+        return self.graph.sampler.common_weight == 1
+
+    def redraw(self, view: GraphBatch, key: Hashable, compute: Callable) -> GraphBatch:
+        features = view._features
+        is_as_drawn = features.base is self.features.base and features.rows is None
+        if view._edges is not self.edges or not is_as_drawn:
+            raise ValueError(
+                "In mini-batches, a diffusion is computed once for the whole graph, so only FM may "
+                "come before it. Put it first, as in 'PPR+ER', or set batch_size=None."
+            )
+        seeds = self.nodes[: view._n_seeds]
+        drawn = self.graph.derive(key, compute).around(seeds, self.fanouts, self.random_seed)
+        return replace(
+            drawn, _features=replace(drawn._features, column_scale=features.column_scale)
+        )
+
+    def statistic(self, name: str, compute: Callable[[GraphBatch], Tensor]) -> Tensor:
+        def on_whole_graph() -> np.ndarray:
+            nothing = Columns(np.empty((self.graph.n_nodes, 0), np.float32))
+            sources = (lambda rows: nothing), _no_columns
+            bare = HostGraph(self.graph.incoming, BoundedCache(), *sources, torch.device("cpu"))
+            return compute(bare.whole()).numpy()
+
+        values = self.graph.cache.get(name, on_whole_graph, lambda values: values.nbytes)
+        return to_device(values[self.nodes], self.graph.device, self.graph.dtype)
+
+
+def _no_columns(rows: Any) -> None:
+    return None
+
+
+def _rows_of(outputs: Any, nodes: np.ndarray, n_nodes: int) -> ColumnSource:
+    """Look up a layer's outputs, which are for these sorted nodes, by node."""
+    if len(nodes) == n_nodes:
+        return lambda wanted: Columns(outputs.take(wanted, axis=0))
+    return lambda wanted: Columns(outputs.take(np.searchsorted(nodes, wanted), axis=0))

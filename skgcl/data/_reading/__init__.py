@@ -1,1 +1,0 @@
-"""Tables and files, from their bytes to the arguments of a Graph."""
