@@ -2,6 +2,7 @@
 
 import copy
 import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -60,3 +61,19 @@ class BoundedCache:
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies start empty, so a graph's pickle and hash do not depend on its past.
         return type(self), (self._max_bytes, self._max_entries)
+
+
+class Section(BoundedCache):
+    """Keeps its entries in another cache for as long as that one lives."""
+
+    def __init__(self, host: BoundedCache, name: Hashable) -> None:
+        super().__init__()
+        self._host, self._name = weakref.ref(host), name  # Weak, as the host may hold this one.
+
+    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        if (host := self._host()) is None:
+            return super().get(key, compute, size_of)
+        return host.get((self._name, key), compute, size_of)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return BoundedCache().__reduce__()

@@ -3,7 +3,8 @@
 import re
 
 ESTIMATOR_NAMES = ["BGRL", "CCASSG", "DGI", "GCA", "GCL", "GRACE", "MVGRL", "BarlowTwins"]
-ESTIMATOR_NAMES += ["FeaturePropagation", "GraphCL", "InfoGraph", "VICReg"]
+ESTIMATOR_NAMES += ["FeaturePropagation", "GraphCL", "GraphMAE", "InfoGraph", "SpectralFeatures"]
+ESTIMATOR_NAMES += ["VICReg", "WeisfeilerLehman"]
 
 
 def short_name(name: str) -> str:

@@ -2,9 +2,14 @@
 
 import inspect
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from skgcl.exceptions import InputWarning, SkgclWarning
+
+_IS_HEARD = ContextVar("is_heard", default=True)
 
 
 def abridged(names: list[Any], limit: int = 12) -> str:
@@ -18,4 +23,15 @@ def warn(message: str, category: type[SkgclWarning] = InputWarning) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith("skgcl."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, category, stacklevel=level)
+    if _IS_HEARD.get():
+        warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def unheard() -> Iterator[None]:
+    """Drop skgcl's own warnings in this thread, and leave the process's filters alone."""
+    token = _IS_HEARD.set(False)
+    try:
+        yield
+    finally:
+        _IS_HEARD.reset(token)

@@ -16,7 +16,7 @@ from skgcl import Graph
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl.base import ContrastiveEstimator
 
-ESTIMATORS = sorted(
+ALL_ESTIMATORS = sorted(
     {
         member
         for _, member in inspect.getmembers(skgcl, inspect.isclass)
@@ -24,7 +24,21 @@ ESTIMATORS = sorted(
     },
     key=lambda cls: cls.__name__,
 )
+# These two suit only some input, and have their own tests.
+ESTIMATORS = [
+    cls for cls in ALL_ESTIMATORS if cls not in (skgcl.SpectralFeatures, skgcl.WeisfeilerLehman)
+]
 METHODS = [cls for cls in ESTIMATORS if issubclass(cls, ContrastiveEstimator)]
+
+
+def recipe_of_0_1(X):
+    """Return what the upgrade note lists for GCL on this input."""
+    old = {"structure": "degree", "edge_scaling": None, "hop_weight": 0, "structure_weight": 0}
+    if isinstance(X, list):
+        training = {"max_steps": 100, "learning_rate": 1e-3, "batch_size": 128}
+        return old | training | {"distance_weight": 0, "feature_weight": 1.0}
+    rate = 5e-4 if 0 < getattr(X, "graph", X).n_features < 32 else 5e-3
+    return old | {"n_hops": 3, "own_weight": 0.9, "feature_weight": 1.25, "learning_rate": rate}
 
 
 def quick(cls, **params):

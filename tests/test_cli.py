@@ -48,10 +48,12 @@ def run_python(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=True, env=environment)
 
 
-def test_the_demo_beats_raw_pixels(capsys):
+def test_training_plainly_wins_the_demo(capsys):
     assert main(["demo"]) == 0
-    scores = dict(re.findall(r"^  (\S+).*?([\d.]+)%", capsys.readouterr().out, re.MULTILINE))
-    assert float(scores["GRACE"]) > float(scores["raw"])
+    rows = re.findall(r"^  (\S.*?) +([\d.]+)%", capsys.readouterr().out, re.MULTILINE)
+    scores = {name: float(score) for name, score in rows}
+    assert len(scores) == 5
+    assert scores.pop("GCL") > max(scores.values()) + 10
 
 
 def test_an_error_is_one_line(capsys):
@@ -69,7 +71,7 @@ def test_importing_is_silent_and_needs_neither_network_nor_ogb():
     result = run_python(
         "-c",
         "import sys; events = set(); sys.addaudithook(lambda event, _: events.add(event));"
-        "import skgcl;"
+        "import skgcl; skgcl.GCL;"
         "print('ogb' in sys.modules, bool(events & {'socket.connect', 'socket.getaddrinfo'}))",
     )
     assert (result.stdout, result.stderr) == ("False False\n", "")
@@ -205,7 +207,14 @@ def test_evaluate_scores_the_labelled_nodes_beside_the_baselines(run):
     nodes.assign(group=nodes["group"][10:]).to_csv("nodes.csv", index=False)
     scores, told = run(f"evaluate {PEOPLE} {QUICK} --splits 2 --train-size 0.5")
     rows = dict(re.findall(r"^(\w.*?) +(\d\.\d+) ", scores, re.MULTILINE))
-    assert list(rows) == ["raw features", "FeaturePropagation", "untrained GCL", "GCL"]
+    assert list(rows) == [
+        "raw features",
+        "FeaturePropagation",
+        "hops side by side",
+        "SpectralFeatures",
+        "untrained GCL",
+        "GCL",
+    ]
     assert float(rows["FeaturePropagation"]) > 0.9
     assert "60 nodes" in told
     assert "25 samples to train the probe, 5 to tune it and 20 to test it" in told

@@ -32,7 +32,13 @@ def check_node_classification(output):
 
 def check_graph_classification(output):
     accuracy = scores(output)
-    assert list(accuracy) == ["raw features", "FeaturePropagation", "untrained GCL", "GCL"]
+    assert list(accuracy) == [
+        "raw features",
+        "FeaturePropagation",
+        "WeisfeilerLehman",
+        "untrained GCL",
+        "GCL",
+    ]
     assert accuracy["GCL"] > 0.75
 
 

@@ -22,8 +22,9 @@ GRID = {
 }
 # The encoder's own rows, so that the score and the probe rate the same thing.
 PLAIN = {"n_hops": 0, "own_weight": 0, "feature_weight": 0, "projector_layers": 2}
+PLAIN |= {"hop_weight": 0, "structure_weight": 0, "distance_weight": 0}
 ON_NODES = {"n_layers": 2, "max_epochs": 100, "learning_rate": 1e-3, "batch_size": None}
-ON_GRAPHS = {"mode": "global-global", "max_epochs": 10, "learning_rate": 1e-3}
+ON_GRAPHS = {"mode": "global-global", "max_epochs": 10, "learning_rate": 1e-3, "batch_size": 128}
 
 
 def main() -> None:

@@ -18,7 +18,8 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 PAGES = [HERE.parents[1] / "docs" / name for name in ("results.md", "empirical-study.md")]
-BASELINES = "raw features$|FeaturePropagation$|untrained "
+KINDS = ["raw features", "FeaturePropagation", "hops side by side", "SpectralFeatures"]
+KINDS += ["WeisfeilerLehman", "untrained"]
 ERRORS = ("mae", "rmse")
 METRICS = {"accuracy": "", "roc_auc": " (ROC-AUC)", "mae": " (MAE)", "rmse": " (RMSE)"}
 
@@ -59,7 +60,7 @@ def read(name: str) -> pd.DataFrame:
     rows["test"] *= scale
     rows["title"] = rows["dataset"] + rows["metric"].map(METRICS)
     rows["kind"] = rows["name"].str.replace(r"untrained .*", "untrained", regex=True)
-    rows["is_trained"] = ~rows["name"].str.match(BASELINES)
+    rows["is_trained"] = ~rows["kind"].isin(KINDS)
     rows["mean"] = [number(row.test, row.metric) for row in rows.itertuples()]
     spreads = [f" ± {number(row.std, row.metric)}" * (row.std > 1e-4) for row in rows.itertuples()]
     rows["score"] = rows["mean"] + spreads
@@ -83,7 +84,8 @@ def pivot(rows: pd.DataFrame, index: str, columns: str, values: str = "score") -
 
 def defaults(name: str) -> pd.DataFrame:
     rows = with_best_in_bold(read(name))
-    table = pivot(rows, "title", "kind")[["raw features", "FeaturePropagation", "untrained", "GCL"]]
+    table = pivot(rows, "title", "kind")
+    table = table[[kind for kind in [*KINDS, "GCL"] if kind in table]]
     trained = rows[rows["is_trained"]].set_index("title")
     return table.assign(seeds=trained["seeds"], seconds=trained["seconds"].round().astype(int))
 
@@ -135,8 +137,6 @@ def grid(name: str, with_keys: bool = False) -> pd.DataFrame:
 
 
 TABLES: dict[str, Callable[[], pd.DataFrame]] = {
-    "defaults-nodes": partial(defaults, "defaults-nodes"),
-    "defaults-graphs": partial(defaults, "defaults-graphs"),
     "ablation": partial(grid, "ablation", with_keys=True),
     "methods": methods,
     "published": published,
@@ -154,7 +154,8 @@ def rebuilt(page: str) -> str:
     """Return the page with each table made anew."""
 
     def fill(match: re.Match[str]) -> str:
-        table = TABLES.get(match[1], partial(grid, match[1]))()
+        usual = defaults if match[1].startswith("defaults-") else grid
+        table = TABLES.get(match[1], partial(usual, match[1]))()
         return f"<!-- table: {match[1]} -->\n\n{as_markdown(table)}\n<!-- end -->"
 
     return re.sub(r"<!-- table: ([\w-]+) -->.*?<!-- end -->", fill, page, flags=re.DOTALL)

@@ -82,7 +82,7 @@ After a kill or a failure, the same command runs only the trials that are missin
 def _demo(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--device", default="auto", help="auto (the default), cpu or cuda:N")
-    add("--seed", type=int, default=0, help="seeds the labels and training")
+    add("--seed", type=int, default=0, help="seeds the data and training")
     add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
 
 
@@ -182,5 +182,5 @@ COMMANDS = {
         "score a method's embedding with a linear probe, beside baselines that need no training",
     ),
     "study": (_study, "run the experiment that a config describes, and print means and deviations"),
-    "demo": (_demo, "classify handwritten digits from five labels a class, offline"),
+    "demo": (_demo, "classify generated papers from five labels a class, offline"),
 }

@@ -112,7 +112,7 @@ def _as_in_fit(roles: Roles, sheets: dict[str, Sheet], model: GraphTransformer) 
     encoding, categorical = model._fitted.encoding, listed(roles.categorical)
     chosen: dict[str, Any] = {}
     for option, table, learnt in [
-        ("features", "nodes", None if encoding.structure else encoding.nodes),
+        ("features", "nodes", encoding.nodes if encoding.has_features else None),
         ("edge_attr", "edges", encoding.edges),
     ]:
         if table not in sheets or not is_auto(getattr(roles, option)):
@@ -133,7 +133,7 @@ def _warn_of_unused(sheet: Sheet | None, used: list[Any]) -> None:
 
 def _tell_columns(graph: Graph) -> None:
     if (table := graph._table) is None:
-        tell("features: none, so they are made from the nodes' degrees")
+        tell("features: none, so they are made from the graph's structure")
     else:
         names = [f"{n} (categories)" if n in table.categories else n for n in table.names]
         sparse = [f"{len(table.sparse_names):,} sparse"] if table.sparse_names else []

@@ -1,11 +1,29 @@
 """From a trained encoder to the rows that users get."""
 
-from skgcl._embedding._blocks import EncoderBlock, FeatureBlock, OwnBlock
+from skgcl._embedding._blocks import (
+    Block,
+    CommunityBlock,
+    EncoderBlock,
+    FeatureBlock,
+    HopBlock,
+    OwnBlock,
+)
 from skgcl._embedding._fitted import Fitted
 from skgcl._embedding._format_1 import Blend, current_fields
 from skgcl._embedding._rank import effective_rank
-from skgcl._embedding._scaling import GraphScaler, NodeScaler
+from skgcl._embedding._scaling import GraphScaler, LinearScaler, NodeScaler
 from skgcl._embedding._smoothing import Propagation
+from skgcl._embedding._substructures import SubstructureBlock
 
 # What a model file may rebuild.
-RECORDS = (EncoderBlock, FeatureBlock, OwnBlock, GraphScaler, NodeScaler)
+RECORDS = (
+    EncoderBlock,
+    FeatureBlock,
+    OwnBlock,
+    GraphScaler,
+    NodeScaler,
+    CommunityBlock,
+    HopBlock,
+    SubstructureBlock,
+    LinearScaler,
+)

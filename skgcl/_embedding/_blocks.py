@@ -8,15 +8,16 @@ from typing import NamedTuple, Self
 import numpy as np
 import torch
 
-from skgcl._embedding._scaling import GraphScaler, NodeScaler
-from skgcl._embedding._smoothing import Alone, Propagation, Smoothed
-from skgcl._encoding import GraphEncoding
+from skgcl._embedding._scaling import LENGTHS, SCALERS, LinearScaler, Scaler
+from skgcl._embedding._smoothing import Alone, Hops, Propagation, smoothed
+from skgcl._encoding import Communities, GraphEncoding
 from skgcl._samples import Place, Samples
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 from skgcl.nn import Encoder
 
 _POWER_ITERATIONS = 2
+_MIN_HOP_WIDTH = 32
 
 
 class Source(NamedTuple):
@@ -27,6 +28,10 @@ class Source(NamedTuple):
     encoder: Encoder
     width: int
     place: Place
+
+    def plain(self) -> Self:
+        """Return the source without the structure that has joined its features."""
+        return self._replace(encoding=self.encoding.plain())
 
     @torch.no_grad()
     def run(self, encoder: Encoder) -> np.ndarray:
@@ -47,7 +52,9 @@ class Block(ABC):
     """One description of the samples. A model file holds the fields."""
 
     weight: float = 1.0
-    scaler: NodeScaler | GraphScaler | None = None
+    scaler: Scaler | None = None
+    max_length: float | None = None
+    """Scaled rows that are longer are cut to this."""
     axes: np.ndarray | None = None
     """Beside other blocks, the map from the scaled rows to their share of the embedding."""
 
@@ -59,6 +66,18 @@ class Block(ABC):
     def rows(self, source: Source) -> np.ndarray:
         """Return an unscaled row for each sample."""
 
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        """Return the scaling that suits these rows of some kind of sample."""
+        return SCALERS[kind].learn(rows, is_joined)
+
+    def scaled(self, rows: np.ndarray) -> np.ndarray:
+        """Apply that scaling."""
+        scaled = rows if self.scaler is None else self.scaler.transform(rows)
+        if self.max_length is not None:
+            lengths = np.linalg.norm(scaled, axis=1, keepdims=True)
+            scaled = scaled * (self.max_length / np.maximum(lengths, self.max_length))
+        return scaled.astype(rows.dtype, copy=False)
+
 
 @dataclass(eq=False, kw_only=True)
 class EncoderBlock(Block):
@@ -67,7 +86,7 @@ class EncoderBlock(Block):
     n_hops: int
 
     def rows(self, source: Source) -> np.ndarray:
-        return source.run(Smoothed(source.encoder, self.n_hops) if self.n_hops else source.encoder)
+        return source.run(smoothed(source.encoder, self.n_hops))
 
 
 class OwnBlock(Block):
@@ -86,15 +105,62 @@ class FeatureBlock(Block):
     """Narrows features that are wider than the embedding."""
 
     def fit(self, source: Source) -> Self:
-        samples, encoding, encoder, width, place = source
-        if encoding.nodes.width > width:
-            graph = samples.excerpt(encoder, encoding, width, place)
-            self.projection = learn_projection(graph, width)
+        self.projection = _narrowing(source.plain(), source.width)
         return self
 
     def rows(self, source: Source) -> np.ndarray:
         propagation = Propagation(1, self.projection, source.encoder.readout.reduce)
-        return source.run(Smoothed(propagation, self.n_hops))
+        return source.plain().run(smoothed(propagation, self.n_hops))
+
+
+@dataclass(eq=False, kw_only=True)
+class HopBlock(Block):
+    """The features, the mean of the neighbours', the mean of theirs and so on, kept apart."""
+
+    n_hops: int
+    projection: torch.Tensor | None = None
+
+    def fit(self, source: Source) -> Self:
+        if self.projection is None:
+            share = max(source.width // (self.n_hops + 1), min(source.width, _MIN_HOP_WIDTH))
+            self.projection = _narrowing(source.plain(), share)
+        return self
+
+    def rows(self, source: Source) -> np.ndarray:
+        return source.plain().run(Hops(self.n_hops, self.projection, source.encoder.readout.reduce))
+
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        # Scaling each row by its length would lose how far a node is from its neighbours.
+        hops = np.arange(rows.shape[1]) * (self.n_hops + 1) // rows.shape[1]
+        return LinearScaler.learn(rows, hops, LENGTHS[kind])
+
+
+@dataclass(eq=False, kw_only=True)
+class CommunityBlock(Block):
+    """Where the nodes lie in the fitted graph, smoothed."""
+
+    n_hops: int
+    communities: Communities | None = None
+    """None if the encoding holds them."""
+
+    def fit(self, source: Source) -> Self:
+        if source.encoding.communities is None:
+            self.communities = Communities.learn(source.encoding.weighted(source.samples.graph))
+        return self
+
+    def rows(self, source: Source) -> np.ndarray:
+        communities = self.communities or source.encoding.communities
+        encoding = GraphEncoding(None, None, None, source.encoding.weights, communities)
+        places = Propagation(0, None, source.encoder.readout.reduce)
+        return source._replace(encoding=encoding).run(smoothed(places, self.n_hops))
+
+
+def _narrowing(source: Source, width: int) -> torch.Tensor | None:
+    """Return a projection for features that are wider than this."""
+    if source.encoding.width <= width:
+        return None
+    graph = source.samples.excerpt(source.encoder, source.encoding, source.width, source.place)
+    return learn_projection(graph, width)
 
 
 def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor:

@@ -10,9 +10,10 @@ import scipy.linalg
 from skgcl._embedding._blocks import Block, Source
 from skgcl._embedding._format_1 import current_fields
 from skgcl._embedding._rank import describe_collapse
-from skgcl._embedding._scaling import SCALERS
 from skgcl._encoding import GraphEncoding
+from skgcl._messages import warn
 from skgcl._samples import Place, Samples
+from skgcl.data import Graph
 from skgcl.nn import Encoder
 
 _ROWS_TO_LEARN_FROM = 2**13
@@ -32,12 +33,26 @@ class Fitted:
     blocks: list[Block]
     """The first is as wide as the embedding."""
     history: Any = None
+    kind: str = "nodes"
+    """The kind of sample that the blocks were fitted on."""
     collapse: str | None = None
     """How the training samples' embedding has collapsed, if it has."""
 
     def source(self, samples: Samples, place: Place) -> Source:
         """Return what the blocks compute these samples' rows from."""
         return Source(samples, self.encoding, self.encoder, self.width, place)
+
+    def check(self, graph: Graph, user: str) -> None:
+        """Require the columns that were learnt from, and warn if the communities do not apply."""
+        self.encoding.check(graph, user)
+        places = (getattr(each, "communities", None) for each in (self.encoding, *self.blocks))
+        if any(each and each.locate(self.encoding.weighted(graph)) is None for each in places):
+            warn(
+                f"X shares too few edges and node ids with the graph that {user} was fitted on, so "
+                "its nodes have no place in that graph's communities, and are embedded without "
+                'one. For a model that serves unrelated graphs, fit with structure="roles" and '
+                "no structure_weight."
+            )
 
     def calibrate(self, samples: Samples, place: Place, scale_output: bool) -> None:
         """Fit the blocks, scale each, and keep the principal components of all side by side."""
@@ -46,7 +61,7 @@ class Fitted:
             samples = samples.take(np.sort(chosen))
         source = self.source(samples, place)
         rows = [block.fit(source).rows(source) for block in self.blocks]
-        is_joined, scaled = len(rows) > 1, []
+        self.kind, is_joined, scaled = samples.kind, len(rows) > 1, []
         self.collapse = describe_collapse(rows[0]) if self.history is not None else None
         if self.collapse and is_joined:
             # Hops even out a dense graph's rows, which the other blocks make up for.
@@ -55,8 +70,8 @@ class Fitted:
         shares /= np.linalg.norm(shares)
         for block, own, share in zip(self.blocks, rows, shares, strict=True):
             if scale_output:
-                block.scaler = SCALERS[type(samples)].learn(own, is_joined)
-                scaled.append(share * block.scaler.transform(own).astype(own.dtype))
+                block.scaler = block.learn_scaler(own, self.kind, is_joined)
+                scaled.append(share * block.scaled(own))
         if is_joined:
             axes = _principal_axes(np.hstack(scaled, dtype=np.float32), self.width)
             pieces = np.split(axes, np.cumsum([own.shape[1] for own in rows])[:-1])
@@ -71,7 +86,7 @@ class Fitted:
             embedding = rows if embedding is None else embedding
             for start in range(0, len(rows), _ROWS_AT_ONCE):
                 piece = slice(start, start + _ROWS_AT_ONCE)
-                share = _share(block, rows[piece], samples)
+                share = _share(block, rows[piece], samples.kind == self.kind)
                 embedding[piece] = share if embedding is rows else embedding[piece] + share
             del rows
         return np.asarray(embedding, np.float32)
@@ -84,12 +99,12 @@ class Fitted:
         vars(self).update(current_fields(**state))
 
 
-def _share(block: Block, rows: np.ndarray, samples: Samples) -> np.ndarray:
+def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:
     """Return what a block adds to the embedding."""
     # Scaling that was learnt for one kind of sample says nothing of another, but a join needs it.
-    if block.scaler and (block.axes is not None or isinstance(samples, block.scaler.kind)):
-        rows = block.scaler.transform(rows).astype(rows.dtype)
-    return rows if block.axes is None else rows @ block.axes
+    if block.axes is None:
+        return block.scaled(rows) if is_as_in_fit else rows
+    return block.scaled(rows) @ block.axes
 
 
 def _principal_axes(rows: np.ndarray, width: int) -> np.ndarray:

@@ -17,6 +17,8 @@ def current_fields(
     if "blocks" in state:
         return state
     blocks: dict[str, Block] = {"encoder": EncoderBlock(n_hops=n_hops, scaler=output_scaler)}
+    scaler = output_scaler if blend is None else blend.scalers["encoder"]
+    state["kind"] = "graphs" if isinstance(scaler, GraphScaler) else "nodes"
     if blend is None:
         return state | {"blocks": [*blocks.values()]}
     blocks.update(own=OwnBlock(), features=FeatureBlock(n_hops=n_hops, projection=blend.projection))

@@ -5,11 +5,9 @@ Such a model's penalty is only right for inputs of a certain length. The lengths
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
-
-from skgcl._samples import GraphSamples, NodeSamples, Samples
 
 _NODE_LENGTH = 2.5
 _GRAPH_LENGTH = 2.0
@@ -20,8 +18,6 @@ _NOISE = 1e-4
 @dataclass(eq=False)
 class NodeScaler:
     """Centres nodes and evens out their lengths, which mostly reflect degree."""
-
-    kind: ClassVar[type[Samples]] = NodeSamples
 
     mean: np.ndarray
     floor: float
@@ -53,8 +49,6 @@ class GraphScaler:
     is linear, so size is still there to be read.
     """
 
-    kind: ClassVar[type[Samples]] = GraphSamples
-
     mean: np.ndarray
     matrix: np.ndarray
     takes_roots: bool = False
@@ -83,9 +77,32 @@ class GraphScaler:
         return ((_roots(embedding) if self.takes_roots else embedding) - self.mean) @ self.matrix
 
 
-SCALERS: dict[type[Samples], type[NodeScaler | GraphScaler]] = {
-    scaler.kind: scaler for scaler in (NodeScaler, GraphScaler)
-}
+@dataclass(eq=False)
+class LinearScaler:
+    """Centres rows, and gives each group of columns the same spread."""
+
+    mean: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def learn(cls, rows: np.ndarray, groups: np.ndarray, length: float) -> Self:
+        """Learn to bring the rows to this mean length. `groups` numbers each column's."""
+        mean = rows.mean(axis=0, dtype=np.float64)
+        spreads = np.sqrt(np.bincount(groups, rows.var(axis=0, dtype=np.float64)))
+        varies = spreads > _NOISE * np.sqrt(np.bincount(groups, mean**2))
+        scale = np.where(varies, length / np.sqrt(varies.sum() or 1), 0) / np.where(
+            varies, spreads, 1
+        )
+        return cls(mean, scale[groups])
+
+    def transform(self, rows: np.ndarray) -> np.ndarray:
+        """Return the scaled rows."""
+        return (rows - self.mean) * self.scale
+
+
+Scaler = NodeScaler | GraphScaler | LinearScaler
+SCALERS: dict[str, type[NodeScaler | GraphScaler]] = {"nodes": NodeScaler, "graphs": GraphScaler}
+LENGTHS = {"nodes": _NODE_LENGTH, "graphs": _GRAPH_LENGTH}
 
 
 def _roots(rows: np.ndarray) -> np.ndarray:

@@ -111,7 +111,7 @@ class TableEncoding:
         if self.sparse is not None:
             blocks.append(self.sparse.transform(table.sparse_columns(self.sparse_names)).matrix)
         groups = self._groups() if self.flagged or self.categories else None
-        return Columns(_side_by_side(blocks), groups)
+        return Columns(side_by_side(blocks), groups)
 
     def _groups(self) -> np.ndarray:
         """Return the variable that each encoded column comes from."""
@@ -191,7 +191,8 @@ def _as_numbers(spellings: tuple[str, ...]) -> np.ndarray:
     return pd.to_numeric(texts, errors="coerce").astype(np.float64)
 
 
-def _side_by_side(blocks: list[Matrix]) -> Matrix:
+def side_by_side(blocks: list[Matrix]) -> Matrix:
+    """Join matrices by column, into a sparse one if any is sparse."""
     if any(map(sp.issparse, blocks)):
         return sp.hstack([sp.csr_array(block) for block in blocks], "csr", np.float32)
     return np.hstack(blocks, dtype=np.float32)

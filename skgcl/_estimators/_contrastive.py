@@ -18,7 +18,7 @@ from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
 from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._imports import import_pyg
-from skgcl._messages import warn
+from skgcl._messages import unheard, warn
 from skgcl._runtime import PRECISIONS, is_available, resolve_device
 from skgcl._samples import Place, Samples
 from skgcl._sklearn_compat import HasMethods
@@ -73,6 +73,8 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
     n_hops: int | Auto = parameter("auto", "count or 0")
     own_weight: float | Auto = parameter("auto", "non-negative")
     feature_weight: float | Auto = parameter("auto", "non-negative")
+    hop_weight: float | Auto = parameter("auto", "non-negative")
+    structure_weight: float | Auto = parameter("auto", "non-negative")
     learning_rate: float | Auto = parameter("auto", "positive")
     weight_decay: float = parameter(1e-5, "non-negative")
     patience: int | None = parameter(None, "count", None)
@@ -120,6 +122,16 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         for view in views:
             view._follow_edge_attr(has_edge_attr and _reads_edge_attr(encoder))
         return replace(settings, encoder=encoder, views=views, n_components=int(self.n_components))
+
+    def _settle(self, samples: Samples, place: Place) -> Settings:
+        settings = super()._settle(samples, place)
+        if isinstance(self.encoder, nn.Module) and self.structure == "auto":
+            # A module is built for the features alone, unless its width says otherwise.
+            plain = replace(settings, structure="degree")
+            with unheard():
+                width = plain.learn_encoding(samples.graph, with_edge_attr=False).width
+            return plain if getattr(self.encoder, "in_dim", width) == width else settings
+        return settings
 
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
         """Return each view's augmentor, with whatever the method adds to it."""

@@ -35,6 +35,13 @@ readout : {"sum", "mean", "max", "auto"}
 feature_scaling : {"row", "standard", None, "auto"}
     Scale each node's features to length 1, or standardise each column. ``"auto"`` does the first
     for binary and for wide, mostly zero features, nothing for categories, and else the second.
+structure : {"communities", "roles", "both", "degree", "auto"}
+    What stands in for the node features, or joins them: where a node lies in the fitted graph, what
+    its neighbourhood looks like, or both. "degree" only stands in, with degree features. ``"auto"``
+    is "both" without features, and "roles" for a collection or with ``transductive=False``.
+edge_scaling : {"log", None, "auto"}
+    "log", which ``"auto"`` stands for, divides the edge weights by their median in :meth:`fit`, and
+    compresses them by a logarithm on either side. None takes them as they are.
 transductive : bool
     Given some nodes of a graph, whether to train on all of it or only on their subgraph. Labels
     are never used.""",
@@ -46,6 +53,12 @@ own_weight : float or "auto"
     rows weigh 1, and the embedding spans the principal components of all blocks side by side.
 feature_weight : float or "auto"
     Adds a block to the embedding: the features, propagated once and then `n_hops` more times.
+hop_weight : float or "auto"
+    Adds a block: the features and the neighbours' means at four hops, side by side, which keeps a
+    node apart from neighbours that are unlike it. Without features, roles take their place.
+structure_weight : float or "auto"
+    Adds a block: on one graph the nodes' communities, and on a collection the graphs' counts of
+    Weisfeiler-Lehman subtrees.
 scale_output : bool
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output, with no further blocks.""",

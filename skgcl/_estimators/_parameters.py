@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from skgcl._estimators._docs import complete_docstring, group_parameters
 from skgcl._estimators._settings import Defaults, Settings
 from skgcl._part import Part
-from skgcl._samples import GraphSamples, NodeSamples, Samples
+from skgcl._samples import Samples
 from skgcl._sklearn_compat import Interval, StrOptions
 from skgcl.exceptions import PairingError
 from skgcl.nn import _NORMS
@@ -103,7 +103,7 @@ class Parameters(BaseEstimator):
         return super().set_params(**params)
 
     def _defaults(self, samples: Samples) -> Defaults:
-        return {NodeSamples: self.for_nodes, GraphSamples: self.for_graphs}[type(samples)]
+        return {"nodes": self.for_nodes, "graphs": self.for_graphs}[samples.kind]
 
     def _resolve(self, defaults: Defaults, has_edge_attr: bool) -> Settings:
         """Fill in "auto" for a kind of input, and refuse settings that make no sense on it."""

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import nn
 
+from skgcl._encoding import GraphEncoding
 from skgcl._estimators._settings import Settings
+from skgcl._samples import Samples
 from skgcl.augment import Augmentor
 from skgcl.nn import _ENCODERS, Encoder, MLPHead, _adopt
 
@@ -45,16 +47,24 @@ class Recipe(Settings):
 
     Attributes
     ----------
-    n_components, in_dim : int
-        The widths of the embedding and of the encoder's input.
-    edge_dim : int or None
-        The width of the edge attributes, if the encoder reads any.
+    n_components : int
+        The width of the embedding.
     views : sequence of Augmentor
         Each view's augmentor.
     """
 
-    in_dim: int
-    edge_dim: int | None
+    samples: Samples
+    encoding: GraphEncoding
+
+    @property
+    def in_dim(self) -> int:
+        """The width of the encoder's input."""
+        return self.encoding.width
+
+    @property
+    def edge_dim(self) -> int | None:
+        """The width of the edge attributes, if the encoder reads any."""
+        return None if self.encoding.edges is None else self.encoding.edges.width
 
     def new_encoder(self, *, linear_output: bool = False) -> Encoder:
         """Build an untrained encoder."""

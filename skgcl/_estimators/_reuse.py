@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
 from skgcl._part import Part, is_built_in
-from skgcl._samples import Place, Samples
+from skgcl._samples import NodeSamples, Place, Samples
 from skgcl._sklearn_compat import has_active_callbacks
 from skgcl._version import __version__
 
@@ -67,10 +67,22 @@ class FitKey:
         """Holds the settings and the data, and stays the same from release to release."""
         chosen = self.estimator._choices(self.settings)
         chosen.pop("n_negatives", None)  # It counts as it was given.
-        described = _describe(self.params | chosen)
+        described = _describe(self._as_released(self.params | chosen))
         title, versions = type(self.estimator).__name__, (_CHECKPOINTS_SINCE, *_libraries())
         settings = joblib.hash((title, described, self.place.device.type, versions))
         return f"{title}-{joblib.hash((settings, self.data))}"
+
+    def _as_released(self, params: dict[str, Any]) -> dict[str, Any]:
+        """Leave out the newer parameters, as long as training goes as it did without them."""
+        graph, structure = self.samples.graph, self.settings.structure
+        is_as_before = {
+            "structure": structure == "degree" or (structure == "roles" and not graph.n_features),
+            "edge_scaling": not self.settings.edge_scaling or (graph.edge_weight == 1).all(),
+            "distance_weight": not self.settings.distance_weight,
+            "hop_weight": True,
+            "structure_weight": True,
+        }
+        return {name: value for name, value in params.items() if not is_as_before.get(name)}
 
     @cached_property
     def data(self) -> tuple[str, bytes]:
@@ -104,7 +116,8 @@ def reuse(key: FitKey, train: Callable[[], T], finish: Callable[[T], T]) -> T:
 
         if memory is None:
             return from_graph()
-        name = f"{stage}-{joblib.hash(key.data)}"
+        ids = graph._node_ids if _holds_ids(key.settings, key.samples) else None
+        name = f"{stage}-{joblib.hash((key.data, repr(ids if ids is None else ids.tolist())))}"
         return pickle.loads(_once(memory, name, lambda: pickle.dumps(from_graph())))
 
     return stored(lambda: finish(stored(train, _AFTER_TRAINING)), ())
@@ -135,6 +148,12 @@ def _once(memory: Any, key: str, compute: Callable[[], bytes]) -> bytes:
 
 def _stored_fit(key: str, compute: Callable[[], bytes]) -> bytes:
     return compute()
+
+
+def _holds_ids(settings: Settings, samples: Samples) -> bool:
+    """Tell whether a fit keeps the nodes' communities by id."""
+    is_a_block = settings.structure_weight > 0 and isinstance(samples, NodeSamples)
+    return is_a_block or settings.structure in ("communities", "both")
 
 
 def _libraries() -> tuple[str, str]:

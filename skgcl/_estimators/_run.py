@@ -10,14 +10,22 @@ import torch
 from skorch.callbacks import Callback
 from skorch.history import History
 
-from skgcl._embedding import EncoderBlock, FeatureBlock, Fitted, OwnBlock
-from skgcl._encoding import GraphEncoding
+from skgcl._embedding import (
+    Block,
+    CommunityBlock,
+    EncoderBlock,
+    FeatureBlock,
+    Fitted,
+    HopBlock,
+    OwnBlock,
+    SubstructureBlock,
+)
 from skgcl._estimators._recipe import Recipe
 from skgcl._estimators._reuse import FitKey, checkpoint_path
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task
 from skgcl._runtime import is_available, keeping_freed_memory, seeded
-from skgcl._samples import Place, Samples, explaining_memory
+from skgcl._samples import GraphSamples, Place, Samples, explaining_memory
 from skgcl._tensors import ALONE
 from skgcl._training import (
     check_callbacks,
@@ -29,6 +37,12 @@ from skgcl._training import (
 )
 from skgcl.exceptions import DivergenceError
 from skgcl.nn import _reads_edge_attr
+
+_SEPARATE_HOPS = 4
+_DEPTH = 5
+# A rare feature gives a pooled row ten times the usual length of 2, and a regression that has not
+# met it is far off. Beside the counts, which tell such a graph apart anyway, the row is cut.
+_MAX_POOLED_LENGTH = 3.0
 
 
 class Run:
@@ -51,9 +65,8 @@ class Run:
         """Learn the encoding, have the method build its model, and train that."""
         samples, settings, device = self.samples, self.settings, self.place.device
         with_edge_attr = samples.has_edge_attr and _reads_edge_attr(settings.encoder)
-        encoding = GraphEncoding.learn(samples.graph, settings.feature_scaling, with_edge_attr)
-        edge_dim = None if encoding.edges is None else encoding.edges.width
-        recipe = Recipe(**vars(settings), in_dim=encoding.nodes.width, edge_dim=edge_dim)
+        encoding = settings.learn_encoding(samples.graph, with_edge_attr)
+        recipe = Recipe(**vars(settings), samples=samples, encoding=encoding)
         with seeded(self.estimator._draw_seed(), device), self._allocation():
             # Built on the CPU, so that a seed gives the same initial weights on every device.
             with torch.device("cpu"):
@@ -94,13 +107,8 @@ class Run:
         return fitted
 
     def _calibrated(self, trained: Fitted) -> Fitted:
-        settings, n_hops = self.settings, int(self.settings.n_hops)
-        blocks = [
-            EncoderBlock(n_hops=n_hops),
-            OwnBlock(weight=float(settings.own_weight)),
-            FeatureBlock(weight=float(settings.feature_weight), n_hops=n_hops),
-        ]
-        fitted = replace(trained, blocks=[block for block in blocks if block.weight])
+        settings = self.settings
+        fitted = replace(trained, blocks=_blocks(settings, self.samples))
         fitted.encoder.eval()
         try:
             with explaining_memory("Training has ended. Lower memory_budget to embed."):
@@ -116,6 +124,24 @@ class Run:
         has_room = self.settings.batch_size is not None or 2 * needs < self.place.budget
         is_on_cpu = self.place.device.type == "cpu"
         return keeping_freed_memory() if is_on_cpu and has_room else nullcontext()
+
+
+def _blocks(settings: Settings, samples: Samples) -> list[Block]:
+    """Return the output's blocks that have a weight, not yet fitted."""
+    n_hops, structure_weight = int(settings.n_hops), float(settings.structure_weight)
+    structure: Block = CommunityBlock(weight=structure_weight, n_hops=n_hops)
+    limit = None
+    if isinstance(samples, GraphSamples) and structure_weight:
+        structure = SubstructureBlock(weight=structure_weight, n_hops=_DEPTH, keeps_size=False)
+        limit = _MAX_POOLED_LENGTH
+    blocks = [
+        EncoderBlock(n_hops=n_hops, max_length=limit),
+        OwnBlock(weight=float(settings.own_weight), max_length=limit),
+        FeatureBlock(weight=float(settings.feature_weight), n_hops=n_hops, max_length=limit),
+        HopBlock(weight=float(settings.hop_weight), n_hops=_SEPARATE_HOPS, max_length=limit),
+        structure,
+    ]
+    return [block for block in blocks if block.weight]
 
 
 @dataclass(eq=False)

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 from torch import nn
 
+from skgcl._encoding import GraphEncoding
 from skgcl._samples import bytes_to_train_whole
 from skgcl.augment import Augmentor, Views
 from skgcl.data import Graph
 
-BLOCK_WEIGHTS = ("own_weight", "feature_weight")
+BLOCK_WEIGHTS = ("own_weight", "feature_weight", "hop_weight", "structure_weight")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,13 +20,15 @@ class Defaults:
 
     Parameters
     ----------
-    augmentation, mode, n_negatives, projector_layers
+    augmentation, mode, n_negatives, projector_layers, distance_weight
         As in :class:`~skgcl.GCL`. They are only passed on to the method's ``build``.
     encoder, n_layers, hidden_dim, activation, encoder_norm, readout
         The network.
     concatenate : bool
         Whether every layer adds to the embedding, and not just the last.
-    n_hops, own_weight, feature_weight
+    structure : str or None
+        None is "both" for a graph without features, and else "degree", which adds nothing.
+    n_hops, own_weight, feature_weight, hop_weight, structure_weight
         The output's blocks.
     max_epochs, max_steps, learning_rate, batch_size
         Training. On one graph, a `batch_size` is taken only where that is faster.
@@ -35,6 +38,7 @@ class Defaults:
     mode: str = "local-local"
     n_negatives: int | None = 1023  # With its anchor, the sample fills whole tiles.
     projector_layers: int = 2
+    distance_weight: float = 0.0
     encoder: str | nn.Module = "gcn"
     n_layers: int = 2
     hidden_dim: int | None = None
@@ -42,9 +46,12 @@ class Defaults:
     encoder_norm: str | None = None
     readout: str = "mean"
     concatenate: bool = False
+    structure: str | None = None
     n_hops: int = 0
     own_weight: float = 0.0
     feature_weight: float = 0.0
+    hop_weight: float = 0.0
+    structure_weight: float = 0.0
     max_epochs: int = 200
     max_steps: int | None = None
     learning_rate: float = 1e-3
@@ -66,6 +73,7 @@ class Settings(Defaults):
     architecture: str | None = None
     feature_scaling: str | None = "auto"
     """The encoding chooses, for each kind of column."""
+    edge_scaling: str | None = "log"
     scale_output: bool = True
     weight_decay: float = 0.0
     patience: int | None = None
@@ -78,3 +86,8 @@ class Settings(Defaults):
         """Estimate the working memory of a step on all of a graph."""
         width = max(self.n_components, self.hidden_dim or 0)
         return bytes_to_train_whole(graph, self.encoder, width, self.n_layers)
+
+    def learn_encoding(self, graph: Graph, with_edge_attr: bool) -> GraphEncoding:
+        """Learn what an encoder sees of a graph."""
+        structure, scaling = self.structure or "degree", self.feature_scaling
+        return GraphEncoding.learn(graph, scaling, with_edge_attr, structure, self.edge_scaling)

@@ -5,6 +5,7 @@ import os
 import secrets
 from abc import ABCMeta, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -18,17 +19,18 @@ from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
 from skgcl._embedding import Fitted, effective_rank
+from skgcl._encoding import STRUCTURES
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
 from skgcl._estimators._saving import save
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task, fit_task
 from skgcl._messages import warn
 from skgcl._runtime import resolve_device
-from skgcl._samples import Place, Samples, as_samples, explaining_memory
+from skgcl._samples import NodeSamples, Place, Samples, as_samples, explaining_memory
 from skgcl._sklearn_compat import CallbackSupportMixin, validate_params, wants_pandas
 from skgcl._version import __version__
 from skgcl.data import Nodes
-from skgcl.exceptions import ParameterWarning, StorageWarning
+from skgcl.exceptions import PairingError, ParameterWarning, StorageWarning
 from skgcl.nn import _READOUTS, Encoder
 from skgcl.preprocessing import KNNGraph
 
@@ -47,6 +49,8 @@ class GraphTransformer(
 
     readout: str = parameter("auto", {*_READOUTS})
     feature_scaling: str | None = parameter("auto", {"row", "standard"}, None)
+    structure: str = parameter("auto", {*STRUCTURES})
+    edge_scaling: str | None = parameter("auto", {"log"}, None)
     scale_output: bool = parameter(True, "boolean")
     transductive: bool = parameter(True, "boolean")
     device: str | torch.device = parameter("auto", str, torch.device)
@@ -60,7 +64,19 @@ class GraphTransformer(
     def _settle(self, samples: Samples, place: Place) -> Settings:
         """Resolve the parameters for this input."""
         settings = self._resolve(self._defaults(samples), samples.has_edge_attr)
-        return self._plan(samples, settings, place.budget)
+        structure = settings.structure or ("degree" if samples.graph.n_features else "both")
+        if structure in ("communities", "both") and not self._has_communities(samples):
+            if self.structure != "auto":
+                raise PairingError(
+                    f"structure={structure!r} places nodes in the one graph that a model is for, "
+                    "but X is a collection or transductive is False. Use structure='roles'."
+                )
+            structure = "roles"
+        return self._plan(samples, replace(settings, structure=structure), place.budget)
+
+    def _has_communities(self, samples: Samples) -> bool:
+        """Tell whether the model may be tied to the graph that it is fitted on."""
+        return isinstance(samples, NodeSamples) and self.transductive
 
     def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
         """Fill in the settings that depend on the size of the input."""
@@ -181,7 +197,10 @@ class GraphTransformer(
         samples = as_samples(X, partial(self._link_rows, table))
         training = samples.for_training(self.transductive)
         settings = self._settle(training, place)
-        for name, reason in self._idle_parameters(settings).items():
+        idle = self._idle_parameters(settings)
+        if not training.graph.n_features and settings.structure in ("communities", "both"):
+            idle["feature_scaling"] = "X has no features"
+        for name, reason in idle.items():
             if not self._is_default(name):
                 warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.", ParameterWarning)
         linker, graph = table if hasattr(table, "n_features_in_") else None, training.graph
@@ -189,9 +208,8 @@ class GraphTransformer(
 
         def adopt(estimator: GraphTransformer, fitted: Fitted) -> None:
             chosen = copy.deepcopy(self._choices(settings))
-            chosen.update(
-                feature_scaling=fitted.encoding.nodes.scaling, memory_budget=place.budget / 1e9
-            )
+            scaling = getattr(fitted.encoding.nodes, "scaling", None)
+            chosen.update(feature_scaling=scaling, memory_budget=place.budget / 1e9)
             estimator._take(fitted, linker, chosen, graph.n_features, names, str(place.device))
 
         with fit_task(self, X, y, settings.max_epochs, adopt) as task:
@@ -248,7 +266,7 @@ class GraphTransformer(
     def _as_fitted_samples(self, X: Any) -> Samples:
         check_is_fitted(self)
         samples = as_samples(X, self._link_as_in_fit)
-        self._fitted.encoding.check(samples.graph, type(self).__name__)
+        self._fitted.check(samples.graph, type(self).__name__)
         return samples
 
     def _embed(self, samples: Samples) -> Any:

@@ -1,5 +1,6 @@
 """The immutable graph that travels inside X."""
 
+import copy
 import os
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal, Self, TypeAlias
@@ -10,7 +11,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgcl._arrays import Table, Values, as_table, check_features
-from skgcl._cache import BoundedCache
+from skgcl._cache import BoundedCache, Section
 from skgcl._graphs import _checks
 from skgcl._graphs._compress import compress_edges
 from skgcl._graphs._convert import GraphArrays, read_networkx, read_pyg, read_scipy
@@ -400,6 +401,15 @@ class Graph:
             directed=True,
             **self._categorical,
         )
+
+    def _reweighted(self, weights: np.ndarray, name: Hashable) -> Self:
+        """Return the graph with other weights, whose results are cached under this name."""
+        twin = copy.copy(self)
+        twin._edge_arrays, twin._cache = (
+            (weights, *self._edge_arrays[1:]),
+            Section(self._cache, name),
+        )
+        return twin
 
     def _fingerprint(self) -> str:
         """Return a hash of everything that training can see."""

@@ -1,18 +1,13 @@
 """Some graphs of a packed collection, packed in their turn."""
 
 import hashlib
-import weakref
-from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
 
 import numpy as np
 
 from skgcl._arrays import host_ranges
-from skgcl._cache import BoundedCache
+from skgcl._cache import Section
 from skgcl._graphs._graph import Graph, _arrays_of
 from skgcl._graphs._packed import PackedGraphs
-
-T = TypeVar("T")
 
 # Larger folds would push each other and their trained fits out of the cache, so they are cut anew.
 _MAX_REMEMBERED_BYTES = 16 * 2**20
@@ -45,29 +40,13 @@ def remembered_cut(whole: PackedGraphs, positions: np.ndarray) -> PackedGraphs:
 
     def compute() -> PackedGraphs:
         subset = cut(whole, positions)
-        subset.graph._cache = _Section(cache, key)
+        subset.graph._cache = Section(cache, key)
         return subset
 
     share = np.diff(whole.boundaries)[positions].sum() / whole.graph.n_nodes
     if share * _size_in_bytes(whole) > _MAX_REMEMBERED_BYTES:
         return compute()
     return cache.get(key, compute, _size_in_bytes)
-
-
-class _Section(BoundedCache):
-    """Keeps its entries in another cache for as long as that one lives."""
-
-    def __init__(self, host: BoundedCache, name: Hashable) -> None:
-        super().__init__()
-        self._host, self._name = weakref.ref(host), name  # Weak, as the host may hold this one.
-
-    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
-        if (host := self._host()) is None:
-            return super().get(key, compute, size_of)
-        return host.get((self._name, key), compute, size_of)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return BoundedCache().__reduce__()
 
 
 def _size_in_bytes(packed: PackedGraphs) -> int:

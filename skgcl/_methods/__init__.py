@@ -10,10 +10,13 @@ from skgcl._methods._gca import GCA
 from skgcl._methods._gcl import GCL
 from skgcl._methods._grace import GRACE
 from skgcl._methods._graphcl import GraphCL
+from skgcl._methods._graphmae import GraphMAE
 from skgcl._methods._infograph import InfoGraph
 from skgcl._methods._mvgrl import MVGRL, DiffusionPair
 from skgcl._methods._propagation import FeaturePropagation
+from skgcl._methods._spectral import SpectralFeatures
 from skgcl._methods._vicreg import VICReg
+from skgcl._methods._weisfeiler_lehman import WeisfeilerLehman
 
 BT = BarlowTwins
 ESTIMATORS: tuple[type[GraphTransformer], ...] = tuple(globals()[name] for name in ESTIMATOR_NAMES)

@@ -3,16 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
+import torch
+
+from skgcl._encoding import distance_counts, kinds_of_nodes, measure_agreement
 from skgcl._estimators import Auto, Settings
 from skgcl._methods import _design
 from skgcl._samples import NodeSamples, Samples, encoded_width
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
-from skgcl.contrast import Contrast
+from skgcl.contrast import Contrast, _WithTargets
+from skgcl.exceptions import PairingError
 from skgcl.mining import Mining
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss, Objective
 
 _FEW_FEATURES = 32
+# Correlations of the features along edges, and the weight of communities times that.
+_WEAKEST, _STRONG, _COMMUNITY_GAIN = 1 / 60, 0.1, 0.025
 
 
 @preset
@@ -20,8 +26,7 @@ class GCL(ContrastiveEstimator):
     """Graph contrastive learning with augmentation, mode, objective and mining as parameters.
 
     With no arguments this is skgcl's own recipe, and the place to start. A short run of InfoNCE
-    trains the encoder, and the embedding joins its rows with the propagated features and, on one
-    graph, with each node's row without its edges.
+    trains the encoder, and the embedding joins its rows with blocks that need no training.
 
     Each part is a name or an object, and either way a search can reach inside it, as in
     ``objective__tau``. Choices that make no sense together are refused before training, and
@@ -42,6 +47,9 @@ class GCL(ContrastiveEstimator):
     n_negatives : int, None or "auto"
         With negatives at one scale, how many a sample meets in each view. Each step contrasts a
         fresh draw of this many samples plus one. ``"auto"`` is 1023, and None takes all pairs.
+    distance_weight : float or "auto"
+        On a collection, the weight of a second loss: predicting from a graph's row how many nodes
+        of each two kinds lie at each distance.
     projector_layers : int or "auto"
         The number of linear layers between encoder and objective. ``"auto"`` is 2, or 0 for
         InfoNCE between the nodes of one graph without a `projector_norm`.
@@ -54,7 +62,9 @@ class GCL(ContrastiveEstimator):
 
     Notes
     -----
-    On one graph with 1 to 31 features, the learning rate is a tenth of that.
+    That holds for one graph with at least 32 features, where `structure_weight` rises to 1.5 as
+    their correlation along edges falls below 0.1. With fewer features or none, `structure` joins
+    them, `learning_rate` is 0.01, and the blocks differ: see the manual's "Choosing a method".
 
     References
     ----------
@@ -74,6 +84,7 @@ class GCL(ContrastiveEstimator):
     mining: str | Mining | None = parameter(None, {*_design.MINING}, Mining, None)
     architecture: str = parameter("auto", {*_design.ARCHITECTURES})
     n_negatives: int | Auto | None = parameter("auto", "count", None)
+    distance_weight: float | Auto = parameter("auto", "non-negative")
     projector_layers: int | Auto = parameter("auto", "count or 0")
     projector_norm: str | None = parameter(None, "norm")
     predictor_norm: str | None = parameter("batch", "norm")
@@ -95,7 +106,14 @@ class GCL(ContrastiveEstimator):
         batch_size=1024,
     )
     for_graphs = Defaults.on_collection(
-        augmentation="ND(0.1)", feature_weight=1.0, max_epochs=20, max_steps=100
+        augmentation="ND(0.1)",
+        distance_weight=5.0,
+        feature_weight=1.5,
+        structure_weight=1.5,
+        max_epochs=20,
+        max_steps=200,
+        learning_rate=3e-3,
+        batch_size=64,
     )
     _part_makers = ContrastiveEstimator._part_makers | {
         "objective": _design.as_objective,
@@ -118,16 +136,32 @@ class GCL(ContrastiveEstimator):
         if architecture != "dual-branch" or mode == "global-local":
             defaults = replace(defaults, n_negatives=None)
         settings = super()._resolve(defaults, has_edge_attr)
+        if settings.distance_weight and defaults.mode != "global-global":
+            raise PairingError(
+                f"distance_weight={self.distance_weight} predicts from the rows of graphs, but X "
+                "is one graph. Set it to 0."
+            )
         return replace(settings, architecture=architecture, mode=mode)
 
-    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
-        graph = samples.graph
-        # Few features have little redundancy to remove, and fast learning loses detail.
-        if self.learning_rate == "auto" and isinstance(samples, NodeSamples):
-            width = encoded_width(graph._node_values, graph.categorical_features)
-            if 0 < width < _FEW_FEATURES:
-                settings = replace(settings, learning_rate=settings.learning_rate / 10)
-        return super()._plan(samples, settings, budget)
+    def _defaults(self, samples: Samples) -> Defaults:
+        defaults, graph = super()._defaults(samples), samples.graph
+        if not isinstance(samples, NodeSamples):
+            return defaults
+        width = encoded_width(graph._node_values, graph.categorical_features)
+        may_place = self.transductive and self.structure in ("auto", "both", "communities")
+        if width >= _FEW_FEATURES:
+            if not may_place or self.structure_weight != "auto":
+                return defaults
+            # The less the features say about a node's neighbours, the more its communities weigh.
+            correlation = measure_agreement(graph, is_few=False).correlation
+            weight = round(_COMMUNITY_GAIN / max(correlation, _WEAKEST), 1)
+            return replace(defaults, structure_weight=weight if correlation < _STRONG else 0.0)
+        joined = replace(defaults, structure="both", learning_rate=0.01)
+        if width and self.structure != "degree" and measure_agreement(graph, is_few=True).is_local:
+            return replace(joined, structure="roles", hop_weight=3.0)
+        weight = 1.0 if width else 0.5
+        joined = replace(joined, n_hops=6, hop_weight=weight, structure_weight=weight * may_place)
+        return joined if width else replace(joined, own_weight=0.0, feature_weight=0.0)
 
     def _idle_parameters(self, settings: Settings) -> dict[str, str]:
         idle = super()._idle_parameters(settings)
@@ -159,4 +193,8 @@ class GCL(ContrastiveEstimator):
             predictor = MLPHead(width, activation="prelu", norm=self.predictor_norm)
             options.update(predictor=predictor, momentum=self.momentum)
         model = _design.ARCHITECTURES[str(recipe.architecture)](encoder, objective, **options)
-        return Method(model, recipe.views)
+        if not recipe.distance_weight:
+            return Method(model, recipe.views)
+        kinds = kinds_of_nodes(recipe.encoding, recipe.samples.graph)
+        targets = torch.from_numpy(distance_counts(recipe.samples.packed, kinds))
+        return Method(_WithTargets(model, width, targets, recipe.distance_weight), recipe.views)

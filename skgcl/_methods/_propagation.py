@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from sklearn.utils.extmath import randomized_svd
 
-from skgcl._embedding import EncoderBlock, Fitted, Propagation
-from skgcl._encoding import GraphEncoding
+from skgcl._embedding import EncoderBlock, Fitted, HopBlock, Propagation
 from skgcl._estimators import GraphTransformer, Settings, Task
 from skgcl._samples import Place, Samples
 from skgcl.base import Defaults, parameter, preset
+from skgcl.exceptions import PairingError
 
 
 @preset
@@ -26,6 +26,9 @@ class FeaturePropagation(GraphTransformer):
     n_components : int or None
         Project the features onto this many singular vectors first; columns beyond their rank are
         zero. None keeps every feature, in a dense result.
+    side_by_side : bool
+        Keep the hops apart: return the features, the neighbours' mean, the mean of that and so on
+        for `n_hops`, without loops. They share `n_components` equally.
     random_state : int, RandomState or None
         Seeds the singular vectors' solver.
 
@@ -44,20 +47,31 @@ class FeaturePropagation(GraphTransformer):
 
     n_hops: int = parameter(2, "count or 0")
     n_components: int | None = parameter(None, "count", None)
+    side_by_side: bool = parameter(False, "boolean")
 
     for_nodes, for_graphs = Defaults(max_epochs=0), Defaults.on_collection(max_epochs=0)
 
     def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
         graph, projection = samples.graph, None
-        encoding = GraphEncoding.learn(graph, self.feature_scaling, with_edge_attr=False)
+        encoding = settings.learn_encoding(graph, with_edge_attr=False)
+        encoding = encoding.plain() if self.side_by_side else encoding
+        n_groups = self.n_hops + 1 if self.side_by_side else 1
+        width = self.n_components or n_groups * encoding.width
+        if width % n_groups:
+            raise PairingError(
+                f"n_components={width} cannot be shared equally by the features and {self.n_hops} "
+                f"hops. Choose a multiple of {n_groups}."
+            )
         if self.n_components is not None:
             features = encoding.node_columns(graph).matrix
-            rank = min(self.n_components, *features.shape)
+            rank = min(width // n_groups, *features.shape)
             _, _, axes = randomized_svd(features, rank, random_state=self._draw_seed())
-            padded = np.pad(axes.T, [(0, 0), (0, self.n_components - rank)])
+            padded = np.pad(axes.T, [(0, 0), (0, width // n_groups - rank)])
             projection = torch.from_numpy(np.ascontiguousarray(padded, dtype=np.float32))
         encoder = Propagation(self.n_hops, projection, settings.readout).eval()
-        width = self.n_components or encoding.nodes.width
-        fitted = Fitted(encoding, encoder, width, [EncoderBlock(n_hops=0)])
+        apart = HopBlock(n_hops=self.n_hops, projection=projection)
+        fitted = Fitted(
+            encoding, encoder, width, [apart if self.side_by_side else EncoderBlock(n_hops=0)]
+        )
         fitted.calibrate(samples, place, self.scale_output)
         return fitted

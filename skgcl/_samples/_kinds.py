@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 import torch
 
 from skgcl._encoding import GraphEncoding
@@ -21,6 +22,8 @@ _GRAPHS_PER_BATCH = 256
 @dataclass(frozen=True)
 class Samples(ABC):
     """Checked samples, and the graphs that they are or lie in."""
+
+    kind: ClassVar[str]
 
     packed: PackedGraphs
 
@@ -45,6 +48,10 @@ class Samples(ABC):
     @abstractmethod
     def take(self, positions: np.ndarray) -> "Samples":
         """Return some of the samples."""
+
+    @abstractmethod
+    def members(self) -> sp.csr_array:
+        """Return a row for each sample that marks a graph's nodes, or a node's neighbourhood."""
 
     @abstractmethod
     def for_training(self, transductive: bool) -> "Samples":
@@ -75,6 +82,8 @@ class Samples(ABC):
 class NodeSamples(Samples):
     """Some nodes of one graph."""
 
+    kind = "nodes"
+
     nodes: Nodes[Graph]
 
     @classmethod
@@ -92,6 +101,10 @@ class NodeSamples(Samples):
 
     def take(self, positions: np.ndarray) -> Samples:
         return self.of(self.nodes[positions])
+
+    def members(self) -> sp.csr_array:
+        identity = sp.eye_array(self.graph.n_nodes, dtype=np.float32, format="csr")
+        return ((self.graph._incoming + identity)[self.nodes.positions] > 0).astype(np.float32)
 
     def for_training(self, transductive: bool) -> Samples:
         graph = self.graph
@@ -130,6 +143,8 @@ class NodeSamples(Samples):
 class GraphSamples(Samples):
     """The graphs of a collection."""
 
+    kind = "graphs"
+
     ids: pd.Index | None = None
 
     def __len__(self) -> int:
@@ -138,6 +153,10 @@ class GraphSamples(Samples):
     def take(self, positions: np.ndarray) -> Samples:
         ids = None if self.ids is None else self.ids[positions]
         return GraphSamples(cut(self.packed, positions), ids)
+
+    def members(self) -> sp.csr_array:
+        nodes = np.arange(self.graph.n_nodes)
+        return sp.csr_array((np.ones(len(nodes), np.float32), nodes, self.packed.boundaries))
 
     def for_training(self, transductive: bool) -> Samples:
         if len(self) < 2:

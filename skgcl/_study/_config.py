@@ -1,6 +1,7 @@
 """A study's config: a TOML file, with its reduced size and the user's changes laid over it."""
 
 import copy
+import itertools
 import tomllib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
@@ -9,8 +10,10 @@ from typing import Any, Self
 
 from skgcl._part import check_choice, check_count, check_keys
 from skgcl._reading import plain
+from skgcl.evaluation import _BASELINES_BY_KIND
 
-BASELINES = ("raw features", "FeaturePropagation", "untrained")
+_USUAL_BASELINES = ("raw features", "FeaturePropagation", "untrained")
+BASELINES = (*_USUAL_BASELINES, *itertools.chain(*_BASELINES_BY_KIND.values()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +60,7 @@ class Config:
     params: dict[str, Any] = field(default_factory=dict)
     grid: list[dict[str, list[Any]]] = field(default_factory=lambda: [{}])
     seeds: list[int] = field(default_factory=lambda: [0])
-    baselines: list[str] = field(default_factory=lambda: list(BASELINES))
+    baselines: list[str] = field(default_factory=lambda: list(_USUAL_BASELINES))
     protocol: Protocol = field(default_factory=Protocol)
     data: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By a data set's name, where it is read from and any `params` of its own."""
@@ -98,7 +101,7 @@ class Config:
             if not content.get(name):
                 raise ValueError(f'The config names no {name}. Add one: {name} = "{example}".')
         if isinstance(content.get("baselines", ""), bool | None):
-            content["baselines"] = list(BASELINES) if content["baselines"] else []
+            content["baselines"] = list(_USUAL_BASELINES) if content["baselines"] else []
         kinds = {"dataset": str, "estimator": str, "baselines": str, "grid": dict, "seeds": int}
         for name in kinds.keys() & content.keys():
             noun = {str: "a name", dict: "a table", int: "an integer"}[kinds[name]]

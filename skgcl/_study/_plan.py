@@ -1,6 +1,5 @@
 """From a config to its trials, with every mistake found before any training."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,14 +9,15 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from skgcl._estimators import ContrastiveEstimator
+from skgcl._messages import unheard
 from skgcl._methods import find_estimator
 from skgcl._part import check_keys
-from skgcl._samples import as_samples
+from skgcl._samples import as_samples, encoded_width
 from skgcl._sklearn_compat import validate_params
 from skgcl._study._config import Config
 from skgcl._study._source import Source, check_source, read
 from skgcl._study._trial import Trial, make_estimator, prepare_scoring
-from skgcl.evaluation import _SHARED_WITH_BASELINES
+from skgcl.evaluation import _BASELINES_BY_KIND, _baseline
 from skgcl.exceptions import PairingError
 from skgcl.preprocessing import KNNGraph
 
@@ -61,21 +61,21 @@ def _trials_on(
         try:
             model = make_estimator(estimator, cell)
             validate_params(model)
-            with warnings.catch_warnings(action="ignore"):  # The trial will record them.
+            with unheard():  # The trial will record them.
                 model._settle(samples, model._place(model.device))
         except PairingError as error:
             refusals.append(str(error))
             return False
         return True
 
-    shared = {key: params[key] for key in _SHARED_WITH_BASELINES if key in params}
-    for name, cell in [("raw features", shared | {"n_hops": 0}), ("FeaturePropagation", shared)]:
-        if name in config.baselines:  # These draw nothing, so one seed is enough.
-            yield Trial(source, name, "FeaturePropagation", cell, 0, config.protocol)
+    width = encoded_width(samples.graph._node_values, samples.graph.categorical_features)
+    for name in ("raw features", "FeaturePropagation", *_BASELINES_BY_KIND[samples.kind]):
+        if name in config.baselines:  # These draw next to nothing, so one seed is enough.
+            yield Trial(source, name, *_baseline(name, params, width), 0, config.protocol)
     for cls in map(find_estimator, config.estimator):
         name = cls.__name__
         cells = [params | cell for cell in ParameterGrid(config.grid)]
-        # FeaturePropagation's own name is taken by the baseline.
+        # The name of an estimator that does not train is taken by its baseline.
         title = name if issubclass(cls, ContrastiveEstimator) else f"{name} (grid)"
         rows = [(title, cell) for cell in cells if is_valid(name, cell)]
         if not rows:

@@ -13,14 +13,20 @@ import pandas as pd
 
 from skgcl._part import check_keys
 from skgcl._reading import TABLES, listed, read_labels, read_tables
-from skgcl.data import Graph
+from skgcl.data import Graph, Nodes
 from skgcl.datasets import _resolve_home, load_dataset
 from skgcl.evaluation import Splits, _labelled_samples
 from skgcl.preprocessing import SmilesToGraph
 
 _FILES = (*TABLES, "molecules")
 _FOR_MOLECULES = ("molecules", "smiles", "label", "on_invalid")
-_FOR_BENCHMARKS = ("use_attributes", "n_samples", "random_state", "download_if_missing")
+_FOR_BENCHMARKS = (
+    "use_attributes",
+    "n_samples",
+    "random_state",
+    "download_if_missing",
+    "edges_only",
+)
 
 
 class Dataset(NamedTuple):
@@ -62,19 +68,30 @@ def check_source(name: str, table: dict[str, Any]) -> None:
     known: Any = _FOR_MOLECULES if "molecules" in table else _FOR_BENCHMARKS
     if "edges" in table:
         known = inspect.signature(Graph.from_csv).parameters
-    check_keys(table, {*known, "params", "edges", "molecules"}, f"data.{name}")
+    check_keys(table, {*known, "params", "metric", "edges", "molecules"}, f"data.{name}")
 
 
 @functools.lru_cache(maxsize=1)  # Trials come in the order of their data sets.
 def read(source: Source) -> Dataset:
     """Read a data set, once in each process."""
     options = json.loads(source.options)
+    metric = options.pop("metric", None)
+    dataset = _read(source, options)
+    return dataset._replace(metric=metric or dataset.metric)
+
+
+def _read(source: Source, options: dict[str, Any]) -> Dataset:
     if "edges" in options:
         graph = Graph.from_csv(**options)
         return Dataset(*_labelled_samples(graph.nodes, graph.labels))
     if "molecules" in options:
         return _read_molecules(**options)
+    edges_only = options.pop("edges_only", False)
     found = load_dataset(source.name, source.home, **options)
+    if edges_only:
+        if not isinstance(found.X, Nodes):
+            raise ValueError("edges_only is for one graph, but this is a collection. Remove it.")
+        found.X = Graph.from_scipy(found.X.graph.adjacency).nodes[found.X.positions]
     return Dataset(found.X, found.y, found.splits, found.metric)
 
 

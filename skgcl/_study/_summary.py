@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skgcl._study._config import BASELINES
 from skgcl.evaluation import _as_metrics
 
 
@@ -21,7 +22,7 @@ def summarize(trials: pd.DataFrame) -> pd.DataFrame:
 
 def is_trained(rows: pd.DataFrame) -> pd.Series:
     """Tell the grid's rows from the baselines'."""
-    return ~rows["name"].str.match("raw features$|FeaturePropagation$|untrained ")
+    return ~(rows["name"].isin(BASELINES) | rows["name"].str.startswith("untrained "))
 
 
 def merits(rows: pd.DataFrame) -> pd.Series:

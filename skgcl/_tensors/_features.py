@@ -27,6 +27,8 @@ class Features:
     groups: Tensor | None = None
     column_scale: Tensor | None = None
     rows: Tensor | None = None
+    hidden: tuple[Tensor, Tensor] | None = None
+    """A column that is True for the rows that a token replaces, and that token. It is set last."""
 
     @classmethod
     def from_host(cls, columns: Columns, device: torch.device, dtype: torch.dtype) -> Features:
@@ -92,12 +94,33 @@ class Features:
         dense = self.base if isinstance(self.base, Tensor) else self.base.to_dense()
         if self.column_scale is not None:
             dense = dense * self.column_scale
-        return dense if self.rows is None else dense[self.rows]
+        return self._with_token(dense if self.rows is None else dense[self.rows], None)
+
+    def dense_rows(self, rows: Tensor) -> Tensor:
+        """Evaluate distinct rows of features that are as they were loaded, and no others."""
+        if isinstance(self.base, Tensor):
+            return self.base[rows]
+        # The other rows land in a spare one, so that the host need not count entries.
+        slots = rows.new_full((len(self),), len(rows))
+        slots[rows] = torch.arange(len(rows), device=rows.device)
+        places = slots[self.base.pattern.rows], self.base.pattern.columns
+        empty = self.base.values.new_zeros(len(rows) + 1, self.width)
+        return empty.index_put_(places, self.base.values, accumulate=True)[:-1]
+
+    def _with_token(self, rows: Tensor, weight: Tensor | None) -> Tensor:
+        if self.hidden is None:
+            return rows
+        is_hidden, token = self.hidden
+        if weight is not None:
+            token = token @ weight
+        elif self.column_scale is not None:
+            token = token * self.column_scale
+        return torch.where(is_hidden[: len(rows)], token, rows)
 
     def summed_by(self, matrix: SparseMatrix) -> Features:
         """Return ``matrix @ self``, for a dense base."""
         unscaled = replace(self, column_scale=None).to_dense()
-        return replace(self, base=matrix @ unscaled, rows=None)
+        return replace(self, base=matrix @ unscaled, rows=None, hidden=None)
 
     def __len__(self) -> int:
         return self.base.shape[0] if self.rows is None else len(self.rows)
@@ -115,4 +138,5 @@ class Features:
         if self.column_scale is not None:
             weight = weight * self.column_scale[:, None]
         product = self.base @ weight
-        return product if self.rows is None else product.index_select(0, self.rows)
+        product = product if self.rows is None else product.index_select(0, self.rows)
+        return self._with_token(product, weight)

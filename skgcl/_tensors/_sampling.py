@@ -69,6 +69,17 @@ class Sampler:
             is_needed[self.incoming.indices[self._edges_into(nodes[piece], None, None)[1]]] = True
         return np.flatnonzero(is_needed)
 
+    def normalized(self, hearers: np.ndarray, nodes: np.ndarray) -> sp.csr_array:
+        """Return GCN's matrix among sorted nodes. Only the rows of `hearers` hold their edges."""
+        counts, entries, weights = self._edges_into(hearers, None, None)
+        sizes, own = np.zeros(len(nodes), np.int64), np.searchsorted(nodes, hearers)
+        sizes[own] = counts
+        sources = pd.Index(nodes).get_indexer(self.incoming.indices[entries])
+        edges = sp.csr_array((weights, sources, np.pad(sizes.cumsum(), (1, 0))), (len(nodes),) * 2)
+        looped = edges + sp.diags_array((edges.diagonal() == 0).astype(np.float32))
+        scale = sp.diags_array(self._degrees(nodes) ** -0.5)
+        return sp.csr_array(scale @ looped @ scale)
+
     def _edges_into(
         self, nodes: np.ndarray, fanout: int | None, rng: np.random.Generator | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,7 +1,8 @@
 """The three modes: what is contrasted with what."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -70,12 +71,18 @@ class Branch(nn.Module):
     def _summaries(self, nodes: Tensor, outline: GraphBatch) -> Tensor:
         return self.graph_head(self.encoder.readout(nodes, outline))
 
+    def statistics(self) -> AbstractContextManager[Any]:
+        """Return the context in which batch norm sees the samples of all processes."""
+        return SharedBatchNorm() if self.spans_processes else nullcontext()
+
+    def joined(self, rows: Tensor) -> Tensor:
+        """Return these rows together with those of the other processes."""
+        return gather_rows(rows) if self.spans_processes else rows
+
     def _encode(self, embed: Callable[[GraphBatch], Tensor], view: GraphBatch) -> Tensor:
-        if not self.spans_processes:
-            return embed(view)
-        with SharedBatchNorm():
+        with self.statistics():
             rows = embed(view)
-        return gather_rows(rows)
+        return self.joined(rows)
 
 
 class Scales(NamedTuple):

@@ -1,8 +1,11 @@
 """The study's evaluation protocol: splits, probes, and baselines beside every result."""
 
+from skgcl.evaluation._baselines import (
+    BASELINES_BY_KIND as _BASELINES_BY_KIND,
+    baseline as _baseline,
+)
 from skgcl.evaluation._grid import valid_grid
 from skgcl.evaluation._linear import (
-    SHARED_WITH_BASELINES as _SHARED_WITH_BASELINES,
     embed_for_each as _embed_for_each,
     linear_evaluation,
     score_each as _score_each,

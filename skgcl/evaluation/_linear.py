@@ -1,6 +1,6 @@
 """The linear evaluation protocol."""
 
-import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,15 @@ from skgcl._arrays import from_tensor
 from skgcl._estimators import ContrastiveEstimator, GraphTransformer, our_steps
 from skgcl._graphs import PYG_BATCH, as_graph, is_collection, is_graph
 from skgcl._imports import is_a
-from skgcl._messages import warn
-from skgcl._methods import FeaturePropagation
+from skgcl._messages import unheard, warn
+from skgcl._methods import find_estimator
 from skgcl.data import Graphs
+from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
 from skgcl.evaluation._targets import check_targets, is_regression
 from skgcl.exceptions import ParameterWarning
-
-SHARED_WITH_BASELINES = ("readout", "feature_scaling", "scale_output", "transductive", "device")
 
 
 def linear_evaluation(
@@ -71,7 +70,8 @@ def linear_evaluation(
         scorers. The first tunes the probe. By default accuracy and macro F1, or MAE.
     baselines : bool, default=True
         Whether an skgcl estimator is shown beside the raw features, :class:`FeaturePropagation`
-        and its own untrained encoder, all with the same feature and output scaling.
+        and its own untrained encoder. Nodes also get the hops side by side and
+        :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`.
     n_jobs : int, optional
         How many splits are probed at once.
 
@@ -89,8 +89,10 @@ def linear_evaluation(
     >>> pixels, y = load_digits(n_class=3, return_X_y=True)
     >>> nodes = KNNGraph().fit_transform(pixels)
     >>> model = GRACE(n_components=16, max_epochs=10, random_state=0)
-    >>> linear_evaluation(model, nodes, y, splits=random_split(nodes, 2)).index.tolist()
-    ['raw features', 'FeaturePropagation', 'untrained GRACE', 'GRACE']
+    >>> scores = linear_evaluation(model, nodes, y, splits=random_split(nodes, 2))
+    >>> scores.index.tolist()  # doctest: +NORMALIZE_WHITESPACE
+    ['raw features', 'FeaturePropagation', 'hops side by side', 'SpectralFeatures',
+     'untrained GRACE', 'GRACE']
     """
     is_transformer = hasattr(embedding, "fit")
     if not is_transformer and y is None:
@@ -105,13 +107,9 @@ def linear_evaluation(
     for_numbers = is_regression(y, probe, metrics)
     probe, metrics = as_probe(probe, param_grid, for_numbers), as_metrics(metrics, for_numbers)
 
-    contenders = _contenders(embedding, baselines) if is_transformer else {"embedding": None}
+    contenders = _contenders(embedding, X, splits, baselines)
     table = {}
-    for name, transformer in contenders.items():
-        with warnings.catch_warnings():
-            if transformer is not embedding:  # The estimator's own fit gives any due warning.
-                warnings.filterwarnings("ignore", "The edge attributes are not used|X is a table")
-            embeddings, _ = embed_for_each(transformer, X, splits)
+    for name, embeddings in contenders if is_transformer else [("embedding", [X] * len(splits))]:
         scores = score_each(embeddings, y, splits, probe, metrics, n_jobs)
         table[name] = {
             f"{metric}_{statistic.__name__}": statistic([each.test[metric] for each in scores])
@@ -121,7 +119,10 @@ def linear_evaluation(
     return pd.DataFrame.from_dict(table, orient="index")
 
 
-def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEstimator]:
+def _contenders(
+    transformer: BaseEstimator, X: Any, splits: Splits, baselines: bool
+) -> Iterator[tuple[str, list[Any]]]:
+    """Yield the name of each row of the table, and its embedding for each split."""
     ours = list(our_steps(transformer).items())  # A searched or frozen one cannot be swapped.
     if len(ours) != 1:
         if ours and baselines:
@@ -132,26 +133,35 @@ def _contenders(transformer: BaseEstimator, baselines: bool) -> dict[str, BaseEs
                 ParameterWarning,
             )
         last = transformer[-1] if isinstance(transformer, Pipeline) else transformer
-        return {type(last).__name__: transformer}
+        yield type(last).__name__, embed_for_each(transformer, X, splits)[0]
+        return
     key, model = ours[0]
-    name = type(model).__name__
-    if not baselines:
-        return {name: transformer}
-    settings = {each: getattr(model, each) for each in SHARED_WITH_BASELINES}
-    others = {"raw features": FeaturePropagation(n_hops=0, **settings)}
-    if isinstance(model, ContrastiveEstimator):
-        others["FeaturePropagation"] = FeaturePropagation(**settings)
+
+    def in_its_place(step: BaseEstimator) -> tuple[list[Any], Any]:
+        with unheard():  # The estimator's own fit gives any due warning.
+            swapped = clone(transformer).set_params(**{key: step}) if key else step
+            return embed_for_each(swapped, X, splits)
+
+    def simple(name: str, width: int) -> BaseEstimator:
+        estimator, params = baseline(name, model.get_params(deep=False), width)
+        return find_estimator(estimator)(**params, random_state=0)
+
+    if baselines:
+        embeddings, raw = in_its_place(simple("raw features", 0))
+        yield "raw features", embeddings
+    if baselines and isinstance(model, ContrastiveEstimator):
+        # Only a fit shows what reaches the estimator inside a pipeline.
+        fitted = our_steps(raw, lambda step: step)[key]._fitted
+        for name in ("FeaturePropagation", *BASELINES_BY_KIND[fitted.kind]):
+            width = fitted.width if fitted.encoding.has_features else 0
+            yield name, in_its_place(simple(name, width))[0]
         untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
-        others[f"untrained {name}"] = untrained
-    if key:
-        others = {row: clone(transformer).set_params(**{key: step}) for row, step in others.items()}
-    return others | {name: transformer}
+        yield f"untrained {type(model).__name__}", in_its_place(untrained)[0]
+    yield type(model).__name__, embed_for_each(transformer, X, splits)[0]
 
 
 def embed_for_each(transformer: Any, X: Any, splits: Splits) -> tuple[list[Any], Any]:
-    """Return each split's embedding of all samples, and the last fit; with no transformer, X."""
-    if transformer is None:
-        return [X] * len(splits), None
+    """Return each split's embedding of all samples, and the last fit."""
     params, fitted = transformer.get_params(), clone(transformer)
     if all(params[key] for key in params if key.rpartition("__")[2] == "transductive"):
         in_one_step = hasattr(fitted, "fit_transform")

@@ -2,6 +2,7 @@
 
 from skgcl.objectives._base import Objective
 from skgcl.objectives._bootstrap import BootstrapLoss
+from skgcl.objectives._cosine import ScaledCosineLoss
 from skgcl.objectives._infonce import InfoNCELoss
 from skgcl.objectives._jsd import JSDLoss
 from skgcl.objectives._pairs import PairObjective
@@ -16,6 +17,7 @@ __all__ = [
     "JSDLoss",
     "Objective",
     "PairObjective",
+    "ScaledCosineLoss",
     "TripletLoss",
     "VICRegLoss",
 ]

@@ -89,7 +89,7 @@ def test_pieces_give_the_whole_graph_s_rows(cls, params):
 def test_a_graph_beyond_the_budget_learns_its_projection_from_a_sample(graph):
     bags = sp.random_array((60, 300), density=0.05, random_state=0)
     model = quick(GCL, memory_budget=1e-5).fit(Graph.from_scipy(graph.adjacency, bags))
-    projection = model._fitted.blocks[-1].projection.numpy()
+    projection = model._fitted.blocks[2].projection.numpy()
     assert_allclose(projection.T @ projection, np.eye(8), atol=1e-5)
 
 
@@ -165,11 +165,3 @@ def test_smoothing_a_dense_graph_is_not_taken_for_collapse():
     model = quick(GCL, n_components=16, n_hops=6).fit(graph)  # A warning would be an error.
     assert model.score(graph) < 1.5
     assert np.linalg.matrix_rank(model.transform(graph)) == 16
-
-
-@pytest.mark.parametrize(("n_features", "rate"), [(0, 5e-3), (31, 5e-4), (32, 5e-3)])
-def test_gcl_learns_slowly_from_few_features(n_features, rate):
-    data = communities(n_features=n_features)
-    graph = Graph(data.edge_index, data.x if n_features else None)
-    assert quick(GCL, max_epochs=0).fit(graph).settings_["learning_rate"] == rate
-    assert quick(GCL, max_epochs=0, learning_rate=0.1).fit(graph).settings_["learning_rate"] == 0.1

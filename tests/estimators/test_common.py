@@ -20,9 +20,9 @@ from sklearn.utils import _safe_indexing, estimator_checks
 from sklearn.utils.validation import check_is_fitted
 from torch_geometric.data import Batch, InMemoryDataset
 
-from skgcl import GCL, FeaturePropagation, Graph, _methods
+from skgcl import GCL, FeaturePropagation, Graph, SpectralFeatures, WeisfeilerLehman, _methods
 from skgcl._tensors._sparse import SparseMatrix
-from tests.helpers import ESTIMATORS, METHODS, communities, quick, small_graphs
+from tests.helpers import ALL_ESTIMATORS, ESTIMATORS, METHODS, communities, quick, small_graphs
 
 
 def assert_near(actual, expected):
@@ -33,13 +33,14 @@ def test_every_method_is_found():
     names = {cls.__name__ for cls in ESTIMATORS}
     assert names >= {"GRACE", "DGI", "GraphCL", "MVGRL", "BGRL", "BarlowTwins", "VICReg"}
     assert names >= {"GCL", "InfoGraph", "GCA", "CCASSG", "FeaturePropagation"}
-    assert set(_methods.ESTIMATORS) == set(ESTIMATORS)
+    assert set(_methods.ESTIMATORS) == set(ALL_ESTIMATORS)
 
 
 @pytest.mark.filterwarnings("ignore")
 @estimator_checks.parametrize_with_checks(
     [cls(max_epochs=2, n_components=32) for cls in METHODS]
     + [FeaturePropagation(), FeaturePropagation(n_components=2)]
+    + [SpectralFeatures(n_components=8), WeisfeilerLehman(n_components=8)]
 )
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
@@ -120,7 +121,7 @@ def test_a_row_does_not_depend_on_the_other_samples(estimator_class, samples):
 
 
 def test_unseen_nodes_are_embedded_on_their_own_graph(estimator_class, graph):
-    model = quick(estimator_class).fit(graph)
+    model = quick(estimator_class, structure="roles").fit(graph)
     larger = Graph.from_pyg(communities(90, seed=1))
     union = Graph.from_scipy(
         sp.block_diag([larger.adjacency, graph.adjacency]),
@@ -143,7 +144,8 @@ def test_unseen_graphs_are_embedded_whatever_their_node_order(estimator_class):
 def test_without_transduction_only_the_subgraph_is_seen(estimator_class, graph):
     subgraph = Graph.from_scipy(graph.adjacency[:40, :40], graph.features[:40])
     inductive = quick(estimator_class, transductive=False).fit(graph.nodes[:40]).transform(graph)
-    assert_array_equal(inductive, quick(estimator_class).fit(subgraph).transform(graph))
+    whole = quick(estimator_class, transductive=False).fit(subgraph)
+    assert_array_equal(inductive, whole.transform(graph))
     assert not np.allclose(inductive, quick(estimator_class).fit(graph.nodes[:40]).transform(graph))
 
 
@@ -234,7 +236,14 @@ CHANGES = {
     "augmentation": "ER(0.6)+FM(0.1)",
     "batch_size": 5,
     "covariance_weight": 50.0,
+    "distance_weight": 1.0,
     "encoder_norm": "layer",
+    "gamma": 1.0,
+    "hop_weight": 2.0,
+    "mask_rate": 0.8,
+    "replace_rate": 0.5,
+    "structure": "roles",
+    "structure_weight": 0.5,
     "feature_scaling": None,
     "feature_weight": 3.0,
     "hidden_dim": 5,
@@ -268,6 +277,7 @@ CHANGES = {
 }
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}
 TESTED_ELSEWHERE |= {
+    "edge_scaling",
     "memory",
     "checkpoint",
     "fanout",

@@ -14,7 +14,9 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from skgcl import GCL, GRACE, Graph
+from skgcl._encoding import GraphEncoding, MatrixEncoding
 from skgcl._runtime._device import resolve_device
+from skgcl._samples import as_samples
 from skgcl.base import Recipe
 from skgcl.data import GraphBatch, GraphLoader
 from skgcl.objectives import InfoNCELoss
@@ -31,11 +33,13 @@ class OneDevice(TorchDispatchMode):
 
 
 def build(method, on_collection, **params):
-    model = quick(method, **params)
-    settings = model._resolve(
-        model.for_graphs if on_collection else model.for_nodes, "encoder" in params
-    )
-    return model.build(Recipe(**vars(settings), in_dim=4, edge_dim=2))
+    model, has_edge_attr = quick(method, **params), "encoder" in params
+    members = input_graphs(on_collection, sparse=False)
+    samples = as_samples(members if on_collection else members[0], None)
+    settings = model._resolve(model.for_graphs if on_collection else model.for_nodes, has_edge_attr)
+    nodes, edges = (MatrixEncoding(width, None, None, None) for width in (4, 2))
+    encoding = GraphEncoding(None, nodes, edges if has_edge_attr else None)
+    return model.build(Recipe(**vars(settings), samples=samples, encoding=encoding))
 
 
 def input_graphs(on_collection, sparse):
@@ -122,6 +126,8 @@ def test_cuda_infonce_equals_the_cpu_s(tau):
 @pytest.mark.cuda
 def test_cuda_step_equals_the_cpu_s(method):
     # A collection without augmentation draws no random numbers, which differ between devices.
+    if method.__name__ == "GraphMAE":
+        pytest.skip("it draws its masks")
     built, results = build(method, True, augmentation=None), []
     for device in ("cpu", "cuda"):
         model = copy.deepcopy(built.model).to(device)

@@ -50,6 +50,9 @@ def test_a_preset_is_a_cell_of_the_general_estimator(graph):
         "n_hops": 1,
         "own_weight": 0,
         "feature_weight": 1,
+        "hop_weight": 1,
+        "structure_weight": 1,
+        "structure": "both",
     }
     general = quick(GCL, objective=InfoNCELoss(0.7, intra_view=True), projector_layers=2, **shared)
     assert_array_equal(general.fit_transform(graph), quick(GRACE, **shared).fit_transform(graph))

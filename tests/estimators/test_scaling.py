@@ -54,7 +54,7 @@ def test_structural_features_are_learnt_in_fit_and_reused():
     hub, leaf = GraphEncoding.learn(path, None, False).node_columns(star).matrix[:2]
     assert_allclose(hub, [0, 1, np.log(51), np.log(51), np.log(2), 0], atol=1e-6)
     assert_allclose(leaf, [1, 0, np.log(2), np.log(2), np.log(51), 0], atol=1e-6)
-    model = quick(GRACE).fit(path)
+    model = quick(GRACE, structure="roles").fit(path)
     assert model.n_features_in_ == 0
     assert_array_equal(model.transform(star)[1], model.transform(star)[2])
 
@@ -91,7 +91,8 @@ def test_a_narrow_embedding_keeps_its_order():
 
 
 def test_unscaled_output_is_the_encoder_s_on_the_clean_graph(method, graph):
-    model = quick(method, feature_scaling=None, scale_output=False, n_hops=0).fit(graph)
+    model = quick(method, feature_scaling=None, scale_output=False, n_hops=0, structure="degree")
+    model.fit(graph)
     batch = GraphBatch.from_graphs(graph)
     assert_array_equal(model.transform(graph), model.encoder_(batch).detach())
     assert_allclose(model.transform([graph]), model.transform(graph).mean(0)[None], atol=1e-5)

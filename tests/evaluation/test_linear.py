@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skgcl import GCL, GRACE
+from skgcl import GCL, GRACE, Graph
 from skgcl.evaluation import TorchLogisticRegression, linear_evaluation, random_split
 from skgcl.preprocessing import KNNGraph
 from tests.helpers import communities, molecules, quick
@@ -80,6 +80,8 @@ def test_an_estimator_is_shown_beside_its_baselines(labels, trainings):
     assert table.index.tolist() == [
         "raw features",
         "FeaturePropagation",
+        "hops side by side",
+        "SpectralFeatures",
         "untrained GRACE",
         "GRACE",
     ]
@@ -92,8 +94,16 @@ def test_an_estimator_is_shown_beside_its_baselines(labels, trainings):
 
 def test_pipelines_and_collections_get_baselines_too():
     pipe = make_pipeline(KNNGraph(), quick(GCL))
-    assert len(linear_evaluation(pipe, ROWS, CLASSES, splits=SPLITS[0])) == 4
-    assert len(linear_evaluation(quick(GCL), molecules(), np.arange(24) % 2, splits=few(24))) == 4
+    assert linear_evaluation(pipe, ROWS, CLASSES, splits=SPLITS[0]).index[3] == "SpectralFeatures"
+    table = linear_evaluation(quick(GCL), molecules(), np.arange(24) % 2, splits=few(24))
+    assert table.index[2:].tolist() == ["WeisfeilerLehman", "untrained GCL", "GCL"]
+
+
+def test_without_features_the_plain_rows_keep_to_degrees():
+    data = communities(300)
+    graph = Graph(data.edge_index, n_nodes=300)
+    scores = linear_evaluation(quick(GCL), graph, data.y, splits=few(300)).accuracy_mean
+    assert scores["SpectralFeatures"] > 0.9 > 0.6 > scores["raw features"]
 
 
 @pytest.mark.parametrize("output", ["default", "pandas"])

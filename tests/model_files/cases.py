@@ -10,7 +10,17 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl import GCL, GRACE, MVGRL, FeaturePropagation, Graph, GraphCL
+from skgcl import (
+    GCL,
+    GRACE,
+    MVGRL,
+    FeaturePropagation,
+    Graph,
+    GraphCL,
+    GraphMAE,
+    SpectralFeatures,
+    WeisfeilerLehman,
+)
 from skgcl._arrays._table import Table
 from skgcl._estimators._saving import MODEL_FILE
 from skgcl.augment import Compose, EdgeRemoving, Views
@@ -34,6 +44,14 @@ def mixed(size):
 
 def wheel(size):
     return Graph(np.hstack([ring(size), [[0] * (size // 2), range(size // 2)]]))
+
+
+def grown(size, features=None):
+    """Return a weighted graph that holds the smaller ones, with text as ids."""
+    later = np.arange(1, size)
+    edges = np.hstack([[later, later // 2], [later, later - 1]])
+    weights, ids = 1e6 * np.tile(later, 2) ** 2, [f"n{each}" for each in range(size)]
+    return Graph(edges, features, edge_weight=weights, node_ids=ids)
 
 
 def molecules(size):
@@ -69,6 +87,12 @@ CASES = {
         GRACE(**TINY, encoder=GAT(5, 4, hidden_dim=4)),
         lambda size: Graph(ring(size), sp.csr_array(numbers(size, 5))),
     ),
+    "communities": (GCL(**TINY), grown),
+    "weights": (GCL(**TINY), lambda size: grown(size, numbers(size, 2))),
+    "spectral": (SpectralFeatures(n_components=3), grown),
+    "subtrees": (WeisfeilerLehman(n_components=3), molecules),
+    "hops": (FeaturePropagation(side_by_side=True), mixed),
+    "masked": (GraphMAE(**TINY, hidden_dim=4, n_layers=2), molecules),
     "table": (
         FeaturePropagation(n_components=2, random_state=0),
         lambda size: pd.DataFrame(numbers(size, 3), columns=list("abc")),

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import image, pyplot
-from sklearn.datasets import load_digits
 
 from skgcl import plot
 from skgcl._cli import _demo, main
@@ -52,8 +51,7 @@ def test_without_matplotlib_the_extra_is_named(monkeypatch, capsys, tmp_path):
 
 
 def test_the_demo_writes_one_of_each(monkeypatch, tmp_path, capsys):
-    pixels, y = load_digits(n_class=2, return_X_y=True)
-    monkeypatch.setattr(_demo, "load_digits", lambda **_: (pixels[:30], y[:30]))
+    monkeypatch.setattr(_demo, "_N_PAPERS", 48)
     monkeypatch.setattr(_demo, "_EPOCHS", 2)
     assert main(["demo", "--device", "cpu", "--plots", str(tmp_path / "new")]) == 0
     pictures = list((tmp_path / "new").iterdir())

@@ -121,7 +121,7 @@ class Kill(Callback):
 
 def fit_seeded(cls, name, **params):
     make, settings = SEEDED[name]
-    settings = settings | {"max_epochs": 2} | params if cls in METHODS else {}
+    settings = params | settings | {"max_epochs": 2} if cls in METHODS else params
     model = cls(n_components=4, random_state=0, device="cpu", **settings)
     return model, model.fit_transform(make())
 

@@ -13,6 +13,7 @@ from sklearn.base import clone
 import skgcl
 from skgcl._cli import main
 from tests.estimators.test_checkpoint import Steps
+from tests.helpers import recipe_of_0_1
 from tests.released import cases
 
 pytestmark = pytest.mark.filterwarnings("ignore:X is a table|The edge attributes are not used")
@@ -60,6 +61,8 @@ def test_a_checkpoint_resumes(name, tmp_path, monkeypatch):
     folder = shutil.copytree(FOLDER / f"killed-{name}", tmp_path / "killed")
     model, make = cases.KILLED[name]
     model = clone(model).set_params(checkpoint=folder, callbacks=[steps := Steps()])
+    if isinstance(model, skgcl.GCL):
+        model.set_params(**recipe_of_0_1(make()))
     rows = model.fit_transform(make())
     assert steps.count_ < len(model.history_[0, "batches"]) * model.n_iter_
     assert not list(folder.iterdir())
@@ -78,7 +81,8 @@ def test_a_study_finds_its_trials(tmp_path, trainings, capsys):
 @pytest.mark.parametrize("case", SEEDED)
 def test_a_seeded_fit_is_the_released_one(case):
     estimator, name = case.split()
-    model, rows = cases.fit_seeded(getattr(skgcl, estimator), name)
+    old = recipe_of_0_1(cases.SEEDED[name][0]()) if estimator == "GCL" else {"structure": "degree"}
+    model, rows = cases.fit_seeded(getattr(skgcl, estimator), name, **old)
     if MACHINE["arithmetic"] == cases.arithmetic():
         assert_array_equal(rows, ROWS[f"seeded {case}"])
     # Training magnifies another machine's rounding, but the first step comes before that.

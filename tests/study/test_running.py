@@ -32,7 +32,12 @@ def test_a_study_scores_as_linear_evaluation_does(study):
         param_grid={"C": [1, 10]},
     )
     columns = ["accuracy_mean", "accuracy_std"]
-    assert np.allclose(rows.loc[[0, 1, 2, 4], ["test", "test_std"]], expected[columns], atol=1e-5)
+    usual = expected.loc[[*baselines, "GRACE"], columns]
+    assert np.allclose(rows.loc[[0, 1, 2, 4], ["test", "test_std"]], usual, atol=1e-5)
+    others = ["hops side by side", "SpectralFeatures"]
+    study(f'--reduced -o more.csv --set "baselines={others}"')
+    more = pd.read_csv("more.csv", index_col="name")
+    assert np.allclose(more["test"][others], expected["accuracy_mean"][others], atol=1e-5)
     assert f"{rows['test'][4:6].mean():.4f} +- " in printed
 
 

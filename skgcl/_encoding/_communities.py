@@ -1,0 +1,112 @@
+"""Where each node lies in the fitted graph, and in later states of it."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.preprocessing import normalize
+
+from skgcl._arrays import leading_eigenvectors
+from skgcl._encoding._hashing import mix
+from skgcl.data import Graph
+
+N_COORDINATES = 128
+# A new node that is further than this from every known one is placed nowhere.
+_MAX_HOPS = 10
+_BITS_PER_EDGE = 16
+
+
+@dataclass(eq=False)
+class Communities:
+    """Spectral coordinates by node id, and a sketch of the edges that tells other graphs apart."""
+
+    ids: np.ndarray
+    """A hash of each node's id."""
+    coordinates: np.ndarray
+    """Rows of length 1, in float16."""
+    signs: np.ndarray
+    """Each column's eigenvalue's. In a negative one, neighbours lie on opposite sides."""
+    sketch: np.ndarray
+    """A bit for each hash of an edge."""
+    n_edges: int
+
+    @classmethod
+    def learn(cls, graph: Graph, width: int = N_COORDINATES) -> Self:
+        """Place the nodes of a graph, once for all fits on it."""
+        key = ("communities", width)
+        return graph._cache.get(
+            key, lambda: cls._learn(graph, width), lambda c: c.coordinates.nbytes
+        )
+
+    @classmethod
+    def _learn(cls, graph: Graph, width: int) -> Self:
+        links = _both_ways(graph)
+        degrees = links.sum(axis=1, dtype=np.float64)
+        # Adding the mean degree keeps small components and long tails from taking the vectors.
+        scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
+        normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
+        values, vectors = leading_eigenvectors(
+            normalized.dot, (graph.n_nodes, width), n_rounds=4, n_products=4, dtype=np.float32
+        )
+        if not values.size:  # No edges.
+            values, vectors = np.ones(1), np.zeros((graph.n_nodes, 1))
+        coordinates = normalize(vectors * values**2, copy=False).astype(np.float16)
+        sketch = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
+        sketch[_edge_bits(links.nonzero(), len(sketch))] = True
+        return cls(_hashed_ids(graph), coordinates, np.sign(values), np.packbits(sketch), links.nnz)
+
+    def locate(self, graph: Graph) -> np.ndarray | None:
+        """Return each node's coordinates, or None if the graph is no state of the fitted one."""
+        known = (self.ids, self.sketch, self.coordinates[:: len(self.ids) // 64 + 1])
+        key = ("located", *(zlib.crc32(each.tobytes()) for each in known))
+        return graph._cache.get(key, lambda: self._locate(graph), lambda c: getattr(c, "nbytes", 0))
+
+    def _locate(self, graph: Graph) -> np.ndarray | None:
+        ids, links, places = _hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
+        if not np.array_equal(ids, self.ids):
+            distinct, first = np.unique(self.ids, return_index=True)
+            places = np.append(first, -1)[pd.Index(distinct).get_indexer(ids)]
+        if not self._is_related(links, places):
+            return None
+        located, is_placed = self.coordinates[places], places >= 0
+        located[~is_placed] = 0
+        for _ in range(_MAX_HOPS):
+            waiting = np.flatnonzero(~is_placed)
+            if not (reached := waiting[links[waiting] @ is_placed > 0]).size:
+                break
+            heard = np.unique(links[reached].indices)
+            sums = links[reached][:, heard] @ located[heard].astype(np.float32)
+            located[reached], is_placed[reached] = normalize(sums * self.signs), True
+        return located
+
+    def _is_related(self, links: sp.csr_array, places: np.ndarray) -> bool:
+        """Require half of the old edges, or of the new ones among old nodes, beyond chance."""
+        ends = places[np.array(links.nonzero())]
+        ends = ends[:, (ends >= 0).all(axis=0)]
+        if not (n_edges := min(ends.shape[1], self.n_edges)):
+            return bool((places >= 0).any())  # Nothing speaks against the ids.
+        bits = np.unpackbits(self.sketch)
+        false_share = bits.mean()
+        n_hits = bits[_edge_bits(ends, len(bits))].sum(dtype=np.int64)
+        n_shared = (n_hits - false_share * ends.shape[1]) / (1 - false_share)
+        n_nodes = (places >= 0).sum()
+        density = max(self.n_edges / len(self.ids) ** 2, ends.shape[1] / n_nodes**2)
+        return n_shared / n_edges >= (1 + density) / 2
+
+
+def _both_ways(graph: Graph) -> sp.csr_array:
+    return sp.csr_array(graph._incoming.maximum(graph.adjacency))
+
+
+def _hashed_ids(graph: Graph) -> np.ndarray:
+    # As text, since one new id with a letter makes a file's ids all text.
+    texts = np.array([*map(str, graph._node_ids.tolist())], dtype=object)
+    return pd.util.hash_array(texts, categorize=False).view(np.int64)
+
+
+def _edge_bits(ends: Any, n_bits: int) -> np.ndarray:
+    sources, targets = ends
+    return mix(mix(sources) + targets.astype(np.uint64)) % np.uint64(n_bits)

@@ -1,0 +1,78 @@
+"""The baseline for a graph without features."""
+
+from dataclasses import replace
+
+import torch
+
+from skgcl._embedding import EncoderBlock, Fitted, Propagation
+from skgcl._encoding import N_COORDINATES, Communities, GraphEncoding, WeightScaling
+from skgcl._estimators import GraphTransformer, Settings, Task
+from skgcl._samples import NodeSamples, Place, Samples
+from skgcl.base import Defaults, parameter, preset
+from skgcl.exceptions import PairingError
+
+
+@preset
+class SpectralFeatures(GraphTransformer):
+    r"""Embed nodes by the leading eigenvectors of the graph, with no training.
+
+    .. math:: S = (D + \bar d I)^{-1/2} A (D + \bar d I)^{-1/2}
+
+    A node's coordinates are its entries in the eigenvectors of :math:`S` whose eigenvalues are
+    largest in magnitude, each times that eigenvalue's square. They get length 1, and are propagated
+    as in :class:`FeaturePropagation`. Edges count both ways for the coordinates. Features and edge
+    attributes are not read.
+
+    In a later state of the fitted graph, known nodes keep their coordinates, by id, and new ones
+    get them from their neighbours. An unrelated graph has none.
+
+    Parameters
+    ----------
+    n_hops : int
+        How often the coordinates are propagated.
+    n_components : int
+        The number of eigenvectors. Columns beyond the graph's rank are zero.
+    random_state : int, RandomState or None
+        Accepted for searches and studies. The solver has a fixed seed.
+
+    References
+    ----------
+    Qin and Rohe, "Regularized Spectral Clustering under the Degree-Corrected Stochastic
+    Blockmodel", NeurIPS 2013.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import SpectralFeatures
+    >>> SpectralFeatures(n_components=8).fit_transform(nx.les_miserables_graph()).shape
+    (77, 8)
+    """
+
+    n_hops: int = parameter(5, "count or 0")
+    n_components: int = parameter(N_COORDINATES, "count")
+
+    for_nodes = Defaults(max_epochs=0, structure="communities")
+
+    def _settle(self, samples: Samples, place: Place) -> Settings:
+        if not isinstance(samples, NodeSamples):
+            raise PairingError(
+                "SpectralFeatures places the nodes of one graph, but X is a collection. Use "
+                "WeisfeilerLehman, or pass one graph."
+            )
+        return replace(self._resolve(self.for_nodes, False), structure="communities")
+
+    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+        names = ["feature_scaling", *["structure"] * (self.structure != "communities")]
+        return dict.fromkeys(names, "SpectralFeatures reads only the communities")
+
+    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+        weights = WeightScaling.learn(samples.graph) if settings.edge_scaling else None
+        encoding = GraphEncoding(None, None, None, weights, n_unread=samples.graph.n_features)
+        encoding.communities = Communities.learn(
+            encoding.weighted(samples.graph), self.n_components
+        )
+        padding = torch.eye(encoding.width, self.n_components, device="cpu")
+        encoder = Propagation(self.n_hops, padding, settings.readout).eval()
+        fitted = Fitted(encoding, encoder, self.n_components, [EncoderBlock(n_hops=0)])
+        fitted.calibrate(samples, place, self.scale_output)
+        return fitted

@@ -1,0 +1,69 @@
+"""The baseline for collections."""
+
+from dataclasses import replace
+
+from skgcl._embedding import Fitted, Propagation, SubstructureBlock
+from skgcl._estimators import GraphTransformer, Settings, Task
+from skgcl._messages import warn
+from skgcl._samples import Place, Samples
+from skgcl.base import Defaults, parameter, preset
+
+
+@preset
+class WeisfeilerLehman(GraphTransformer):
+    """Count the subtrees in each graph, with no training (Shervashidze et al., 2011).
+
+    A node's colour is refined, hop by hop, by those of its neighbours and edges. A graph's row is
+    the principal components of the logarithms of its counts of each colour. For a node, the colours
+    of itself and its neighbours are counted. Subtrees that :meth:`fit` saw in fewer than two
+    samples are left out. Do not standardise the columns: that raises the rarest to the commonest.
+
+    The first colour comes from the first feature that is set, such as an atom's element, and a
+    second chain of one hop starts from all features. Columns of over 64 values give no colour. Edge
+    weights count by their nearest power of two, after `edge_scaling`.
+
+    Parameters
+    ----------
+    n_hops : int
+        The depth of the subtrees.
+    n_components : int
+        The width of the embedding. Columns beyond the rank of the counts are zero.
+    random_state : int, RandomState or None
+        Accepted for searches and studies. The solver has a fixed seed.
+
+    References
+    ----------
+    Shervashidze et al., "Weisfeiler-Lehman Graph Kernels", JMLR 2011.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import WeisfeilerLehman
+    >>> graphs = [make(size) for make in (nx.path_graph, nx.wheel_graph) for size in range(5, 15)]
+    >>> WeisfeilerLehman(n_components=8).fit_transform(graphs).shape
+    (20, 8)
+    """
+
+    n_hops: int = parameter(5, "count or 0")
+    n_components: int = parameter(512, "count")
+
+    for_nodes = Defaults(max_epochs=0, readout="sum", structure="degree")
+    for_graphs = Defaults.on_collection(max_epochs=0, structure="degree")
+
+    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+        names = ["structure"] * (self.structure != "degree") + ["readout"] * (self.readout != "sum")
+        return dict.fromkeys(names, "WeisfeilerLehman adds up colours, which it finds itself")
+
+    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+        settings = replace(settings, structure="degree")
+        encoding = settings.learn_encoding(samples.graph, samples.has_edge_attr)
+        block = SubstructureBlock(n_hops=self.n_hops, keeps_size=True)
+        fitted = Fitted(encoding, Propagation(0, None, "sum").eval(), self.n_components, [block])
+        fitted.calibrate(samples, place, self.scale_output)
+        for palette, noun in zip(block.palettes, ["features", "edge attributes"], strict=True):
+            if palette is not None and not palette.columns.size:
+                warn(
+                    f"The {noun} are not used, since each takes too many values to be a colour. "
+                    "Cut them into a few bins, or use GCL, which reads numbers."
+                )
+        return fitted
