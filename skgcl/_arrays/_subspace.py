@@ -16,10 +16,12 @@ def leading_eigenvectors(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return about the largest eigenvalues of a symmetric matrix by magnitude, and their vectors.
 
-    `shape` is that of the vectors, of which there are fewer where the rank is lower. For hundreds
-    of vectors, this subspace iteration is several times faster than ARPACK or an LU-based one.
+    `shape` is that of the vectors, of which there are fewer where the rank is lower, or where the
+    products of one round take a direction below the rounding of the strongest. For hundreds of
+    vectors, this subspace iteration is several times faster than ARPACK.
     """
-    basis = np.random.RandomState(0).standard_normal((shape[0], min(shape))).astype(dtype)
+    random = np.random.RandomState(0)
+    basis = random.standard_normal((shape[0], min(shape))).astype(dtype)
     for _ in range(n_rounds):
         for _ in range(n_products):
             basis = multiply(basis)
@@ -28,4 +30,8 @@ def leading_eigenvectors(
         basis = basis @ (directions[:, kept] / np.sqrt(squares[kept])).astype(dtype)
     values, directions = np.linalg.eigh(basis.T @ multiply(basis))
     order = np.argsort(-np.abs(values), kind="stable")
-    return values[order], basis @ directions[:, order]
+    # The solver's signs are arbitrary, and would make near-equal matrices look unrelated.
+    signs = np.where(
+        random.standard_normal(len(basis)).astype(dtype) @ basis @ directions < 0, -1, 1
+    )
+    return values[order], basis @ (directions * signs.astype(dtype))[:, order]

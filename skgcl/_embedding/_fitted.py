@@ -50,8 +50,8 @@ class Fitted:
             warn(
                 f"X shares too few edges and node ids with the graph that {user} was fitted on, so "
                 "its nodes have no place in that graph's communities, and are embedded without "
-                'one. For a model that serves unrelated graphs, fit with structure="roles" and '
-                "no structure_weight."
+                "one. Fit on X itself. A model for unrelated graphs, such as GCL with "
+                'structure="roles" and no structure_weight, needs no communities.'
             )
 
     def calibrate(self, samples: Samples, place: Place, scale_output: bool) -> None:

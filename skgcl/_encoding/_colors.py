@@ -34,8 +34,8 @@ class Palette:
     def learn(cls, matrix: Matrix) -> Self:
         """Learn from the training rows, as an encoder gets them."""
         some = sp.coo_array(matrix[:: matrix.shape[0] // _ROWS_TO_LEARN_FROM + 1])
-        cells = np.unique(some.col.astype(np.int64) << 16 | _bits(some.data))
-        counts = np.bincount(cells >> 16, minlength=matrix.shape[1])
+        cells = np.unique(some.col.astype(np.int64) << 24 | _bits(some.data))
+        counts = np.bincount(cells >> 24, minlength=matrix.shape[1])
         limit = np.clip(some.shape[0] // _MIN_ROWS_PER_VALUE, 2, _MAX_VALUES)
         columns = np.flatnonzero(counts <= limit)
         lows = np.zeros(len(columns), np.float32)
@@ -61,7 +61,8 @@ class Palette:
             )
         entries = sp.csr_array(chosen).sorted_indices()
         entries.eliminate_zeros()
-        return mix(entries.indices.astype(np.int64) << 16 | _bits(entries.data)), entries.indptr
+        high, low = np.divmod(_bits(entries.data), 256)
+        return mix(entries.indices.astype(np.int64) << 16 | high) + low, entries.indptr
 
 
 def learn_palettes(encoding: GraphEncoding, graph: Graph) -> tuple[Palette | None, Palette | None]:
@@ -111,5 +112,5 @@ def _matrices(encoding: GraphEncoding, graph: Graph) -> tuple[Matrix | None, Mat
 
 
 def _bits(values: np.ndarray) -> np.ndarray:
-    """Return the leading bits of each number, which a later version's rounding leaves alone."""
-    return np.asarray(values, np.float32).view(np.uint32) + 0x8000 >> 16
+    """Return the leading 24 bits of each number, which a later version's rounding leaves alone."""
+    return np.asarray(values, np.float32).view(np.uint32) + 0x80 >> 8

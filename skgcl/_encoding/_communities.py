@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
-from skgcl._arrays import leading_eigenvectors
+from skgcl._arrays import category_name, leading_eigenvectors
 from skgcl._encoding._hashing import mix
 from skgcl.data import Graph
 
@@ -17,6 +17,8 @@ N_COORDINATES = 128
 # A new node that is further than this from every known one is placed nowhere.
 _MAX_HOPS = 10
 _BITS_PER_EDGE = 16
+# A smaller mean square is the rounding of float16, and must not be magnified.
+_LEAST_SPREAD = 1e-5
 
 
 @dataclass(eq=False)
@@ -27,6 +29,9 @@ class Communities:
     """A hash of each node's id."""
     coordinates: np.ndarray
     """Rows of length 1, in float16."""
+    mean: np.ndarray
+    scale: float
+    """With the mean, this brings the rows to a mean length of 1 around 0."""
     signs: np.ndarray
     """Each column's eigenvalue's. In a negative one, neighbours lie on opposite sides."""
     sketch: np.ndarray
@@ -49,14 +54,19 @@ class Communities:
         scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
         normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
         values, vectors = leading_eigenvectors(
-            normalized.dot, (graph.n_nodes, width), n_rounds=4, n_products=4, dtype=np.float32
+            normalized.dot, (graph.n_nodes, width), n_rounds=8, n_products=2, dtype=np.float32
         )
         if not values.size:  # No edges.
             values, vectors = np.ones(1), np.zeros((graph.n_nodes, 1))
-        coordinates = normalize(vectors * values**2, copy=False).astype(np.float16)
+        units = normalize(vectors * values**2, copy=False)
+        # Centred so, they have none of the direction that propagation never damps. In a dense
+        # graph, that would drown the communities within a few hops.
+        mean = _weighted_mean(units, np.sqrt(degrees + 1) * (degrees > 0))
+        spread = _weighted_mean(1 - 2 * units @ mean + mean @ mean, degrees > 0)
+        placed = units.astype(np.float16), mean, max(float(spread), _LEAST_SPREAD) ** -0.5
         sketch = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
         sketch[_edge_bits(links.nonzero(), len(sketch))] = True
-        return cls(_hashed_ids(graph), coordinates, np.sign(values), np.packbits(sketch), links.nnz)
+        return cls(_hashed_ids(graph), *placed, np.sign(values), np.packbits(sketch), links.nnz)
 
     def locate(self, graph: Graph) -> np.ndarray | None:
         """Return each node's coordinates, or None if the graph is no state of the fitted one."""
@@ -80,21 +90,27 @@ class Communities:
             heard = np.unique(links[reached].indices)
             sums = links[reached][:, heard] @ located[heard].astype(np.float32)
             located[reached], is_placed[reached] = normalize(sums * self.signs), True
-        return located
+        # A node that has no place is at the centre.
+        has_place, mean = located.any(axis=1, keepdims=True), self.mean.astype(np.float16)
+        return (located - mean) * (has_place * np.float16(self.scale))
 
     def _is_related(self, links: sp.csr_array, places: np.ndarray) -> bool:
         """Require half of the old edges, or of the new ones among old nodes, beyond chance."""
         ends = places[np.array(links.nonzero())]
         ends = ends[:, (ends >= 0).all(axis=0)]
-        if not (n_edges := min(ends.shape[1], self.n_edges)):
-            return bool((places >= 0).any())  # Nothing speaks against the ids.
+        n_nodes = int((places >= 0).sum())
+        if not (n_edges := min(ends.shape[1], self.n_edges)):  # Only the ids can tell.
+            return 2 * n_nodes >= min(len(places), len(self.ids))
         bits = np.unpackbits(self.sketch)
         false_share = bits.mean()
         n_hits = bits[_edge_bits(ends, len(bits))].sum(dtype=np.int64)
         n_shared = (n_hits - false_share * ends.shape[1]) / (1 - false_share)
-        n_nodes = (places >= 0).sum()
         density = max(self.n_edges / len(self.ids) ** 2, ends.shape[1] / n_nodes**2)
         return n_shared / n_edges >= (1 + density) / 2
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (weights / (weights.sum() or 1)).astype(values.dtype) @ values
 
 
 def _both_ways(graph: Graph) -> sp.csr_array:
@@ -103,7 +119,7 @@ def _both_ways(graph: Graph) -> sp.csr_array:
 
 def _hashed_ids(graph: Graph) -> np.ndarray:
     # As text, since one new id with a letter makes a file's ids all text.
-    texts = np.array([*map(str, graph._node_ids.tolist())], dtype=object)
+    texts = np.array([*map(category_name, graph._node_ids.tolist())], dtype=object)
     return pd.util.hash_array(texts, categorize=False).view(np.int64)
 
 

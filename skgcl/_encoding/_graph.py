@@ -36,8 +36,7 @@ class GraphEncoding:
     communities: Communities | None = None
     roles: MatrixEncoding | None = None
     feature_scale: float = 1.0
-    n_unread: int = 0
-    """How many features the training graph had, if they play no part."""
+    ignores_features: bool = False
 
     @classmethod
     def learn(
@@ -89,8 +88,8 @@ class GraphEncoding:
         """Require a graph to have the columns that were learnt from."""
         if self.nodes is not None and self.has_features:
             self.nodes.check(graph._node_values, "features", user)
-        else:
-            check_width(graph._node_values, self.n_unread, "features", user)
+        elif not self.ignores_features:
+            check_width(graph._node_values, 0, "features", user)
         if self.edges is not None and graph.n_edges:
             self.edges.check(graph._edge_values, "edge attributes", user)
 

@@ -1,5 +1,7 @@
 """The baseline that does not train."""
 
+from dataclasses import replace
+
 import numpy as np
 import torch
 from sklearn.utils.extmath import randomized_svd
@@ -51,10 +53,20 @@ class FeaturePropagation(GraphTransformer):
 
     for_nodes, for_graphs = Defaults(max_epochs=0), Defaults.on_collection(max_epochs=0)
 
+    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
+        return replace(settings, structure="degree") if self.side_by_side else settings
+
+    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+        is_idle = self.side_by_side and self.structure != "degree"
+        return (
+            {"structure": "hops side by side are of the features, or the degrees"}
+            if is_idle
+            else {}
+        )
+
     def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
         graph, projection = samples.graph, None
         encoding = settings.learn_encoding(graph, with_edge_attr=False)
-        encoding = encoding.plain() if self.side_by_side else encoding
         n_groups = self.n_hops + 1 if self.side_by_side else 1
         width = self.n_components or n_groups * encoding.width
         if width % n_groups:

@@ -19,9 +19,9 @@ class SpectralFeatures(GraphTransformer):
     .. math:: S = (D + \bar d I)^{-1/2} A (D + \bar d I)^{-1/2}
 
     A node's coordinates are its entries in the eigenvectors of :math:`S` whose eigenvalues are
-    largest in magnitude, each times that eigenvalue's square. They get length 1, and are propagated
-    as in :class:`FeaturePropagation`. Edges count both ways for the coordinates. Features and edge
-    attributes are not read.
+    largest in magnitude, each times that eigenvalue's square. They get length 1, are centred, and
+    are propagated as in :class:`FeaturePropagation`. Edges count both ways for the coordinates.
+    Features and edge attributes are not read.
 
     In a later state of the fitted graph, known nodes keep their coordinates, by id, and new ones
     get them from their neighbours. An unrelated graph has none.
@@ -31,7 +31,7 @@ class SpectralFeatures(GraphTransformer):
     n_hops : int
         How often the coordinates are propagated.
     n_components : int
-        The number of eigenvectors. Columns beyond the graph's rank are zero.
+        The number of eigenvectors. Those whose eigenvalues are under 3% of the largest are zero.
     random_state : int, RandomState or None
         Accepted for searches and studies. The solver has a fixed seed.
 
@@ -67,7 +67,7 @@ class SpectralFeatures(GraphTransformer):
 
     def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
         weights = WeightScaling.learn(samples.graph) if settings.edge_scaling else None
-        encoding = GraphEncoding(None, None, None, weights, n_unread=samples.graph.n_features)
+        encoding = GraphEncoding(None, None, None, weights, ignores_features=True)
         encoding.communities = Communities.learn(
             encoding.weighted(samples.graph), self.n_components
         )

@@ -50,12 +50,14 @@ class WeisfeilerLehman(GraphTransformer):
     for_nodes = Defaults(max_epochs=0, readout="sum", structure="degree")
     for_graphs = Defaults.on_collection(max_epochs=0, structure="degree")
 
+    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
+        return replace(settings, structure="degree")
+
     def _idle_parameters(self, settings: Settings) -> dict[str, str]:
         names = ["structure"] * (self.structure != "degree") + ["readout"] * (self.readout != "sum")
         return dict.fromkeys(names, "WeisfeilerLehman adds up colours, which it finds itself")
 
     def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
-        settings = replace(settings, structure="degree")
         encoding = settings.learn_encoding(samples.graph, samples.has_edge_attr)
         block = SubstructureBlock(n_hops=self.n_hops, keeps_size=True)
         fitted = Fitted(encoding, Propagation(0, None, "sum").eval(), self.n_components, [block])

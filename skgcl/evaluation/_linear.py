@@ -154,7 +154,13 @@ def _contenders(
         fitted = our_steps(raw, lambda step: step)[key]._fitted
         for name in ("FeaturePropagation", *BASELINES_BY_KIND[fitted.kind]):
             width = fitted.width if fitted.encoding.has_features else 0
-            yield name, in_its_place(simple(name, width))[0]
+            try:
+                yield name, in_its_place(simple(name, width))[0]
+            except ValueError as error:
+                if not key:
+                    raise
+                message = f"The baseline {name!r} is left out, as another step refuses it: {error}"
+                warn(message, ParameterWarning)
         untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
         yield f"untrained {type(model).__name__}", in_its_place(untrained)[0]
     yield type(model).__name__, embed_for_each(transformer, X, splits)[0]

@@ -32,6 +32,8 @@ def test_spectral_features_follow_the_formula():
     scale = (adjacency.sum(axis=1) + adjacency.sum() / 40) ** -0.5
     values, vectors = np.linalg.eigh(scale[:, None] * adjacency * scale)
     expected = normalize(vectors * values**2)
+    expected -= np.average(expected, axis=0, weights=np.sqrt(adjacency.sum(axis=1) + 1))
+    expected /= np.sqrt((expected**2).sum(axis=1).mean())
     rows = SpectralFeatures(n_hops=0, n_components=64, scale_output=False).fit_transform(graph)
     assert rows.shape == (40, 64)
     assert_allclose(rows @ rows.T, expected @ expected.T, atol=0.02)
@@ -56,6 +58,27 @@ def test_a_later_state_keeps_known_nodes_by_id_and_places_new_ones(cls, tmp_path
     assert accuracy(model.transform(earlier), y[:240], rows[240:], y[240:]) > 0.9
 
 
+@pytest.mark.parametrize("cls", [GCL, SpectralFeatures])
+def test_faint_communities_of_a_dense_graph_are_kept(cls):
+    edges = nx.planted_partition_graph(2, 300, 0.35, 0.25, seed=0).edges
+    rows = quick(cls, n_components=16).fit_transform(Graph(np.array(edges).T))
+    y = np.arange(600) // 300
+    assert accuracy(rows[::2], y[::2], rows[1::2], y[1::2]) > 0.95
+
+
+def test_coordinates_keep_their_signs_and_need_no_features():
+    graph = Graph.from_networkx(nx.les_miserables_graph())
+    weights, model = (
+        0.1 + np.random.default_rng(0).random(graph.n_edges),
+        SpectralFeatures(n_components=6),
+    )
+    small, large = (Graph(graph.edge_index, np.ones(77), edge_weight=u * weights) for u in (1, 1e6))
+    rows = model.fit_transform(small)
+    assert_allclose(model.fit_transform(large), rows, atol=0.02)
+    bare = Graph(graph.edge_index, edge_weight=1e6 * weights, node_ids=np.arange(77.0))
+    assert_allclose(model.transform(bare), rows, atol=0.02)
+
+
 def test_a_new_node_of_a_bipartite_graph_lies_with_its_own_side():
     sides = nx.Graph(nx.complete_bipartite_graph(5, 7).edges)
     model = SpectralFeatures(n_hops=0, n_components=2).fit(sides)
@@ -76,7 +99,7 @@ def test_an_excerpt_or_a_thinned_graph_is_no_stranger():
     "other",
     [
         planted(seed=1)[0],
-        planted(node_ids=np.arange(300) + 300)[0],
+        planted(node_ids=np.arange(300) + 299)[0],
         [nx.star_graph(n) for n in range(2, 9)],
     ],
     ids=["equal ids", "other ids", "a collection"],

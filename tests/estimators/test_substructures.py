@@ -71,6 +71,13 @@ def test_edges_colour_the_subtrees(option):
     assert np.abs(rows[0] - rows[4]).max() > 1
 
 
+def test_near_labels_are_told_apart():
+    paths = [Graph([[0, 1], [1, 2]], [label] * 3) for label in (0, 1000, 1001) for _ in range(3)]
+    assert (
+        len(np.unique(WeisfeilerLehman(n_components=2).fit_transform(paths).round(3), axis=0)) == 3
+    )
+
+
 def test_nodes_of_one_role_share_a_row():
     rows = WeisfeilerLehman(n_components=4).fit_transform(nx.balanced_tree(3, 3))
     assert len(np.unique(rows.round(4), axis=0)) == 4

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_classification, make_regression
+from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score, make_scorer, roc_auc_score
@@ -97,6 +98,15 @@ def test_pipelines_and_collections_get_baselines_too():
     assert linear_evaluation(pipe, ROWS, CLASSES, splits=SPLITS[0]).index[3] == "SpectralFeatures"
     table = linear_evaluation(quick(GCL), molecules(), np.arange(24) % 2, splits=few(24))
     assert table.index[2:].tolist() == ["WeisfeilerLehman", "untrained GCL", "GCL"]
+
+
+def test_a_baseline_that_a_later_step_refuses_is_left_out():
+    data = communities(140, n_features=140)
+    pipe = make_pipeline(quick(GRACE, n_components=140), PCA(130))
+    with pytest.warns(UserWarning, match="'SpectralFeatures' is left out"):
+        assert (
+            len(linear_evaluation(pipe, Graph.from_pyg(data).nodes, data.y, splits=few(140))) == 5
+        )
 
 
 def test_without_features_the_plain_rows_keep_to_degrees():
