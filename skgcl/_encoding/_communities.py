@@ -90,9 +90,11 @@ class Communities:
             heard = np.unique(links[reached].indices)
             sums = links[reached][:, heard] @ located[heard].astype(np.float32)
             located[reached], is_placed[reached] = normalize(sums * self.signs), True
-        # A node that has no place is at the centre.
-        has_place, mean = located.any(axis=1, keepdims=True), self.mean.astype(np.float16)
-        return (located - mean) * (has_place * np.float16(self.scale))
+        return located
+
+    def centred(self, rows: np.ndarray) -> np.ndarray:
+        """Return located rows around their mean, where the nodes without a place stay."""
+        return (rows - self.mean) * (rows.any(axis=1, keepdims=True) * np.float32(self.scale))
 
     def _is_related(self, links: sp.csr_array, places: np.ndarray) -> bool:
         """Require half of the old edges, or of the new ones among old nodes, beyond chance."""

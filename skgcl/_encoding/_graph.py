@@ -124,18 +124,22 @@ class GraphEncoding:
         if self.nodes is not None:
             sources.append((self._feature_source(self.nodes, graph), self.feature_scale))
         if self.communities is not None:
-            located = self.communities.locate(graph)
-            if located is None:
-                located = np.broadcast_to(
-                    np.float16(0), (graph.n_nodes, len(self.communities.signs))
-                )
-            sources.append((lambda rows: Columns(located[rows].astype(np.float32)), 1))
+            sources.append((self._community_source(self.communities, graph), 1))
         if self.roles is not None:
             scale = _SIDE_LENGTH / self.roles.width**0.5
             sources.append((_source(self.roles, measure(graph)[:, 1:]), scale))
         if len(sources) == 1 and sources[0][1] == 1:
             return sources[0][0]
         return lambda rows: _joined([(source(rows), scale) for source, scale in sources])
+
+    def _community_source(self, communities: Communities, graph: Graph) -> ColumnSource:
+        located = communities.locate(graph)
+        if located is None:
+            located = np.broadcast_to(np.float16(0), (graph.n_nodes, len(communities.signs)))
+        if self.roles is None:
+            return lambda rows: Columns(communities.centred(located[rows].astype(np.float32)))
+        # Their mean is a role too: once propagated, it tells how central a node is.
+        return lambda rows: Columns(located[rows].astype(np.float32))
 
     def _feature_source(self, nodes: MatrixEncoding | TableEncoding, graph: Graph) -> ColumnSource:
         if (structure := self.structure) is None:
