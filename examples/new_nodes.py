@@ -19,9 +19,9 @@ nx.set_node_attributes(network, dict(enumerate(features)), "x")
 old, new = train_test_split(list(network), test_size=150, random_state=0)
 
 # Today's graph has neither the new nodes nor their edges.
-today = Graph.from_networkx(network.subgraph(old)).nodes.loc[old]
+today = Graph.from_networkx(network.subgraph(old), features="x").nodes.loc[old]
 # Later, a new node brings its features and its edges, to old nodes and to other new ones.
-arrivals = Graph.from_networkx(network).nodes.loc[new]
+arrivals = Graph.from_networkx(network, features="x").nodes.loc[new]
 
 embedders = {
     "raw features": FeaturePropagation(n_hops=0),

@@ -19,6 +19,7 @@ from skgcl._history import unpack_history
 from skgcl._methods import ESTIMATORS, DiffusionPair
 from skgcl._part import check_range
 from skgcl._runtime import resolve_device
+from skgcl._skops import from_skops
 from skgcl.nn import _ENCODERS, MLPHead, _Resized
 from skgcl.preprocessing import KNNGraph
 
@@ -135,6 +136,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "NoLayer": nn.Identity,
     "RandomState": _random_state,
     "SimpleImputer": lambda medians: median_imputer(medians[None]),
+    "Skops": from_skops,
     "StandardScaler": _standard_scaler,
     "Subclass": _subclass,
     "Weights": _with_weights,

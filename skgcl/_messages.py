@@ -10,6 +10,7 @@ from typing import Any
 from skgcl.exceptions import InputWarning, SkgclWarning
 
 _IS_HEARD = ContextVar("is_heard", default=True)
+_SAID: ContextVar[set[str] | None] = ContextVar("said", default=None)
 
 
 def abridged(names: list[Any], limit: int = 12) -> str:
@@ -21,10 +22,22 @@ def abridged(names: list[Any], limit: int = 12) -> str:
 def warn(message: str, category: type[SkgclWarning] = InputWarning) -> None:
     """Warn at the caller's own line, however deep in skgcl the cause was found."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("skgcl."):
+    while frame and frame.f_globals.get("__name__", "").startswith(("skgcl.", "contextlib")):
         frame, level = frame.f_back, level + 1
-    if _IS_HEARD.get():
+    said = _SAID.get() or set()
+    if _IS_HEARD.get() and message not in said:
+        said.add(message)
         warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def each_once() -> Iterator[None]:
+    """Give no warning twice within a block, whatever the process's filters say."""
+    token = _SAID.set(_SAID.get() or {""})
+    try:
+        yield
+    finally:
+        _SAID.reset(token)
 
 
 @contextmanager

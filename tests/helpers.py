@@ -144,3 +144,27 @@ def assert_same_value_and_gradient(ours, plain, inputs, **tolerances):
         value = function(*leaves)
         results.append((value, torch.autograd.grad(value, leaves, materialize_grads=True)))
     torch.testing.assert_close(*results, **tolerances)
+
+
+BUYS, SOLD_BY = ("user", "buys", "item"), ("item", "sold by", "brand")
+
+
+def shop_tables(size):
+    """Return the edges and nodes of a shop that holds the smaller ones."""
+    ids = np.arange(size)
+    buys = pd.DataFrame({"user": [*ids] * 2, "item": [*ids, *ids // 2]})
+    sold = pd.DataFrame({"item": ids, "brand": [f"b{each % 3}" for each in ids]})
+    users = pd.DataFrame({"user": ids, "age": 20 + ids})
+    titles = [f"{['red', 'blue', 'green'][each % 3]} thing number{each}" for each in ids]
+    items = pd.DataFrame({"item": ids, "title": titles})
+    return {BUYS: buys, SOLD_BY: sold}, {"user": users, "item": items}
+
+
+def payments(size):
+    """Return dated payments among accounts, with repeats and refunds."""
+    rows = np.arange(6 * size)
+    senders = rows**2 % 97 % size
+    columns = {"sender": senders, "receiver": (senders + 1 + rows % 5) % size}
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(rows * 37 % 101, "D")
+    kinds = np.resize(["card", "wire", "card"], len(rows))
+    return pd.DataFrame(columns | {"amount": rows % 23 * 10.0 - 25, "when": when, "kind": kinds})

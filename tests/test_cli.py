@@ -131,10 +131,12 @@ def test_the_reader_s_flags(run):
     np.testing.assert_allclose(np.load("out.npy"), expected, atol=1e-6)
 
 
-def test_awkward_ids_are_written_as_typed_and_formulas_are_warned_of(run):
+def test_awkward_ids_are_written_as_typed_and_formulas_as_text(run):
     Path("odd.csv").write_text('from,to\n=1+1,007\n007,"a,b"\n"a,b",-5\n')
     told = run(f"embed odd.csv {QUICK} -o out.csv").err
     assert "warning: A spreadsheet would run ids such as '=1+1' (1 in all)" in told
+    assert pd.read_csv("out.csv", dtype=str)["id"].tolist() == ["-5", "007", "'=1+1", "a,b"]
+    assert "warning" not in run(f"embed odd.csv {QUICK} -o out.csv --raw-ids").err
     assert pd.read_csv("out.csv", dtype=str)["id"].tolist() == ["-5", "007", "=1+1", "a,b"]
 
 

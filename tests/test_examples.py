@@ -67,6 +67,11 @@ def check_link_prediction(output):
     assert auc["GCL"] > auc["common neighbours"] > auc["raw features"] > 0.5
 
 
+def check_three_tables(output):
+    assert scores(output)["accuracy"] > 0.85
+    assert "customer 7 tomorrow" in output
+
+
 def check_new_nodes(output):
     accuracy = scores(output)
     assert accuracy["GCL"] > 0.9 > accuracy["raw features"]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -11,9 +12,12 @@ import pandas as pd
 import scipy.sparse as sp
 from pandas.api import types
 
+from skgcl._arrays._dates import DATE, as_dates
 from skgcl._arrays._validation import Matrix, check_features, from_tensor
+from skgcl._imports import is_a
 from skgcl._messages import warn
 
+_MIN_ROWS_OF_TEXT = 20  # Fewer cannot show that a column has no categories.
 _NUMBER_KINDS = ("boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float")
 
 
@@ -29,6 +33,8 @@ class Table:
     categories: dict[str, tuple[str, ...]] = field(default_factory=dict)
     sparse_names: tuple[str, ...] = ()
     sparse_arrays: tuple[np.ndarray, ...] = ()
+    texts: tuple[str, ...] = ()
+    """The columns whose categories are free text."""
 
     @classmethod
     def from_frame(
@@ -38,6 +44,7 @@ class Table:
         sparse_names: Sequence[Any] = (),
         *,
         all_categorical: bool = False,
+        texts: Sequence[str] | None = None,
     ) -> Table:
         """Copy a frame's columns, and any sparse matrix with as many rows."""
         frame = pd.DataFrame(index=range(sparse.shape[0])) if frame is None else frame
@@ -45,24 +52,35 @@ class Table:
         if sparse is None and any(is_sparse) and not all_categorical:
             block, frame = frame.loc[:, is_sparse], frame.loc[:, np.logical_not(is_sparse)]
             sparse, sparse_names = block.sparse.to_coo(), block.columns
-        columns = [
-            each
-            for label, column in frame.items()
-            for each in _read(label, column, all_categorical)
-        ]
+        is_plain = (frame.dtypes == np.float64).to_numpy(bool) & (not all_categorical)
+        columns: list[Any] = []
+        for place, label in enumerate(frame.columns):
+            own = [(str(label), None, None)]
+            columns += (
+                own if is_plain[place] else _read(label, frame.iloc[:, place], all_categorical)
+            )
         names = tuple(name for name, _, _ in columns)
         if (repeated := pd.Index(names)[pd.Index(names).duplicated()]).size:
             raise ValueError(f"Two columns are named {repeated[0]!r}. Rename or drop one.")
         cells = np.empty((len(frame), len(columns)))
+        # Numbers go in at once: a column at a time, each cell would miss the cache.
+        cells[:, [values is None for _, values, _ in columns]] = frame.loc[:, is_plain].to_numpy(
+            float
+        )
         for place, (_, values, _) in enumerate(columns):
-            cells[:, place] = values
+            if values is not None:
+                cells[:, place] = values
         if np.isinf(cells).any():
             row, place = np.argwhere(np.isinf(cells))[0]
             raise ValueError(
                 f"Column {names[place]!r} holds infinity at row {row}. Give a finite number "
                 "there, or leave the cell empty."
             )
-        table = cls(names, cells, {name: kinds for name, _, kinds in columns if kinds is not None})
+        categories = {name: kinds for name, _, kinds in columns if kinds is not None}
+        if texts is None:
+            plain = () if all_categorical else frame.select_dtypes([object, "string"]).items()
+            texts = [str(label) for label, column in plain if is_free_text(column)]
+        table = cls(names, cells, categories, texts=tuple(n for n in texts if n in categories))
         matrix = None if sparse is None else check_features(sp.csr_array(sparse))
         return table if matrix is None else table._beside(matrix, tuple(map(str, sparse_names)))
 
@@ -79,7 +97,8 @@ class Table:
         frame = pd.concat([table.frame for table in tables], ignore_index=True)
         names = pd.Index([name for table in tables for name in table.sparse_names]).unique()
         blocks = [table.sparse_columns(names) for table in tables]
-        return cls.from_frame(frame, sp.vstack(blocks), names)
+        texts = {name for table in tables for name in table.texts}
+        return cls.from_frame(frame, sp.vstack(blocks), names, texts=sorted(texts) or None)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -108,6 +127,17 @@ class Table:
         chosen = self.sparse @ sp.csr_array(entries, shape=(len(places), len(names)))
         return chosen.astype(np.float32).sorted_indices()
 
+    def without(self, names: Collection[str]) -> Table:
+        """Return the other columns."""
+        kept = [name not in names for name in self.names]
+        return replace(
+            self,
+            names=tuple(itertools.compress(self.names, kept)),
+            cells=self.cells.compress(kept, axis=1),
+            categories={name: each for name, each in self.categories.items() if name not in names},
+            texts=tuple(name for name in self.texts if name not in names),
+        )
+
     def for_display(self) -> pd.DataFrame | sp.csr_array:
         """Return all columns as a frame, or as a CSR array if all are sparse."""
         if not self.sparse_names or not self.names:
@@ -135,6 +165,10 @@ class Table:
         arrays = (sparse.data, sparse.indices, sparse.indptr)
         return replace(self, sparse_names=names, sparse_arrays=arrays)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A table without text hashes as it always has, so that its checkpoints are found.
+        return {name: value for name, value in vars(self).items() if name != "texts" or value}
+
     def __len__(self) -> int:
         return len(self.cells)
 
@@ -148,12 +182,30 @@ Values: TypeAlias = Matrix | Table
 
 def as_table(values: Any, all_categorical: bool) -> Table | None:
     """Return a table for a frame whose columns have names or are not all numbers."""
-    if not isinstance(values, pd.DataFrame):
+    if not isinstance(values := as_frame(values), pd.DataFrame):
         return values if isinstance(values, Table) and values.shape[1] else None
     has_names = any(isinstance(name, str) for name in values.columns)
     if not has_names and all(map(types.is_numeric_dtype, values.dtypes)):
         return None
     return Table.from_frame(values, all_categorical=all_categorical)
+
+
+def as_frame(values: Any) -> Any:
+    """Return a polars or Arrow table as a pandas frame, and anything else unchanged."""
+    return values.to_pandas() if is_a(values, "polars.DataFrame", "pyarrow.Table") else values
+
+
+def is_free_text(column: pd.Series) -> bool:
+    """Tell phrases that are mostly distinct from categories, and from ids of one word."""
+    cells = column.dropna()
+    if len(cells) < _MIN_ROWS_OF_TEXT or types.infer_dtype(cells) != "string":
+        return False
+    some = cells.iloc[:: len(cells) // 1000 + 1]
+    some = some[some != ""]
+    # Scripts that have no spaces count by characters.
+    n_gaps = some.str.count("\\s+|[\u3040-\u9fff]")
+    is_phrases = len(some) > 0 and n_gaps.mean() >= 0.5 and not some.str.fullmatch(DATE).any()
+    return bool(is_phrases and cells[cells != ""].nunique() > (cells != "").sum() / 2)
 
 
 def as_matrix(values: Values) -> Matrix:
@@ -174,6 +226,8 @@ def _read(
     """Yield the name, cells and categories of each column that a frame's column becomes."""
     name = str(label)
     kind = "categorical" if is_categorical else types.infer_dtype(column, skipna=True)
+    if kind == "string" and (dates := as_dates(column)) is not None:
+        kind, column = "date", dates
     if kind == "mixed" and types.is_list_like(from_tensor(column.dropna().iloc[0])):
         for place, values in enumerate(_stack_vectors(name, column).T):
             yield f"{name}[{place}]", values, None

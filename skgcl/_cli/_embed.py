@@ -28,5 +28,6 @@ def run(arguments: Namespace) -> None:
         model.save(arguments.save_model)
         tell(f"saved {type(model).__name__} to {arguments.save_model}")
     embedding = np.asarray(model.transform(samples.X))
-    _output.write_embedding(arguments.output, samples.ids, embedding, model.get_feature_names_out())
+    names, raw_ids = model.get_feature_names_out(), arguments.raw_ids
+    _output.write_embedding(arguments.output, samples.ids, embedding, names, raw_ids)
     tell(f"wrote {len(embedding):,} rows of {embedding.shape[1]} numbers to {arguments.output}")

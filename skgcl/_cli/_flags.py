@@ -24,8 +24,9 @@ def _embed(parser: ArgumentParser) -> None:
 """
     parser.usage = "%(prog)s EDGES [--nodes FILE] [options] -o OUT"
     add = parser.add_argument
-    add("edges", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file; may be gzipped")
+    add("edges", metavar="EDGES", help="a table of edges or a graph's file; may be gzipped")
     add("-o", "--output", metavar="OUT", required=True, help="a .csv, .csv.gz, .parquet or .npy")
+    add("--raw-ids", action="store_true", help="in CSV, leave ids such as =1+1 unescaped")
     add("--save-model", metavar="FILE", help="also write the trained model")
     add("--model", metavar="FILE", help="apply a saved model, with no training")
     _add_training(parser)
@@ -40,7 +41,7 @@ def _evaluate(parser: ArgumentParser) -> None:
 """
     parser.usage = "%(prog)s (EDGES --nodes FILE --label COLUMN | --dataset NAME) [options]"
     add = parser.add_mutually_exclusive_group(required=True).add_argument
-    add("edges", nargs="?", metavar="EDGES", help="a CSV, TSV, edge list or Parquet file")
+    add("edges", nargs="?", metavar="EDGES", help="a table of edges or a graph's file")
     add("--dataset", metavar="NAME", help="a benchmark, such as Cora, NCI1 or ogbg-molhiv")
     parser.add_argument("--data-home", metavar="FOLDER", help="by default $SKGCL_DATA")
     add = parser.add_argument_group(
@@ -114,15 +115,23 @@ def _add_input(parser: ArgumentParser) -> None:
     columns: dict[str, Any] = {"action": "extend", "type": _split, "metavar": "COLUMNS"}
     add("--nodes", metavar="FILE", help="a table with a row for each node")
     add("--sparse-features", metavar="FILE", help="rows of node id, feature id and maybe value")
+    add(
+        "--format", metavar="NAME", help="graphml, matrix, edge-index and more; by default detected"
+    )
     add("--source", metavar="COLUMN", help="by default source, src, from, or the first column")
     add("--target", metavar="COLUMN", help="by default target, dst, to, or the second column")
     add("--weight", metavar="COLUMN", help="or none; by default a column named weight")
     add("--edge-attr", **columns, help="or none; by default the edges' other columns")
     add("--node-id", "--id", metavar="COLUMN", help="the ids of the nodes or molecules")
-    add("--features", **columns, help="or none; by default all but ids, labels and free text")
+    add("--features", **columns, help="or none; by default all but ids, labels and constants")
     add("--label", **columns, help="what you predict, which is kept out of the features")
     add("--categorical", **columns, help="categories that look like numbers or ids")
-    add("--directed", action="store_true", default=None, help="a target hears from its source")
+    add("--text", **columns, help="free text; one of distinct phrases is taken for that anyway")
+    add("--time", metavar="COLUMN", help="the edges' dates")
+    add("--edge-type", metavar="COLUMN", help="the edges' relations")
+    add("--bipartite", action="store_true", default=None, help="the two ends are two types of node")
+    add("--node-type", metavar="TYPE", help="take only this type's nodes as samples")
+    add("--directed", action="store_true", default=None, help="keep incoming and outgoing apart")
     add("--duplicates", choices=["sum", "first", "error"], help="repeated edges; by default sum")
     add("--no-self-loops", action="store_true", default=None, help="drop edges like a,a")
     add("--smiles", metavar="COLUMN", help="read the file as molecules, one in each row")

@@ -5,45 +5,21 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from skgcl._arrays import Table, unspared
 from skgcl._cli._messages import given, refuse, tell
+from skgcl._cli._molecules import read_molecules
 from skgcl._encoding import TableEncoding
 from skgcl._estimators import GraphTransformer
-from skgcl._messages import abridged, warn
-from skgcl._reading import (
-    TABLES,
-    Ids,
-    Roles,
-    Sheet,
-    TextSheet,
-    categorical_columns,
-    edge_columns,
-    is_auto,
-    is_id_name,
-    join_tables,
-    listed,
-    plain,
-    read_ids,
-    read_labels,
-    read_tables,
-    require_use,
-)
+from skgcl._reading import LAYOUT, TABLES, Preferred, listed
 from skgcl.data import Graph
-from skgcl.preprocessing import SmilesToGraph
 
-_FILE_FLAGS = ("sep", "decimal", "encoding", "header")
 _GRAPH_FLAGS = (
-    *("nodes", "sparse_features", "source", "target", "weight", "edge_attr", "features"),
-    *("directed", "duplicates", "no_self_loops"),
+    *("nodes", "sparse_features", "format", "source", "target", "weight", "edge_attr", "features"),
+    *("text", "time", "edge_type", "bipartite", "directed", "duplicates", "no_self_loops"),
+    "node_type",
 )
-INPUT_FLAGS = (
-    *_GRAPH_FLAGS,
-    *_FILE_FLAGS,
-    "node_id",
-    "label",
-    "categorical",
-    "smiles",
-    "on_invalid",
-)
+_MOLECULE_FLAGS = ("smiles", "on_invalid")
+INPUT_FLAGS = (*_GRAPH_FLAGS, *_MOLECULE_FLAGS, *LAYOUT, "node_id", "label", "categorical")
 
 
 class Input(NamedTuple):
@@ -60,117 +36,104 @@ def input_paths(arguments: Namespace) -> dict[str, str]:
 
 
 def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> Input:
-    """Read a graph or molecules; for a fitted `model`, with the columns that it knows."""
-    if arguments.smiles is not None:
+    """Read a graph or molecules; for a fitted `model`, as its own were read."""
+    options = _options(arguments)
+    if model is not None:
+        options = _as_in_fit(model, arguments) | options
+    if "smiles" in options:
         refuse(arguments, _GRAPH_FLAGS, "with --smiles")
-        return _read_molecules(arguments)
+        return Input(*read_molecules(arguments.edges, options))
     refuse(arguments, ["on_invalid"], "without --smiles")
-    roles = Roles(
-        arguments.source,
-        arguments.target,
-        {None: "auto", "none": None}.get(arguments.weight, arguments.weight),
-        _auto_or_none(arguments.edge_attr),
-        arguments.node_id,
-        _auto_or_none(arguments.features),
-        arguments.label,
-        arguments.categorical,
+    node_type = options.pop("node_type", None)
+    graph = Graph.read(arguments.edges, **options)
+    _describe(graph)
+    if node_type is None:
+        return Input(graph.nodes, graph.node_ids, graph.labels)
+    graph._reading = {**graph._reading, "node_type": node_type}
+    nodes = graph.nodes.of_type(node_type)
+    return Input(
+        nodes, nodes.ids, None if graph.labels is None else graph.labels.iloc[nodes.positions]
     )
-    sheets = _read_sheets(arguments, roles.names_by_table())
-    if model is not None:
-        roles = _as_in_fit(roles, sheets, model)
-    options = bool(arguments.directed), arguments.duplicates or "sum", not arguments.no_self_loops
-    graph = Graph(**join_tables(sheets, roles, *options))
-    source, target, weight = edge_columns(sheets["edges"], roles)
-    tell(
-        f"{graph.n_nodes:,} nodes, and {len(sheets['edges'].frame):,} rows of "
-        f"{'directed ' if arguments.directed else ''}edges from column {source!r} to {target!r}"
-        + (f", weighted by {weight!r}" if weight else "")
+
+
+def _options(arguments: Namespace) -> dict[str, Any]:
+    """Turn the flags into the options of Graph.read."""
+    options = given(arguments, INPUT_FLAGS)
+    if options.pop("no_self_loops", None):
+        options["self_loops"] = False
+    for name in ("weight", "time", "edge_type", "edge_attr", "features"):
+        if options.get(name) in ("none", ["none"], ["auto"]):
+            options[name] = "auto" if options[name] == ["auto"] else None
+    for name in options.keys() & LAYOUT:
+        by_table = dict(options[name])
+        options[name] = dict.fromkeys(input_paths(arguments), by_table.pop(None, "auto")) | by_table
+    return options
+
+
+def _as_in_fit(model: GraphTransformer, arguments: Namespace) -> dict[str, Any]:
+    """Return the options that the model's graph was read with, as far as these files take them."""
+    reading, encoding, tables = (
+        model._fitted.reading,
+        model._fitted.encoding,
+        input_paths(arguments),
     )
-    _tell_columns(graph)
-    if model is not None:
-        used: dict[str, list[Any]] = {
-            "edges": [source, target, weight],
-            "nodes": [graph.node_ids.name],
+    options: dict[str, Any] = {"directed": True} if reading.get("directed") else {}
+    if "smiles" in reading or isinstance(reading.get("source"), str):
+        options = {
+            name: value
+            for name, value in reading.items()
+            if value or name in ("weight", "self_loops")
         }
-        used["nodes"] += graph.feature_names or []
-        used["edges"] += [] if graph._edge_values is None else list(graph.edge_attr)
-        for table, names in roles.names_by_table().items():
-            _warn_of_unused(sheets.get(table), [*used[table], *names])
-    return Input(graph.nodes, graph.node_ids, graph.labels)
-
-
-def _read_sheets(arguments: Namespace, expected: dict[str, list[str]]) -> dict[str, Sheet]:
-    paths, options = input_paths(arguments), {}
-    for name, values in given(arguments, _FILE_FLAGS).items():
-        by_table = dict(values)
-        options[name] = dict.fromkeys(paths, by_table.pop(None, "auto")) | by_table
-    return read_tables(paths, options, expected)
-
-
-def _as_in_fit(roles: Roles, sheets: dict[str, Sheet], model: GraphTransformer) -> Roles:
-    """Ask for the model's columns, since other rows may lead "auto" to another choice."""
-    encoding, categorical = model._fitted.encoding, listed(roles.categorical)
-    chosen: dict[str, Any] = {}
-    for option, table, learnt in [
-        ("features", "nodes", encoding.nodes if encoding.has_features else None),
-        ("edge_attr", "edges", encoding.edges),
+    elif "node_type" in reading:
+        options["node_type"] = reading["node_type"]
+    for name in options.keys() & LAYOUT:
+        if isinstance(options[name], dict):
+            options[name] = {key: value for key, value in options[name].items() if key in tables}
+    for name in ("source", "target", "node_id", "label"):  # Another file may call them otherwise.
+        options |= {name: Preferred(listed(options[name]))} if name in options else {}
+    if "smiles" in options or arguments.smiles is not None:
+        return options
+    # Other rows may lead "auto" to other columns, or make numbers of categories.
+    categorical = Preferred()
+    for option, learnt in [
+        ("features", encoding.nodes if encoding.has_features else None),
+        ("edge_attr", encoding.edges),
     ]:
-        if table not in sheets or not is_auto(getattr(roles, option)):
-            continue
-        if learnt is None:
-            chosen[option] = []
-        elif isinstance(learnt, TableEncoding):
-            chosen[option] = [name for name in learnt.names if sheets[table].has(name)]
-            categorical += [name for name in chosen[option] if name in learnt.categories]
-    return roles._replace(**chosen, categorical=categorical)
+        if isinstance(learnt, TableEncoding):
+            categorical += learnt.categories
+            if not encoding.relations or option == "features":
+                options[option] = Preferred(learnt.names)
+        elif learnt is None and (option == "features" or not encoding.relations):
+            options[option] = Preferred()
+    if "features" in options:  # No label can then slip in among them.
+        options.pop("label", None)
+    return options | {"categorical": categorical}
 
 
-def _warn_of_unused(sheet: Sheet | None, used: list[Any]) -> None:
-    spellings = {plain(name) for name in used if name}
-    if sheet and (unused := [n for n in sheet.columns if plain(n) not in spellings]):
-        warn(f"The model does not use the columns {abridged(unused)} of {sheet.title}.")
-
-
-def _tell_columns(graph: Graph) -> None:
-    if (table := graph._table) is None:
+def _describe(graph: Graph) -> None:
+    reading, n_rows = graph._reading, len(graph._rows)
+    edges = f"{n_rows:,} {'directed ' * reading['directed']}edges"
+    if isinstance(reading["source"], str):
+        edges += f" from column {reading['source']!r} to {reading['target']!r}"
+        edges += f", weighted by {reading['weight']!r}" if reading["weight"] else ""
+    tell(f"{graph.n_nodes:,} nodes, and {edges}")
+    if len(graph.node_types) + len(graph.edge_types) > 2:
+        tell(
+            f"types of node: {', '.join(graph.node_types)}; types of edge: {len(graph.edge_types)}"
+        )
+    if not graph.n_features:
         tell("features: none, so they are made from the graph's structure")
-    else:
-        names = [f"{n} (categories)" if n in table.categories else n for n in table.names]
-        sparse = [f"{len(table.sparse_names):,} sparse"] if table.sparse_names else []
-        more = [f"{len(names) - 50:,} more"] if len(names) > 50 else []
-        tell(f"features: {', '.join(names[:50] + more + sparse)}")
+    parts = graph._by_type.each() if graph._by_type else [("", None, graph._table)]
+    for owner, _, part in parts:
+        if isinstance(table := unspared(part)[0], Table):
+            tell(f"features{f' of {owner}' * bool(owner)}: {_columns(table)}")
     if graph._edge_values is not None:
-        tell(f"edge attributes: {', '.join(graph.edge_attr.columns)}")
+        tell(f"edge attributes: {', '.join(graph._edge_values.names)}")
 
 
-def _read_molecules(arguments: Namespace) -> Input:
-    wanted = [arguments.smiles, *listed(arguments.node_id), *listed(arguments.label)]
-    sheet = _read_sheets(arguments, {"edges": wanted})["edges"]
-    column = sheet.find(arguments.smiles, "smiles")
-    if arguments.node_id is None:
-        id_column = next((name for name in sheet.columns if _holds_ids(sheet, name)), column)
-    else:
-        id_column = sheet.find(arguments.node_id, "node_id")
-    ids = pd.Index(sheet.frame[column])
-    if id_column != column:
-        codes, distinct = read_ids(sheet, id_column)
-        ids = distinct[codes]
-    categorical = categorical_columns(arguments.categorical, [sheet])
-    labels = read_labels(sheet, arguments.label, categorical)
-    require_use(categorical, list(labels))
-    tell(f"{len(ids):,} molecules from column {column!r}, with ids from {id_column!r}")
-    smiles = sheet.frame[column].reset_index(drop=True)
-    if isinstance(sheet, TextSheet):  # So that a message about a row gives its line.
-        smiles.index = "line " + sheet.frame.index.astype(str)
-    graphs = SmilesToGraph(on_invalid=arguments.on_invalid or "raise").transform(smiles)
-    return Input(graphs, ids, labels if labels.shape[1] else None)
-
-
-def _holds_ids(sheet: Sheet, column: str) -> bool:
-    if not is_id_name(column):
-        return False
-    return len(Ids.of(sheet, sheet.frame[column]).distinct) == len(sheet.frame)
-
-
-def _auto_or_none(names: list[str] | None) -> Any:
-    return "auto" if names in (None, ["auto"]) else None if names == ["none"] else names
+def _columns(table: Table) -> str:
+    kinds = dict.fromkeys(table.categories, " (categories)") | dict.fromkeys(table.texts, " (text)")
+    names = [name + kinds.get(name, "") for name in table.names]
+    sparse = [f"{len(table.sparse_names):,} sparse"] if table.sparse_names else []
+    more = [f"{len(names) - 50:,} more"] if len(names) > 50 else []
+    return ", ".join(names[:50] + more + sparse)

@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import NoReturn
 
 from skgcl._cli._flags import COMMANDS
@@ -27,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             os.environ["SKGCL_KEEP_MEMORY"] = "1"
             undo.callback(os.environ.pop, "SKGCL_KEEP_MEMORY")
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = show_warning
+        warnings.showwarning = partial(show_warning, set())
         try:
             importlib.import_module(f"skgcl._cli._{arguments.command}").run(arguments)
         except KeyboardInterrupt:

@@ -21,13 +21,19 @@ PARAMETER_FLAGS = {
 _SAME_NAME = (
     "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
     "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
+    "|format|text|time|edge_type"
 )
 _ARGUMENT = re.compile(
+    # Data is quoted, and a path has a suffix or a slash. Both stay as they are written.
+    r"""(?<![\w=])'(?:[^'\\]|\\.)*'|(?<![\w=])"(?:[^"\\]|\\.)*"|[^\s'"]*(?:/|\.[a-z]{2})\S*|"""
     rf"(?<![\w'/=-])({_SAME_NAME}|{'|'.join(PARAMETER_FLAGS)})=('[^']*'|-?\w+(?:\.\d+)?)?"
 )
 _VALUES = {"True": "yes", "False": "no", "None": "none"}
 _PHRASES = {
     "directed=True": "--directed",
+    "bipartite=True": "--bipartite",
+    r"Graph\.read\(path, format='([\w-]+)'\)": r"--format \1",
+    "Give it to SmilesToGraph, or on the command line pass": "Pass",
     "as sparse_features.": "as --sparse-features.",
     ", as Graph.from_pandas does": "",
     r"^X (?=has|lacks|is)": "The input ",
@@ -52,20 +58,22 @@ def refuse(arguments: Namespace, names: Iterable[str], reason: str) -> None:
 
 def tell(message: str) -> None:
     """Print one line, above any progress bar."""
-    tqdm.write(f"skgcl: {' '.join(message.split())}", file=sys.stderr)
+    tqdm.write(f"skgcl: {' '.join(line.strip() for line in message.splitlines())}", file=sys.stderr)
 
 
-def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    """Stand in for `warnings.showwarning`."""
-    tell(f"warning: {_with_flags(str(message))}")
+def show_warning(said: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
+    """Stand in for `warnings.showwarning`, leaving out what has been said."""
+    if str(message) not in said:
+        said.add(str(message))
+        tell(f"warning: {_with_flags(str(message))}")
 
 
 def describe(error: Exception, with_flags: bool) -> str:
     """Say what went wrong."""
     if isinstance(error, OutOfMemoryError):
         return f"{error} Use --set KEY=VALUE."
-    if is_out_of_memory(error):
-        return "Out of memory. Try fewer --dimensions, another --method or another --device."
+    if is_out_of_memory(error):  # A fit would have said why.
+        return "Out of memory outside training. Read fewer rows or columns, or free some memory."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, ValueError | OSError | ImportError):
@@ -75,6 +83,8 @@ def describe(error: Exception, with_flags: bool) -> str:
 
 def _with_flags(message: str) -> str:
     def as_flag(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
         return f"{flag(match[1])} {_VALUES.get(match[2], match[2])}" if match[2] else flag(match[1])
 
     for phrase, replacement in _PHRASES.items():

@@ -14,7 +14,7 @@ from pyarrow import csv, parquet
 
 from skgcl._atomic import atomic_write
 from skgcl._messages import warn
-from skgcl._reading import NUMBER, matches
+from skgcl._spreadsheet import escaped
 from skgcl.exceptions import StorageWarning
 
 _FORMATS = (".csv", ".csv.gz", ".parquet", ".npy")
@@ -62,22 +62,40 @@ def write_figure(figure: Any, path: Path) -> None:
         figure.savefig(temporary, dpi=110)
 
 
-def write_embedding(path: str, ids: pd.Index, embedding: np.ndarray, names: np.ndarray) -> None:
+def write_embedding(
+    path: str, ids: pd.Index, embedding: np.ndarray, names: np.ndarray, raw_ids: bool
+) -> None:
     """Write a row for each sample, with its id first unless the file is an array."""
+    if check_format(path) == ".npy":
+        with atomic_write(path) as temporary, temporary.open("wb") as file:
+            np.save(file, embedding)
+        return
+    columns = dict(zip(names, np.ascontiguousarray(embedding.T), strict=True))
+    write_table(path, pa.table(id_columns(ids, "id") | columns), raw_ids)
+
+
+def id_columns(ids: pd.Index, name: str) -> dict[str, pa.Array]:
+    """Return ids as a column, after one of their types if they have any."""
+    if isinstance(ids, pd.MultiIndex):
+        types = {f"{name}_type".removeprefix("id_"): pa.array(ids.get_level_values(0))}
+        return types | id_columns(ids.get_level_values(1).infer_objects(), name)
+    return {name: pa.array(ids.map(str) if ids.dtype == object else ids)}
+
+
+def write_table(path: str, table: pa.Table, raw_ids: bool) -> None:
+    """Write Parquet, or CSV in which no text is a formula."""
     suffix = check_format(path)
     with atomic_write(path) as temporary:
-        if suffix == ".npy":
-            with temporary.open("wb") as file:
-                np.save(file, embedding)
-            return
-        table = pa.table([pa.array(ids), *np.ascontiguousarray(embedding.T)], ["id", *names])
         if suffix == ".parquet":
             parquet.write_table(table, temporary)
             return
-        spelled = ids.fillna("").astype(str)
-        _warn_of_formulas(spelled, path)
-        # Arrow quotes all text or none.
-        quoting = "needed" if spelled.str.contains('[,"\r\n]').any() else "none"
+        quoting = "none"  # Arrow quotes all text or none.
+        for place, name in enumerate(table.column_names):
+            if table[name].type in (pa.string(), pa.large_string()):
+                texts = table[name].to_pandas().fillna("")
+                quoting = "needed" if texts.str.contains('[,;"\r\n]').any() else quoting
+                texts = texts if raw_ids else _as_text(texts, path)
+                table = table.set_column(place, name, pa.array(texts))
         with pa.output_stream(temporary, "gzip" if suffix.endswith(".gz") else None) as file:
             file.write(f"{','.join(table.column_names)}\n".encode())
             csv.write_csv(
@@ -85,12 +103,13 @@ def write_embedding(path: str, ids: pd.Index, embedding: np.ndarray, names: np.n
             )
 
 
-def _warn_of_formulas(ids: pd.Index, path: str) -> None:
-    formulas = ids[matches(ids, r"(?s:\s*[-=+@].+)") & ~matches(ids, NUMBER["."])]
-    if len(formulas):
+def _as_text(ids: pd.Series, path: str) -> pd.Series:
+    safe = ids.map(escaped)
+    if len(formulas := ids[safe != ids]):
         warn(
-            f"A spreadsheet would run ids such as {formulas[0]!r} ({len(formulas)} in all) as "
-            f"formulas. They are written as they are: import the first column of {path} as text, "
-            "or write Parquet.",
+            f"A spreadsheet would run ids such as {formulas.iloc[0]!r} ({len(formulas)} in all) as "
+            f"formulas, so they get an apostrophe in {path}. To keep them as they are, pass "
+            "--raw-ids or write Parquet.",
             StorageWarning,
         )
+    return safe

@@ -7,6 +7,7 @@ from skgcl._embedding._blocks import (
     FeatureBlock,
     HopBlock,
     OwnBlock,
+    ProfileBlock,
 )
 from skgcl._embedding._fitted import Fitted
 from skgcl._embedding._format_1 import Blend, current_fields
@@ -26,4 +27,5 @@ RECORDS = (
     HopBlock,
     SubstructureBlock,
     LinearScaler,
+    ProfileBlock,
 )

@@ -11,6 +11,7 @@ import torch
 from skgcl._embedding._scaling import LENGTHS, SCALERS, LinearScaler, Scaler
 from skgcl._embedding._smoothing import Alone, Hops, Propagation, smoothed
 from skgcl._encoding import Communities, GraphEncoding
+from skgcl._runtime import without_autocast
 from skgcl._samples import Place, Samples
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
@@ -38,7 +39,8 @@ class Source(NamedTuple):
         """Return an encoder's row for each sample."""
         # A copy, so that concurrent calls and the user's own changes of mode do not interfere.
         encoder = copy.deepcopy(encoder).to(self.place.device, self.place.dtype).eval()
-        rows = self.samples.embed(encoder, self.encoding, self.width, self.place)
+        with without_autocast(self.place.device):
+            rows = self.samples.embed(encoder, self.encoding, self.width, self.place)
         if not np.isfinite([rows.min(), rows.max()]).all():
             raise DivergenceError(
                 "The embedding overflowed to infinity or NaN. Bring the features and edge weights "
@@ -144,15 +146,36 @@ class CommunityBlock(Block):
     """None if the encoding holds them."""
 
     def fit(self, source: Source) -> Self:
-        if source.encoding.communities is None:
-            self.communities = Communities.learn(source.encoding.weighted(source.samples.graph))
+        graph = source.encoding.weighted(source.samples.graph)
+        if source.encoding.relations is not None and len(graph.node_types) > 1:
+            self.communities = Communities.learn(graph).widened(graph)
+        elif source.encoding.communities is None:
+            self.communities = Communities.learn(graph)
         return self
 
     def rows(self, source: Source) -> np.ndarray:
         communities = self.communities or source.encoding.communities
         encoding = GraphEncoding(None, None, None, source.encoding.weights, communities)
+        encoding.relations = source.encoding.relations
         places = Propagation(0, None, source.encoder.readout.reduce)
         return source._replace(encoding=encoding).run(smoothed(places, self.n_hops))
+
+
+class ProfileBlock(Block):
+    """What each node's own edges and events add up to."""
+
+    def rows(self, source: Source) -> np.ndarray:
+        learnt = source.encoding
+        encoding = GraphEncoding(
+            None, None, None, relations=learnt.relations, profiles=learnt.profiles
+        )
+        return source._replace(encoding=encoding).run(
+            Propagation(0, None, source.encoder.readout.reduce)
+        )
+
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        # How far a node stands out is what its length says.
+        return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
 
 
 def _narrowing(source: Source, width: int) -> torch.Tensor | None:

@@ -1,7 +1,7 @@
 """All that a fit learns, in one object that an estimator takes whole or not at all."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from skgcl._embedding._blocks import Block, Source
 from skgcl._embedding._format_1 import current_fields
 from skgcl._embedding._rank import describe_collapse
 from skgcl._encoding import GraphEncoding
+from skgcl._graphs import warn_if_read_otherwise
 from skgcl._messages import warn
 from skgcl._samples import Place, Samples
 from skgcl.data import Graph
@@ -37,6 +38,8 @@ class Fitted:
     """The kind of sample that the blocks were fitted on."""
     collapse: str | None = None
     """How the training samples' embedding has collapsed, if it has."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """The options that the training graph was read with."""
 
     def source(self, samples: Samples, place: Place) -> Source:
         """Return what the blocks compute these samples' rows from."""
@@ -44,6 +47,7 @@ class Fitted:
 
     def check(self, graph: Graph, user: str) -> None:
         """Require the columns that were learnt from, and warn if the communities do not apply."""
+        warn_if_read_otherwise(graph, self.reading, user)
         self.encoding.check(graph, user)
         places = (getattr(each, "communities", None) for each in (self.encoding, *self.blocks))
         if any(each and each.locate(self.encoding.weighted(graph)) is None for each in places):
@@ -96,7 +100,7 @@ class Fitted:
         return vars(self) | {"encoder": copy.deepcopy(self.encoder).cpu()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(current_fields(**state))
+        vars(self).update({"reading": {}} | current_fields(**state))
 
 
 def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:

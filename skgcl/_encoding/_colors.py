@@ -90,6 +90,10 @@ def colors(
     is_present = incoming.data > 0
     # Weights count by their nearest power of two.
     links = mix(np.log2(np.where(is_present, incoming.data, 1)).round().astype(np.int64))
+    if (gains := encoding.weighted(graph)._gains) is not None:
+        links += mix(
+            mix(_bits(gains[0])) @ np.arange(1, 2 * gains[0].shape[1], 2, dtype=np.uint64)
+        )[gains[1]]
     if of_edges is not None and edges is not None:
         links += of_edges.whole(edges)
     chains = [(np.zeros(graph.n_nodes, np.uint64), depth)]
@@ -106,7 +110,11 @@ def colors(
 
 
 def _matrices(encoding: GraphEncoding, graph: Graph) -> tuple[Matrix | None, Matrix | None]:
-    nodes = encoding.plain().node_columns(graph).matrix if encoding.has_features else None
+    nodes = (
+        encoding.plain().node_columns(graph).matrix
+        if encoding.has_features or encoding.profiles
+        else None
+    )
     edges = encoding.edge_columns(graph)
     return nodes, None if edges is None else edges.matrix
 

@@ -1,7 +1,7 @@
 """Where each node lies in the fitted graph, and in later states of it."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ from skgcl.data import Graph
 N_COORDINATES = 128
 # A new node that is further than this from every known one is placed nowhere.
 _MAX_HOPS = 10
+# The sparser the graph, the more hops it takes to mix, and the less each costs.
+_VISITS_PER_NODE = 300
 _BITS_PER_EDGE = 16
 # A smaller mean square is the rounding of float16, and must not be magnified.
 _LEAST_SPREAD = 1e-5
@@ -67,6 +69,27 @@ class Communities:
         sketch = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
         sketch[_edge_bits(links.nonzero(), len(sketch))] = True
         return cls(_hashed_ids(graph), *placed, np.sign(values), np.packbits(sketch), links.nnz)
+
+    def widened(self, graph: Graph) -> Self:
+        """Spread the coordinates over the fitted graph, until all nodes share half of their length.
+
+        Between types, most edges end in a leaf, and a few hops reach next to nothing.
+        """
+        key = ("wide communities", len(self.signs))
+        return graph._cache.get(key, lambda: self._widened(graph), lambda c: c.coordinates.nbytes)
+
+    def _widened(self, graph: Graph) -> Self:
+        links, units = _both_ways(graph), self.coordinates.astype(np.float32)
+        is_linked = np.diff(links.indptr) > 0
+        step = sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units)), dtype=np.float32)
+        mean = _weighted_mean(units, is_linked)
+        for _ in range(_VISITS_PER_NODE * int(is_linked.sum()) // max(links.nnz, 1)):
+            units = normalize(step @ units, copy=False)
+            if (mean := _weighted_mean(units, is_linked)) @ mean > 0.5:
+                break
+        scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
+        placed = {"coordinates": units.astype(np.float16), "mean": mean, "scale": scale}
+        return replace(self, **placed, signs=np.ones_like(self.signs))
 
     def locate(self, graph: Graph) -> np.ndarray | None:
         """Return each node's coordinates, or None if the graph is no state of the fitted one."""
@@ -121,8 +144,14 @@ def _both_ways(graph: Graph) -> sp.csr_array:
 
 def _hashed_ids(graph: Graph) -> np.ndarray:
     # As text, since one new id with a letter makes a file's ids all text.
-    texts = np.array([*map(category_name, graph._node_ids.tolist())], dtype=object)
-    return pd.util.hash_array(texts, categorize=False).view(np.int64)
+    def hashed(ids: pd.Index) -> np.ndarray:
+        texts = np.array([*map(category_name, ids.tolist())], dtype=object)
+        return pd.util.hash_array(texts, categorize=False)
+
+    if (ids := graph._node_ids).names != ["type", "id"]:
+        return hashed(ids).view(np.int64)
+    types, own = (hashed(level)[codes] for level, codes in zip(ids.levels, ids.codes, strict=True))
+    return (mix(types) + own).view(np.int64)
 
 
 def _edge_bits(ends: Any, n_bits: int) -> np.ndarray:

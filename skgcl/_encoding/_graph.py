@@ -6,13 +6,17 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from skgcl._arrays import Columns, Table, Values
+from skgcl._arrays import Columns, Spared, Table, unspared
+from skgcl._encoding._columns import TypedEncoding, column_source, learn_columns, typical_length
 from skgcl._encoding._communities import Communities
 from skgcl._encoding._matrix import MatrixEncoding, check_width
+from skgcl._encoding._profiles import Profiles
+from skgcl._encoding._relations import Relations, is_signed
 from skgcl._encoding._structure import Structure, measure
 from skgcl._encoding._table import TableEncoding, side_by_side
 from skgcl._encoding._weights import WeightScaling
 from skgcl._graphs import PackedGraphs
+from skgcl._messages import abridged, warn
 from skgcl._tensors import ColumnSource, HostGraph
 from skgcl.data import Graph, GraphBatch
 
@@ -21,7 +25,8 @@ STRUCTURES = ("communities", "roles", "both", "degree")
 _ALL = slice(None)
 # Beside communities, whose rows have length 1, the mean length of the features and of the roles.
 _SIDE_LENGTH = 0.5
-_ROWS_FOR_A_LENGTH = 2**13
+# Encodings from before this read a molecule's chirality as ogb codes it.
+_EDITION = 2
 
 
 @dataclass(eq=False)
@@ -30,13 +35,24 @@ class GraphEncoding:
 
     structure: Structure | None
     """Makes degree features, which then take the place of the node features."""
-    nodes: MatrixEncoding | TableEncoding | None
-    edges: MatrixEncoding | TableEncoding | None
+    nodes: MatrixEncoding | TableEncoding | TypedEncoding | None
+    edges: Any
     weights: WeightScaling | None = None
     communities: Communities | None = None
     roles: MatrixEncoding | None = None
     feature_scale: float = 1.0
     ignores_features: bool = False
+    relations: Relations | None = None
+    profiles: Profiles | None = None
+    edition: int = 1
+
+    @classmethod
+    def of_edges(cls, graph: Graph, edge_scaling: str | None, relations: bool) -> Self:
+        """Learn only how to weigh the edges."""
+        self = cls(None, None, None, edition=_EDITION)
+        self.relations = Relations.learn(graph) if relations else None
+        self.weights = WeightScaling.learn(self.weighted(graph)) if edge_scaling else None
+        return self
 
     @classmethod
     def learn(
@@ -46,32 +62,40 @@ class GraphEncoding:
         with_edge_attr: bool,
         structure: str = "degree",
         edge_scaling: str | None = None,
+        relations: bool = False,
+        text_encoder: Any = "tfidf",
     ) -> Self:
         """Learn from the training graph."""
-        self = cls(None, None, None, WeightScaling.learn(graph) if edge_scaling else None)
-        graph, features = self.weighted(graph), graph._node_values
+        self = cls.of_edges(graph, edge_scaling, relations)
+        weighted, features = self.weighted(graph), graph._node_values
+        if self.relations is not None:
+            self.profiles = Profiles.learn(graph, self.relations)
         if features is None and structure in ("degree", "roles"):
-            self.structure, structure = Structure.learn(measure(graph)), "degree"
-            features = self.structure.features(measure(graph))
+            self.structure, structure = Structure.learn(measure(weighted)), "degree"
+            features = self.structure.features(measure(weighted))
         if with_edge_attr and graph._edge_values is not None:
-            self.edges = _learn(graph._edge_values, "auto", graph.categorical_edge_attr)
+            attributes = unspared(self._edge_values(graph))[0]
+            self.edges = learn_columns(
+                attributes, "auto", graph.categorical_edge_attr, text_encoder, False
+            )
         if features is not None:
-            self.nodes = _learn(features, scaling, graph.categorical_features)
-        if self.nodes is not None and features is not None and structure != "degree":
-            some = features[:: graph.n_nodes // _ROWS_FOR_A_LENGTH + 1]
-            square = (self.nodes.transform(some).matrix ** 2).sum() / some.shape[0]
-            self.feature_scale = _SIDE_LENGTH / float(np.sqrt(square or 1))
+            self.nodes = learn_columns(features, scaling, graph.categorical_features, text_encoder)
+        if features is not None and (structure != "degree" or relations):
+            length = _SIDE_LENGTH if structure != "degree" else 1
+            self.feature_scale = length / typical_length(self.nodes, features)
         if structure in ("communities", "both"):
-            self.communities = Communities.learn(graph)
+            self.communities = Communities.learn(weighted)
         if structure in ("roles", "both"):
-            self.roles = MatrixEncoding.learn(measure(graph)[:, 1:], "standard")
+            self.roles = MatrixEncoding.learn(measure(weighted)[:, 1:], "standard")
         return self
 
     @property
     def width(self) -> int:
         """The number of columns that an encoder gets."""
         n_coordinates = 0 if self.communities is None else len(self.communities.signs)
-        return n_coordinates + sum(each.width for each in (self.nodes, self.roles) if each)
+        return n_coordinates + sum(
+            each.width for each in (self.nodes, self.roles, self.profiles) if each
+        )
 
     @property
     def has_features(self) -> bool:
@@ -81,25 +105,37 @@ class GraphEncoding:
     def plain(self) -> Self:
         """Return the encoding of the features alone, or failing those of the roles."""
         if self.nodes is not None:
-            return replace(self, communities=None, roles=None, feature_scale=1.0)
+            scale = self.feature_scale if self.profiles else 1.0
+            return replace(self, communities=None, roles=None, feature_scale=scale)
         return self if self.roles is None else replace(self, communities=None)
 
     def check(self, graph: Graph, user: str) -> None:
-        """Require a graph to have the columns that were learnt from."""
+        """Require a graph to have the types and columns that were learnt from."""
+        for part in (self.relations, self.profiles):
+            if part is not None:
+                part.check(graph, user)
+        if is_signed(graph) and not (self.relations and self.relations.signed):
+            warn(f"X has negative weights, which {user} was not fitted to tell from positive ones.")
         if self.nodes is not None and self.has_features:
-            self.nodes.check(graph._node_values, "features", user)
+            self.nodes.check(self._node_values(graph), "features", user)
+        elif graph.feature_names and not self.ignores_features:
+            warn(f"The features {abridged(graph.feature_names)} are not used, since fit saw none.")
         elif not self.ignores_features:
             check_width(graph._node_values, 0, "features", user)
         if self.edges is not None and graph.n_edges:
-            self.edges.check(graph._edge_values, "edge attributes", user)
+            self.edges.check(self._edge_values(graph), "edge attributes", user)
 
     def weighted(self, graph: Graph) -> Graph:
-        """Return the graph with its weights as an encoder gets them."""
+        """Return the graph with its edges and weights as an encoder gets them."""
+        if self.relations is not None:
+            graph = self.relations.transform(graph)
+        elif is_signed(graph):
+            graph = graph._reweighted(np.abs(graph.edge_weight), "sizes")
         return graph if self.weights is None else self.weights.transform(graph)
 
     def node_columns(self, graph: Graph) -> Columns:
         """Return the encoder's input for each node."""
-        return self._node_source(self.weighted(graph))(_ALL)
+        return self._node_source(graph)(_ALL)
 
     def edge_columns(self, graph: Graph) -> Columns | None:
         """Return the encoder's input for each edge, if it gets any."""
@@ -109,9 +145,14 @@ class GraphEncoding:
         self, graph: Graph, device: torch.device, dtype: torch.dtype = torch.float32
     ) -> HostGraph:
         """Prepare to encode one graph, and to copy it to a device, piece by piece."""
-        graph = self.weighted(graph)
-        nodes, edges = self._node_source(graph), self._edge_source(graph)
-        return HostGraph(graph._incoming, graph._cache, nodes, edges, device, dtype)
+        nodes, edges, linked = (
+            self._node_source(graph),
+            self._edge_source(graph),
+            self.weighted(graph),
+        )
+        return HostGraph(
+            linked._incoming, linked._cache, nodes, edges, device, dtype, linked._gains
+        )
 
     def to_device(
         self, packed: PackedGraphs, device: torch.device, dtype: torch.dtype = torch.float32
@@ -119,15 +160,33 @@ class GraphEncoding:
         """Encode graphs and copy them to a device."""
         return self.on_host(packed.graph, device, dtype).whole(packed.boundaries)
 
+    def _node_values(self, graph: Graph) -> Any:
+        if graph._by_type is not None:
+            return graph._by_type
+        shown, whole = graph._node_values, graph._spare[0]
+        if whole is not None and not isinstance(whole, Table):
+            return shown if self.edition >= _EDITION else whole
+        return _as_learnt(self.nodes, shown, whole)
+
+    def _edge_values(self, graph: Graph) -> Any:
+        if self.relations is None or self.profiles is None:
+            return _as_learnt(self.edges, graph._edge_values, graph._spare[1])
+        if isinstance(graph._edge_values, np.ndarray):
+            return graph._edge_values[self.relations.listed(graph)]
+        return self.profiles.of_pairs(graph, self.relations)
+
     def _node_source(self, graph: Graph) -> ColumnSource:
         sources: list[tuple[ColumnSource, float]] = []
+        weighted = self.weighted(graph)
         if self.nodes is not None:
-            sources.append((self._feature_source(self.nodes, graph), self.feature_scale))
+            sources.append((self._feature_source(graph, weighted), self.feature_scale))
         if self.communities is not None:
-            sources.append((self._community_source(self.communities, graph), 1))
+            sources.append((self._community_source(self.communities, weighted), 1))
         if self.roles is not None:
             scale = _SIDE_LENGTH / self.roles.width**0.5
-            sources.append((_source(self.roles, measure(graph)[:, 1:]), scale))
+            sources.append((column_source(self.roles, measure(weighted)[:, 1:]), scale))
+        if self.relations is not None and self.profiles is not None:
+            sources.append((self.profiles.source(graph, self.relations), _SIDE_LENGTH))
         if len(sources) == 1 and sources[0][1] == 1:
             return sources[0][0]
         return lambda rows: _joined([(source(rows), scale) for source, scale in sources])
@@ -141,33 +200,27 @@ class GraphEncoding:
         # Their mean is a role too: once propagated, it tells how central a node is.
         return lambda rows: Columns(located[rows].astype(np.float32))
 
-    def _feature_source(self, nodes: MatrixEncoding | TableEncoding, graph: Graph) -> ColumnSource:
+    def _feature_source(self, graph: Graph, weighted: Graph) -> ColumnSource:
+        nodes: Any = self.nodes
         if (structure := self.structure) is None:
-            return _source(nodes, graph._node_values)
-        statistics = measure(graph)
+            return column_source(nodes, self._node_values(graph))
+        statistics = measure(weighted)
         return lambda rows: nodes.transform(structure.features(statistics[rows]))
 
     def _edge_source(self, graph: Graph) -> ColumnSource:
         if self.edges is None or not graph.n_edges:
             return lambda rows: None
-        source = _source(self.edges, graph._edge_values)
+        source = column_source(self.edges, self._edge_values(graph))
         return lambda rows: source(rows) if isinstance(rows, slice) or len(rows) else None
 
 
-def _learn(
-    values: Values, scaling: str | None, categorical: bool
-) -> MatrixEncoding | TableEncoding:
-    if isinstance(values, Table):
-        return TableEncoding.learn(values, scaling)
-    return MatrixEncoding.learn(values, scaling, categorical)
-
-
-def _source(encoding: MatrixEncoding | TableEncoding, values: Any) -> ColumnSource:
-    """Encode a matrix, which may be mapped, as rows are asked for, and a table all at once."""
-    if isinstance(values, Table) or isinstance(encoding, TableEncoding):
-        matrix, groups = encoding.transform(values)
-        return lambda rows: Columns(matrix if isinstance(rows, slice) else matrix[rows], groups)
-    return lambda rows: encoding.transform(values if isinstance(rows, slice) else values[rows])
+def _as_learnt(encoding: Any, shown: Any, whole: Table | None) -> Any:
+    """Offer an encoding the columns that say nothing today, if it may have a use for them."""
+    if whole is None:
+        return shown
+    if isinstance(encoding, MatrixEncoding):
+        return whole if whole.shape[1] == encoding.n_columns else shown
+    return Spared(shown, whole)
 
 
 def _joined(scaled: list[tuple[Columns, float]]) -> Columns:

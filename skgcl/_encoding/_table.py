@@ -9,18 +9,29 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.preprocessing import OneHotEncoder
 
-from skgcl._arrays import MAX_PER_COLUMN, Columns, Matrix, Table, Values, to_dense
+from skgcl._arrays import (
+    MAX_PER_COLUMN,
+    Columns,
+    Matrix,
+    Table,
+    as_dates,
+    category_name,
+    to_dense,
+    unspared,
+)
 from skgcl._encoding._matrix import MatrixEncoding, check_width
 from skgcl._encoding._numbers import NumberEncoding, group_by_scaling
+from skgcl._encoding._text import OwnTextEncoding, WordEncoding
 from skgcl._messages import abridged, warn
 
-_MAX_ONE_HOT_WIDTH = 8192
+# The most one-hot columns in all, those of one column, and its words. An edge's row is dense.
+_NARROW, _WIDE = (8192, MAX_PER_COLUMN, 64), (2**15, 2**14, 2**14)
 _TRUTH_VALUES = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 
 
 @dataclass(eq=False)
 class TableEncoding:
-    """Numbers, then a flag for missing cells, one-hot categories and sparse columns."""
+    """Numbers, then a flag for missing cells, one-hot categories, sparse columns and text."""
 
     names: tuple[str, ...]
     numbers: list[NumberEncoding]
@@ -29,10 +40,19 @@ class TableEncoding:
     categories: dict[str, tuple[str, ...]]
     sparse_names: tuple[str, ...]
     sparse: MatrixEncoding | None
+    texts: tuple[tuple[str, WordEncoding | OwnTextEncoding], ...] = ()
 
     @classmethod
-    def learn(cls, table: Table, scaling: str | None) -> Self:
-        """Learn from the training rows."""
+    def learn(
+        cls, table: Table, scaling: str | None, text_encoder: Any = None, may_be_wide: bool = False
+    ) -> Self:
+        """Learn from the training rows. Without a `text_encoder`, text is a few categories."""
+        n_shared, n_each, n_words = _WIDE if may_be_wide and text_encoder is not None else _NARROW
+        texts = tuple(
+            (name, _learn_text(_texts(table, name), text_encoder, n_words))
+            for name in (() if text_encoder is None else table.texts)
+        )
+        names, table = table.names, table.without(dict(texts)) if texts else table
         columns = dict(zip(table.names, table.cells.T, strict=True))
         numeric = [name for name in table.names if name not in table.categories]
         cells = _cells(table, numeric)
@@ -41,14 +61,14 @@ class TableEncoding:
             for kind, places in group_by_scaling(cells, scaling).items()
             if len(places)
         ]
-        limit = np.clip(_MAX_ONE_HOT_WIDTH // max(len(table.categories), 1), 2, MAX_PER_COLUMN)
+        limit = np.clip(n_shared // max(len(table.categories), 1), 2, n_each)
         categories = {
             name: _frequent(name, columns[name], spellings, limit)
             for name, spellings in table.categories.items()
         }
         flagged = tuple(name for name, column in columns.items() if np.isnan(column).any())
         sparse = MatrixEncoding.learn(table.sparse, scaling) if table.sparse_names else None
-        return cls(table.names, numbers, flagged, categories, table.sparse_names, sparse)
+        return cls(names, numbers, flagged, categories, table.sparse_names, sparse, texts)
 
     @property
     def scaling(self) -> str | None:
@@ -61,10 +81,11 @@ class TableEncoding:
         """The number of columns after encoding."""
         return len(self._groups())
 
-    def check(self, values: Values | None, noun: str, user: str) -> None:
+    def check(self, values: Any, noun: str, user: str) -> None:
         """Require the columns that were learnt from, and warn of any others."""
+        shown, values = unspared(values)[0], _whole(values)
         if not isinstance(values, Table):
-            if self.categories:
+            if self.categories or self.texts:
                 raise ValueError(
                     f"X has no named {noun}, but {user} was fitted on {_listed(self.names)}. Give "
                     "it the same columns as in fit, as Graph.from_pandas does."
@@ -82,23 +103,24 @@ class TableEncoding:
                 f"X has no sparse {noun}, but {user} was fitted on {len(self.sparse_names)}. Pass "
                 "them as sparse_features."
             )
-        unused = sorted({*values.names}.difference(found))
+        unused = sorted({*getattr(shown, "names", ())}.difference(found))
         if {*self.sparse_names}.isdisjoint(values.sparse_names):
             unused += values.sparse_names
         if unused:
             warn(f"The {noun} {_listed(unused)} are not used, since fit did not see them.")
         table = self._by_name(values)
         for name, kept in self.categories.items():
-            if _places(table, name, kept).max() < 0 and not np.isnan(_cells(table, [name])).all():
+            if places_in(table, name, kept).max() < 0 and not np.isnan(_cells(table, [name])).all():
                 warn(
                     f"No cell of column {name!r} is a category that fit saw, such as "
                     f"{_listed(kept)}, so it has no effect. Spell and type it as in fit."
                 )
 
-    def transform(self, values: Values) -> Columns:
+    def transform(self, values: Any) -> Columns:
         """Repeat the encoding on any rows. An unseen category sets no column."""
+        values = _whole(values)
         table = self._by_name(values) if isinstance(values, Table) else self._by_position(values)
-        blocks = [block.transform(_numbers(table, block.names)) for block in self.numbers]
+        blocks = [block.transform(numbers_in(table, block.names)) for block in self.numbers]
         if self.flagged:
             blocks.append(np.isnan(_cells(table, self.flagged)))
         if known := {name: kept for name, kept in self.categories.items() if kept}:
@@ -106,10 +128,13 @@ class TableEncoding:
                 categories=[np.arange(len(kept)) for kept in known.values()],
                 handle_unknown="ignore",
             )
-            places = np.column_stack([_places(table, *each) for each in known.items()])
+            places = np.column_stack([places_in(table, *each) for each in known.items()])
             blocks.append(one_hot.set_output(transform="default").fit_transform(places))
         if self.sparse is not None:
             blocks.append(self.sparse.transform(table.sparse_columns(self.sparse_names)).matrix)
+        for name, encoding in self.texts:
+            rows, distinct = pd.factorize(_texts(table, name))
+            blocks.append(encoding.transform(distinct)[rows])
         groups = self._groups() if self.flagged or self.categories else None
         return Columns(side_by_side(blocks), groups)
 
@@ -118,7 +143,8 @@ class TableEncoding:
         sources = [name for block in self.numbers for name in block.names] + [*self.flagged]
         sources += [name for name, kept in self.categories.items() for _ in kept]
         named = pd.factorize(pd.Index(sources, dtype=object))[0]
-        return np.concatenate([named, len(named) + np.arange(len(self.sparse_names))])
+        n_others = len(self.sparse_names) + sum(encoding.width for _, encoding in self.texts)
+        return np.concatenate([named, len(named) + np.arange(n_others)])
 
     def _by_name(self, table: Table) -> Table:
         learnt = dict(zip(_find(self.names, table), self.names, strict=True))
@@ -131,6 +157,25 @@ class TableEncoding:
         return Table.from_frame(frame, matrix[:, len(self.names) :], self.sparse_names)
 
 
+def _whole(values: Any) -> Any:
+    shown, whole = unspared(values)
+    return whole if isinstance(whole, Table) else shown
+
+
+def _learn_text(texts: np.ndarray, encoder: Any, n_words: int) -> WordEncoding | OwnTextEncoding:
+    if isinstance(encoder, str):
+        return WordEncoding.learn(texts, n_words)
+    return OwnTextEncoding.learn(texts, encoder)
+
+
+def _texts(table: Table, name: str) -> np.ndarray:
+    """Return a column's cells as text, which on some day may all have looked like numbers."""
+    column = _cells(table, [name])[:, 0]
+    if (spellings := table.categories.get(name)) is None:
+        return np.array(["" if np.isnan(cell) else category_name(cell) for cell in column], object)
+    return np.array([*spellings, ""], object)[_as_codes(column)]
+
+
 def _frequent(
     name: str, codes: np.ndarray, spellings: tuple[str, ...], limit: int
 ) -> tuple[str, ...]:
@@ -140,7 +185,7 @@ def _frequent(
     if len(counts) > limit:
         warn(
             f"Column {name!r} has {len(counts)} categories, and only the {limit} most frequent "
-            "are told apart. If it holds ids or free text, leave it out of the features."
+            "are told apart. If it holds ids or free text, leave it out or name it as text=."
         )
         counts = counts.sort_values(ascending=False, kind="stable").iloc[:limit].sort_index()
     return tuple(counts.index)
@@ -157,7 +202,8 @@ def _cells(table: Table, names: Sequence[str]) -> np.ndarray:
     return table.cells[:, pd.Index(table.names, dtype=object).get_indexer(names)]
 
 
-def _numbers(table: Table, names: tuple[str, ...]) -> np.ndarray:
+def numbers_in(table: Table, names: tuple[str, ...]) -> np.ndarray:
+    """Return columns that held numbers in fit."""
     cells = _cells(table, names)
     for column, name in zip(cells.T, names, strict=True):
         if (spellings := table.categories.get(name)) is not None:
@@ -171,7 +217,7 @@ def _numbers(table: Table, names: tuple[str, ...]) -> np.ndarray:
     return cells
 
 
-def _places(table: Table, name: str, kept: tuple[str, ...]) -> np.ndarray:
+def places_in(table: Table, name: str, kept: tuple[str, ...]) -> np.ndarray:
     """Return each cell's place among the learnt categories, or -1."""
     column = _cells(table, [name])[:, 0]
     if (spellings := table.categories.get(name)) is not None:
@@ -188,6 +234,8 @@ def _as_codes(column: np.ndarray) -> np.ndarray:
 
 def _as_numbers(spellings: tuple[str, ...]) -> np.ndarray:
     texts = np.array([_TRUTH_VALUES.get(text.lower(), text) for text in spellings], dtype=object)
+    if len(texts) and (dates := as_dates(pd.Series(texts))) is not None:
+        return (dates - pd.Timestamp(0)).dt.total_seconds().to_numpy()  # Once they were categories.
     return pd.to_numeric(texts, errors="coerce").astype(np.float64)
 
 

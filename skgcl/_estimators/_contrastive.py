@@ -33,6 +33,7 @@ from skgcl.augment import (
     _split_views,
     _walk,
 )
+from skgcl.data import Graph
 from skgcl.exceptions import CollapseWarning, PairingError
 from skgcl.nn import _ACTIVATIONS, _ENCODERS, Encoder, _reads_edge_attr
 
@@ -75,6 +76,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
     feature_weight: float | Auto = parameter("auto", "non-negative")
     hop_weight: float | Auto = parameter("auto", "non-negative")
     structure_weight: float | Auto = parameter("auto", "non-negative")
+    profile_weight: float | Auto = parameter("auto", "non-negative")
     learning_rate: float | Auto = parameter("auto", "positive")
     weight_decay: float = parameter(1e-5, "non-negative")
     patience: int | None = parameter(None, "count", None)
@@ -125,19 +127,25 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
 
     def _settle(self, samples: Samples, place: Place) -> Settings:
         settings = super()._settle(samples, place)
-        if isinstance(self.encoder, nn.Module) and self.structure == "auto":
-            # A module is built for the features alone, unless its width says otherwise.
-            plain = replace(settings, structure="degree")
-            with unheard():
-                width = plain.learn_encoding(samples.graph, with_edge_attr=False).width
-            return plain if getattr(self.encoder, "in_dim", width) == width else settings
-        return settings
+        if not isinstance(self.encoder, nn.Module):
+            return settings
+        # A module is built for the features alone, unless its width says otherwise.
+        structure = "degree" if self.structure == "auto" else settings.structure
+        plain = replace(settings, structure=structure, relations=self.relations is True)
+        with unheard():
+            width = plain.learn_encoding(samples.graph, with_edge_attr=False).width
+        return plain if getattr(self.encoder, "in_dim", width) == width else settings
+
+    def _may_drop(self, graph: Graph) -> bool:
+        return isinstance(self.encoder, str) and super()._may_drop(graph)
 
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
         """Return each view's augmentor, with whatever the method adds to it."""
         return _split_views(augmentation)[: self.n_views]
 
-    def _memory_advice(self, settings: Settings) -> str:
+    def _memory_advice(self, samples: Samples, settings: Settings) -> str:
+        if burden := samples.burden(settings.hidden_dim or settings.n_components):
+            return burden
         if settings.batch_size is None:
             return "Set batch_size, to 1024 for instance, to train in mini-batches."
         others = f"fanout (now {settings.fanout})" if settings.fanout else "n_components"
@@ -147,6 +155,8 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         idle = {}
         if settings.n_layers == 1 and not settings.concatenate:
             idle["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
+        if not settings.relations:
+            idle["profile_weight"] = "no types, directions, signs or events are kept apart"
         if not settings.fanout:
             idle["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
         if not is_available(self.precision, resolve_device(self.device)):
@@ -171,7 +181,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
 
         run = Run(self, samples, settings, place, task)
         fitted = reuse(run.key, run.train, run.finish)
-        if samples.has_edge_attr and fitted.encoding.edges is None:
+        if samples.has_edge_attr and fitted.encoding.edges is None and not fitted.encoding.profiles:
             warn(
                 "The edge attributes are not used, since this encoder reads only edge weights. "
                 "Train with encoder='gine', pass weights as edge_weight, or remove edge_attr."

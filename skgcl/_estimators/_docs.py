@@ -42,6 +42,12 @@ structure : {"communities", "roles", "both", "degree", "auto"}
 edge_scaling : {"log", None, "auto"}
     "log", which ``"auto"`` stands for, divides the edge weights by their median in :meth:`fit`, and
     compresses them by a logarithm on either side. None takes them as they are.
+relations : bool or "auto"
+    Whether types, directions and signs are kept apart, and each node's events are summarised.
+    ``"auto"`` does so if the graph has any. With False, a target only hears from its source.
+text_encoder : transformer, "tfidf", None or "auto"
+    Turns a column of text into numbers, and is cloned and fitted for each. ``"auto"`` is TF-IDF of
+    words. None takes text for categories, and tells 256 of a column's apart.
 transductive : bool
     Given some nodes of a graph, whether to train on all of it or only on their subgraph. Labels
     are never used.""",
@@ -59,6 +65,9 @@ hop_weight : float or "auto"
 structure_weight : float or "auto"
     Adds a block: on one graph the nodes' communities, and on a collection the graphs' counts of
     Weisfeiler-Lehman subtrees.
+profile_weight : float or "auto"
+    Adds a block, with `relations`: each node's counts of each kind of edge, and the summaries of
+    their weights, times and attributes.
 scale_output : bool
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output, with no further blocks.""",

@@ -1,5 +1,6 @@
 """Train once: a fit is stored under a key of all that determines it."""
 
+import hashlib
 import inspect
 import os
 import pickle
@@ -20,10 +21,13 @@ from filelock import FileLock
 from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
+from skgcl._graphs import has_text
+from skgcl._messages import warn
 from skgcl._part import Part, is_built_in
 from skgcl._samples import NodeSamples, Place, Samples
 from skgcl._sklearn_compat import has_active_callbacks
 from skgcl._version import __version__
+from skgcl.exceptions import StorageWarning
 
 T = TypeVar("T")
 
@@ -47,10 +51,19 @@ def obstacle_to_reuse(estimator: Any, memory: Any) -> str | None:
     # Within a process, changed code is another object. On disk, nothing tells it from the old.
     code = _own_code(estimator)
     is_known = not code or (memory is None and all(map(inspect.isfunction, code)))
-    defaults = [*vars(estimator.for_nodes).values(), *vars(estimator.for_graphs).values()]
-    if not is_known or not _is_plain([*_parameters(estimator).values(), *defaults]):
+    if not is_known or not _has_plain_parts(estimator):
         return "it would not notice a change to your own classes"
     return None
+
+
+def runs_own_code(estimator: Any) -> bool:
+    """Tell whether a user's methods, parts or modules take part in a fit."""
+    return bool(_own_code(estimator)) or not _has_plain_parts(estimator)
+
+
+def _has_plain_parts(estimator: Any) -> bool:
+    defaults = [*vars(estimator.for_nodes).values(), *vars(estimator.for_graphs).values()]
+    return _is_plain([*_parameters(estimator).values(), *defaults])
 
 
 class FitKey:
@@ -79,6 +92,9 @@ class FitKey:
             "structure": structure == "degree" or (structure == "roles" and not graph.n_features),
             "edge_scaling": not self.settings.edge_scaling or (graph.edge_weight == 1).all(),
             "distance_weight": not self.settings.distance_weight,
+            "relations": not self.settings.relations,
+            "text_encoder": self.settings.text_encoder is None or not has_text(graph),
+            "profile_weight": True,
             "hop_weight": True,
             "structure_weight": True,
         }
@@ -87,7 +103,9 @@ class FitKey:
     @cached_property
     def data(self) -> tuple[str, bytes]:
         """All that training can see of the samples."""
-        return self.samples.graph._fingerprint(), self.samples.packed.boundaries.tobytes()
+        return self.samples.graph._fingerprint(
+            self.settings.relations
+        ), self.samples.packed.boundaries.tobytes()
 
     def of_stage(self, leaving_out: Sequence[str]) -> str:
         """Hash all but the data and these settings, with skgcl's own code."""
@@ -136,18 +154,28 @@ def _once(memory: Any, key: str, compute: Callable[[], bytes]) -> bytes:
     """Compute an entry, or wait for the process that does. A lock dies with its holder."""
     memory = check_memory(os.fspath(memory) if isinstance(memory, os.PathLike) else memory)
     if getattr(memory, "location", None) is None:
-        return memory.cache(_stored_fit, ignore=["compute"])(key, compute)
+        return memory.cache(_stored_fit, ignore=["compute"])(key, compute)[1]
     (locks := Path(memory.location, "skgcl-locks")).mkdir(parents=True, exist_ok=True)
     # joblib notes the function's code at first use, and clears all entries if it reads half a note.
     with FileLock(locks / "start.lock"):
         stored_fit = memory.cache(_stored_fit, ignore=["compute"])
         is_stored = stored_fit.check_call_in_cache(key, compute)
     with nullcontext() if is_stored else FileLock(locks / f"{key}.lock"):
-        return stored_fit(key, compute)
+        match stored_fit(key, compute):
+            case (digest, bytes(content)) if digest == _digest(key, content):
+                return content
+        warn(f"A stored fit in {memory.location} is damaged, and is made anew.", StorageWarning)
+        stored_fit.call_and_shelve(key, compute).clear()
+        return stored_fit(key, compute)[1]
 
 
-def _stored_fit(key: str, compute: Callable[[], bytes]) -> bytes:
-    return compute()
+def _stored_fit(key: str, compute: Callable[[], bytes]) -> tuple[str, bytes]:
+    content = compute()
+    return _digest(key, content), content
+
+
+def _digest(key: str, content: bytes) -> str:
+    return key + hashlib.blake2b(content).hexdigest()
 
 
 def _holds_ids(settings: Settings, samples: Samples) -> bool:
@@ -181,6 +209,10 @@ def _own_code(estimator: Any) -> list[Any]:
 def _is_plain(value: Any) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
+    if type(value).__module__.startswith("sklearn.") and hasattr(value, "get_params"):
+        return _is_plain([*value.get_params(deep=False).values()])
+    if isinstance(value, type):  # Such as a vectoriser's dtype.
+        return value.__module__ == "numpy"
     if isinstance(value, Part):
         return is_built_in(value) and _is_plain(list(value.get_params(deep=False).values()))
     return value is None or isinstance(value, str | int | float | np.generic)

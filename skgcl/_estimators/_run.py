@@ -18,12 +18,14 @@ from skgcl._embedding import (
     Fitted,
     HopBlock,
     OwnBlock,
+    ProfileBlock,
     SubstructureBlock,
 )
 from skgcl._estimators._recipe import Recipe
-from skgcl._estimators._reuse import FitKey, checkpoint_path
+from skgcl._estimators._reuse import FitKey, checkpoint_path, runs_own_code
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task
+from skgcl._random import Redirected
 from skgcl._runtime import is_available, keeping_freed_memory, seeded
 from skgcl._samples import GraphSamples, Place, Samples, explaining_memory
 from skgcl._tensors import ALONE
@@ -67,9 +69,9 @@ class Run:
         with_edge_attr = samples.has_edge_attr and _reads_edge_attr(settings.encoder)
         encoding = settings.learn_encoding(samples.graph, with_edge_attr)
         recipe = Recipe(**vars(settings), samples=samples, encoding=encoding)
-        with seeded(self.estimator._draw_seed(), device), self._allocation():
+        with seeded(self.estimator._draw_seed(), device), self._allocation(), self._draws():
             # Built on the CPU, so that a seed gives the same initial weights on every device.
-            with torch.device("cpu"):
+            with torch.device("cpu"), Redirected():
                 method = self.estimator.build(recipe)
             encoder, width = method.embedder or method.model.encoder, settings.n_components
 
@@ -118,6 +120,11 @@ class Run:
             raise diverged(symptom, settings.learning_rate) from None
         return fitted
 
+    def _draws(self) -> Any:
+        """Reach the code that draws from torch's generators. skgcl's own asks for the fit's."""
+        is_ours = not self.callbacks and not runs_own_code(self.estimator)
+        return nullcontext() if is_ours and self.settings.activation != "rrelu" else Redirected()
+
     def _allocation(self) -> Any:
         """Trade memory for speed on the CPU, if the budget has room to spare."""
         needs = self.settings.bytes_to_train_whole(self.samples.graph)
@@ -140,6 +147,7 @@ def _blocks(settings: Settings, samples: Samples) -> list[Block]:
         FeatureBlock(weight=float(settings.feature_weight), n_hops=n_hops, max_length=limit),
         HopBlock(weight=float(settings.hop_weight), n_hops=_SEPARATE_HOPS, max_length=limit),
         structure,
+        ProfileBlock(weight=float(settings.profile_weight) * settings.relations),
     ]
     return [block for block in blocks if block.weight]
 

@@ -22,10 +22,11 @@ from skgcl._imports import is_a
 from skgcl._messages import warn
 from skgcl._part import Part, is_built_in
 from skgcl._sklearn_compat import fitted_rows, output_choice
+from skgcl._skops import OwnCode, to_skops
 from skgcl.exceptions import StorageWarning
 from skgcl.preprocessing import KNNGraph
 
-MODEL_FILE = Archive("model", format=2)
+MODEL_FILE = Archive("model", format=3)
 
 # These say how one run was watched or cached, and are no part of the model.
 _NOT_STORED = ("callbacks", "checkpoint", "memory")
@@ -34,19 +35,15 @@ _FITTED_STATE = ["_fitted", "_table", "_n_features_out", "_parent_callback_ctx",
 _FITTED_STATE += ["device_", "n_features_in_", "feature_names_in_"]
 
 
-class _OwnCode(ValueError):
-    """Something that only a user's own code can rebuild."""
-
-
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write a model file."""
     cls, own_state = type(estimator), () if is_built_in(estimator) else vars(estimator)
     try:
         known = {*_FITTED_STATE, *estimator.__dataclass_fields__, *estimator.get_params()}
         if any(name not in known and not name.startswith("_sk") for name in own_state):
-            raise _OwnCode(type(estimator).__name__)
+            raise OwnCode(type(estimator).__name__)
         fitted = _describe(estimator._fitted)
-    except _OwnCode as error:
+    except OwnCode as error:
         raise ValueError(
             f"A model file holds no code, so it cannot rebuild your own class {error}. Store this "
             "estimator with joblib.dump."
@@ -73,7 +70,7 @@ def _describe_settings(settings: dict[str, Any], owner: BaseEstimator | None = N
         try:
             if name not in _NOT_STORED:
                 described[name] = _describe(value)
-        except _OwnCode as error:
+        except OwnCode as error:
             if owner is not None:
                 warn(
                     f"{name} holds your own class {error}, which a model file cannot rebuild. The "
@@ -95,6 +92,8 @@ def _describe(value: Any) -> Any:
             return (list if isinstance(value, list) else tuple)(map(_describe, value))
         case dict():
             return {key: _describe(item) for key, item in value.items()}
+        case BaseEstimator() if not isinstance(value, StandardScaler | SimpleImputer | KNNGraph):
+            return Call("Skops", {"content": to_skops(value)})
         case nn.Module() if not isinstance(value, Part):
             return Call("Weights", {"module": _architecture(value), "state": value.state_dict()})
     return Call(type(value).__name__, _describe(_arguments(value)))
@@ -116,7 +115,7 @@ def _arguments(value: Any) -> dict[str, Any]:
         case Part() if is_built_in(value):
             return value.get_params(deep=False)
     if not is_built_in(value) or not dataclasses.is_dataclass(value):
-        raise _OwnCode(type(value).__name__)
+        raise OwnCode(type(value).__name__)
     return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
 
 
@@ -124,7 +123,7 @@ def _architecture(module: nn.Module) -> Call:
     if type(module) is nn.Identity:
         return Call("NoLayer", {})
     if not is_built_in(module) or (arguments := getattr(module, "_arguments", None)) is None:
-        raise _OwnCode(type(getattr(module, "module", module)).__name__)
+        raise OwnCode(type(getattr(module, "module", module)).__name__)
     described = {
         name: _architecture(value) if isinstance(value, nn.Module) else _describe(value)
         for name, value in arguments.items()

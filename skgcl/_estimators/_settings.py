@@ -11,7 +11,7 @@ from skgcl._samples import bytes_to_train_whole
 from skgcl.augment import Augmentor, Views
 from skgcl.data import Graph
 
-BLOCK_WEIGHTS = ("own_weight", "feature_weight", "hop_weight", "structure_weight")
+BLOCK_WEIGHTS = ("own_weight", "feature_weight", "hop_weight", "structure_weight", "profile_weight")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +28,7 @@ class Defaults:
         Whether every layer adds to the embedding, and not just the last.
     structure : str or None
         None is "both" for a graph without features, and else "degree", which adds nothing.
-    n_hops, own_weight, feature_weight, hop_weight, structure_weight
+    n_hops, own_weight, feature_weight, hop_weight, structure_weight, profile_weight
         The output's blocks.
     max_epochs, max_steps, learning_rate, batch_size
         Training. On one graph, a `batch_size` is taken only where that is faster.
@@ -52,6 +52,7 @@ class Defaults:
     feature_weight: float = 0.0
     hop_weight: float = 0.0
     structure_weight: float = 0.0
+    profile_weight: float = 0.0
     max_epochs: int = 200
     max_steps: int | None = None
     learning_rate: float = 1e-3
@@ -74,6 +75,8 @@ class Settings(Defaults):
     feature_scaling: str | None = "auto"
     """The encoding chooses, for each kind of column."""
     edge_scaling: str | None = "log"
+    relations: bool = False
+    text_encoder: Any = "tfidf"
     scale_output: bool = True
     weight_decay: float = 0.0
     patience: int | None = None
@@ -90,4 +93,5 @@ class Settings(Defaults):
     def learn_encoding(self, graph: Graph, with_edge_attr: bool) -> GraphEncoding:
         """Learn what an encoder sees of a graph."""
         structure, scaling = self.structure or "degree", self.feature_scaling
-        return GraphEncoding.learn(graph, scaling, with_edge_attr, structure, self.edge_scaling)
+        others = self.edge_scaling, self.relations, self.text_encoder
+        return GraphEncoding.learn(graph, scaling, with_edge_attr, structure, *others)

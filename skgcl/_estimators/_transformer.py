@@ -19,21 +19,23 @@ from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
 from skgcl._embedding import Fitted, effective_rank
-from skgcl._encoding import STRUCTURES
+from skgcl._encoding import STRUCTURES, has_relations
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
 from skgcl._estimators._saving import save
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task, fit_task
-from skgcl._messages import warn
-from skgcl._runtime import resolve_device
+from skgcl._graphs import has_constant_features, has_text, how_read
+from skgcl._messages import each_once, warn
+from skgcl._runtime import resolve_device, without_autocast
 from skgcl._samples import NodeSamples, Place, Samples, as_samples, explaining_memory
-from skgcl._sklearn_compat import CallbackSupportMixin, validate_params, wants_pandas
+from skgcl._sklearn_compat import CallbackSupportMixin, HasMethods, validate_params, wants_pandas
 from skgcl._version import __version__
-from skgcl.data import Nodes
+from skgcl.data import Graph, Nodes
 from skgcl.exceptions import PairingError, ParameterWarning, StorageWarning
 from skgcl.nn import _READOUTS, Encoder
 from skgcl.preprocessing import KNNGraph
 
+_USUAL_WIDTH = 512
 _TRANSFORM_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
 
 
@@ -51,6 +53,8 @@ class GraphTransformer(
     feature_scaling: str | None = parameter("auto", {"row", "standard"}, None)
     structure: str = parameter("auto", {*STRUCTURES})
     edge_scaling: str | None = parameter("auto", {"log"}, None)
+    relations: bool | Auto = parameter("auto", "boolean")
+    text_encoder: Any = parameter("auto", {"tfidf"}, HasMethods(["fit", "transform"]), None)
     scale_output: bool = parameter(True, "boolean")
     transductive: bool = parameter(True, "boolean")
     device: str | torch.device = parameter("auto", str, torch.device)
@@ -72,7 +76,18 @@ class GraphTransformer(
                     "but X is a collection or transductive is False. Use structure='roles'."
                 )
             structure = "roles"
-        return self._plan(samples, replace(settings, structure=structure), place.budget)
+        settings = replace(
+            settings, structure=structure, relations=self._keeps_apart(samples.graph)
+        )
+        return self._plan(samples, settings, place.budget)
+
+    def _keeps_apart(self, graph: Graph) -> bool:
+        """Resolve `relations`."""
+        return has_relations(graph) if self.relations == "auto" else bool(self.relations)
+
+    def _may_drop(self, graph: Graph) -> bool:
+        """Tell whether the features say nothing, so that the structure is to stand in."""
+        return has_constant_features(graph)
 
     def _has_communities(self, samples: Samples) -> bool:
         """Tell whether the model may be tied to the graph that it is fitted on."""
@@ -82,9 +97,9 @@ class GraphTransformer(
         """Fill in the settings that depend on the size of the input."""
         return settings
 
-    def _memory_advice(self, settings: Settings) -> str:
+    def _memory_advice(self, samples: Samples, settings: Settings) -> str:
         """Say what to change if a fit runs out of memory."""
-        return "Lower memory_budget, or set n_components."
+        return samples.burden(settings.n_components) or "Lower memory_budget, or set n_components."
 
     def _idle_parameters(self, settings: Settings) -> dict[str, str]:
         """Return the parameters that can have no effect on this fit, each with the reason."""
@@ -191,30 +206,44 @@ class GraphTransformer(
         check_is_fitted(self)
         return self._fitted.encoder
 
+    @each_once()
     def _fit(self, X: Any, y: Any) -> Samples:
         validate_params(self)
         place, table = self._place(self.device), KNNGraph()
         samples = as_samples(X, partial(self._link_rows, table))
         training = samples.for_training(self.transductive)
-        settings = self._settle(training, place)
+        n_features, names = training.graph.n_features, training.graph.feature_names
+        reading = how_read(training.graph)
+        if is_constant := self.structure == "auto" and self._may_drop(training.graph):
+            training = training.without_features()
+        with explaining_memory(lambda: training.burden(_USUAL_WIDTH) or "Use a smaller graph."):
+            settings = self._settle(training, place)
         idle = self._idle_parameters(settings)
+        if self.text_encoder is not None and not has_text(training.graph):
+            idle.setdefault("text_encoder", "X has no column of text")
         if not training.graph.n_features and settings.structure in ("communities", "both"):
             idle["feature_scaling"] = "X has no features"
         for name, reason in idle.items():
             if not self._is_default(name):
                 warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.", ParameterWarning)
-        linker, graph = table if hasattr(table, "n_features_in_") else None, training.graph
-        names = getattr(table, "feature_names_in_", graph.feature_names)
+        linker = table if hasattr(table, "n_features_in_") else None
+        names = getattr(table, "feature_names_in_", names)
 
         def adopt(estimator: GraphTransformer, fitted: Fitted) -> None:
             chosen = copy.deepcopy(self._choices(settings))
             scaling = getattr(fitted.encoding.nodes, "scaling", None)
             chosen.update(feature_scaling=scaling, memory_budget=place.budget / 1e9)
-            estimator._take(fitted, linker, chosen, graph.n_features, names, str(place.device))
+            fitted.reading = reading
+            fitted.encoding.ignores_features |= is_constant
+            estimator._take(fitted, linker, chosen, n_features, names, str(place.device))
 
         with fit_task(self, X, y, settings.max_epochs, adopt) as task:
             # The caller may have turned gradients off; leaving inference mode turns them on.
-            with torch.inference_mode(False), explaining_memory(self._memory_advice(settings)):
+            with (
+                torch.inference_mode(False),
+                without_autocast(place.device),
+                explaining_memory(partial(self._memory_advice, training, settings)),
+            ):
                 fitted = self._learn(training, settings, place, task)
                 fitted.encoder.to(place.device)
             adopt(self, fitted)
@@ -251,7 +280,8 @@ class GraphTransformer(
         warn(
             f"X is a table, so {type(self).__name__} links each row to its {linker.n_neighbors} "
             "nearest neighbours. Put skgcl.preprocessing.KNNGraph before it to choose the graph "
-            "and silence this warning. For an adjacency matrix, use Graph.from_scipy."
+            "and silence this warning. For an adjacency matrix, use Graph.from_scipy, and for "
+            "rows of edges Graph.from_pandas."
         )
         return nodes
 

@@ -5,7 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._arrays import Table, Values, as_finite_matrix, as_index, as_table, from_tensor, to_dense
+from skgcl._arrays import (
+    Spared,
+    Values,
+    as_finite_matrix,
+    as_index,
+    as_table,
+    from_tensor,
+    to_dense,
+)
 from skgcl._part import check_count
 
 
@@ -53,7 +61,7 @@ def check_edge_count(n_rows: int, name: str, n_edges: int) -> None:
 
 
 def check_edge_weight(edge_weight: Any, n_edges: int) -> np.ndarray:
-    """Return one non-negative weight per edge."""
+    """Return one weight per edge."""
     if edge_weight is None:
         return np.ones(n_edges, dtype=np.float32)
     weights = check_edge_values(edge_weight, "edge_weight", n_edges)
@@ -61,12 +69,6 @@ def check_edge_weight(edge_weight: Any, n_edges: int) -> np.ndarray:
         raise ValueError(
             f"edge_weight has {weights.shape[1]} columns, but an edge has one weight. Give "
             "several values per edge as edge_attr."
-        )
-    if (weights < 0).any():
-        edge = weights.argmin()
-        raise ValueError(
-            f"Edge {edge} has the negative weight {weights[edge, 0]:g}, and degree normalisation "
-            "needs weights of 0 or more. Shift the weights or take their absolute values."
         )
     return weights[:, 0]
 
@@ -104,10 +106,10 @@ def check_row_order(rows: Any, ids: pd.Index, name: str = "features") -> None:
         )
 
 
-def check_edge_attr(values: Any, categorical: bool, n_edges: int) -> np.ndarray | Table | None:
+def check_edge_attr(values: Any, categorical: bool, n_edges: int) -> Any:
     """Return a matrix or a table with a row for each edge."""
-    if values is None:
-        return None
+    if values is None or isinstance(values, Spared):
+        return values
     if (table := as_table(values, categorical)) is None:
         return check_edge_values(values, "edge_attr", n_edges)
     check_edge_count(len(table), "edge_attr", n_edges)
@@ -131,3 +133,11 @@ def count_nodes(
             "node, in the nodes' order."
         )
     return int(n_nodes)
+
+
+def advice_on_ids(n_nodes: int, n_edges: int) -> str:
+    """Explain a number of nodes that comes from taking one large id for a position."""
+    return (
+        f"The graph has {n_nodes:,} nodes but only {n_edges:,} edges, since every position up to "
+        f"{n_nodes - 1} is a node. If the edges hold ids, read them with Graph.from_pandas."
+    )

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from skgcl._arrays import from_tensor
-from skgcl._graphs._convert import PYG_BATCH, PYG_DATA, read_pyg
+from skgcl._graphs._convert import PYG_BATCH, PYG_DATA
 from skgcl._graphs._graph import Graph
 from skgcl._graphs._packed import PackedGraphs
+from skgcl._graphs._pyg import read_pyg
 from skgcl._graphs._subsets import cut
 from skgcl._imports import is_a
 

@@ -1,24 +1,33 @@
 """From a list of edges to the CSR arrays that a Graph holds, in linear time."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._arrays import Table
+from skgcl._arrays import Table, unspared
+from skgcl._graphs._checks import advice_on_ids
+from skgcl.exceptions import OutOfMemoryError
 
 
 def compress_edges(
     edges: np.ndarray,
     weights: np.ndarray,
-    attributes: np.ndarray | Table | None,
+    attributes: Any,
     n_nodes: int,
     directed: bool,
-) -> tuple[sp.csr_array, np.ndarray | Table | None]:
+) -> tuple[sp.csr_array, Any]:
     """Sort edges by target, merge repeats, and add reverse edges unless `directed`."""
     index_type = np.int32 if max(n_nodes, 2 * edges.shape[1] + 1) < 2**31 else np.int64
     sources, targets = edges.astype(index_type)
-    incoming = sp.csr_array((weights, (targets, sources)), shape=(n_nodes, n_nodes))
+    try:
+        incoming = sp.csr_array((weights, (targets, sources)), shape=(n_nodes, n_nodes))
+    except (MemoryError, ValueError) as error:  # Beyond 2**60, numpy does not even try.
+        if n_nodes <= edges.size:
+            raise
+        raise OutOfMemoryError(f"Out of memory. {advice_on_ids(n_nodes, len(weights))}") from error
     if attributes is not None:
-        attributes = attributes[_first_listings(edges, attributes, n_nodes)]
+        attributes = attributes[_first_listings(edges, unspared(attributes)[0], n_nodes)]
     if directed or not incoming.nnz:
         return incoming, attributes
     numbers = np.arange(1, incoming.nnz + 1, dtype=index_type)
@@ -44,6 +53,6 @@ def _first_listings(edges: np.ndarray, attributes: np.ndarray | Table, n_nodes: 
             source, target = edges[:, agree.argmin()]
             raise ValueError(
                 f"The edge {source} -> {target} is listed twice with different edge_attr. Merge "
-                "parallel edges first, for instance with torch_geometric.utils.coalesce."
+                "parallel edges first, or give them to Graph.from_pandas, as events."
             )
     return first

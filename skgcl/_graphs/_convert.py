@@ -1,21 +1,19 @@
-"""Readers for other libraries' graphs. Each returns the arguments of a Graph, unchecked."""
+"""The arguments of a Graph, unchecked, and matrices as such."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._arrays import from_tensor
-from skgcl._graphs._checks import check_edge_index
-from skgcl._imports import is_a
-from skgcl._messages import warn
+from skgcl._arrays import Events, Types, as_frame, as_index, as_table, from_tensor
+from skgcl._messages import abridged
+from skgcl._reading import Joined, aligned
 
 NETWORKX = "networkx.Graph"
 PYG_DATA, PYG_HETERO, PYG_BATCH = (
     f"torch_geometric.data.{name}" for name in ("Data", "HeteroData", "Batch")
 )
-_MAX_CODE_COLUMNS = 32
 
 
 class GraphArrays(NamedTuple):
@@ -31,128 +29,66 @@ class GraphArrays(NamedTuple):
     categorical_edge_attr: bool = False
 
 
-def read_pyg(data: Any) -> GraphArrays:
-    """Read a PyG graph, leaving its labels and masks behind."""
-    if is_a(data, PYG_HETERO):
-        raise ValueError(
-            "HeteroData is not supported, since an encoder takes one type of node and edge. "
-            "Convert it with data.to_homogeneous()."
-        )
-    if not is_a(data, PYG_DATA):
-        raise TypeError(
-            f"Expected a PyG Data object, got {type(data).__name__}. For the one graph of a "
-            "dataset, pass dataset[0]."
-        )
-    fields = data.to_dict()
-    features = from_tensor(fields.get("x"))
-    # PyG's own from_networkx stores weights under networkx's name for them.
-    weights = fields.get("edge_weight", fields.get("weight"))
-    if features is None and "pos" in fields:
-        fields.setdefault("num_nodes", len(fields["pos"]))
-        warn(
-            "The graph has positions but no x, and pos is not read. To use them as features, set "
-            "data.x = data.pos."
-        )
-    if "edge_index" not in fields and fields.keys() & {"adj", "adj_t"}:
-        matrix = from_tensor(fields["adj_t"]).T if "adj_t" in fields else from_tensor(fields["adj"])
-        edges, size, _, weights, *_ = read_scipy(matrix)
-        fields.setdefault("num_nodes", size)
-    else:
-        edges = check_edge_index(fields.get("edge_index", []))
-    n_nodes = fields.get("num_nodes")
-    if n_nodes is None:
-        n_nodes = edges.max(initial=-1) + 1 if features is None else np.shape(features)[0]
-    attributes = from_tensor(fields.get("edge_attr"))
-    return GraphArrays(
-        edges,
-        int(n_nodes),
-        features,
-        from_tensor(weights),
-        attributes,
-        categorical_features=_holds_codes(features),
-        categorical_edge_attr=_holds_codes(attributes),
+def as_joined(arrays: GraphArrays, directed: bool) -> Joined:
+    """Take the edges for events, which are listed both ways unless `directed`."""
+    attributes = as_table(arrays.edge_attr, False) or as_table(
+        pd.DataFrame(arrays.edge_attr).add_prefix("x"), False
     )
-
-
-def _holds_codes(values: Any) -> bool:
-    """Apply PyG's convention that integers are categories, unless they are as wide as counts."""
-    if not isinstance(values, np.ndarray) or values.dtype.kind not in "iu":
-        return False
-    return values.ndim == 1 or values.shape[-1] <= _MAX_CODE_COLUMNS
+    events = Events(arrays.edge_index, np.asarray(arrays.edge_weight, float), directed, attributes)
+    events = events if directed else events.take(events.ends[0] <= events.ends[1])
+    ids = as_index(arrays.node_ids)
+    return Joined(
+        ids,
+        arrays.features,
+        None,
+        Types(),
+        events,
+        "edge {}".format,
+        {"directed": directed, "weight": True},
+    )
 
 
 def read_scipy(adjacency: Any) -> GraphArrays:
     """Read a square matrix whose entry (i, j) weighs the edge from i to j."""
+    adjacency, ids = from_tensor(as_frame(adjacency)), None
     shape = np.shape(adjacency)
     if len(shape) != 2 or shape[0] != shape[1]:
         raise ValueError(
             f"The adjacency matrix has shape {shape}, but must be square, with a row and a "
-            "column per node. To link the rows of a table, use KNNGraph."
+            "column per node. To link the rows of a table, use KNNGraph. For a matrix between two "
+            "types, give its entries to Graph.from_pandas with bipartite=True."
         )
+    if isinstance(adjacency, pd.DataFrame):
+        if (frame := aligned(adjacency)) is None:
+            raise ValueError(
+                f"The rows are labelled {abridged(list(adjacency.index), 3)} and the columns "
+                f"{abridged(list(adjacency.columns), 3)}, so they are other nodes. Give both the "
+                "same labels, or for two types give frame.stack().reset_index(name='weight')"
+                ".query('weight != 0') to Graph.from_pandas with bipartite=True."
+            )
+        adjacency, ids = frame.to_numpy(float), frame.index
     entries = sp.coo_array(adjacency)
     present = entries.data != 0
     edges = np.stack([entries.row, entries.col]).astype(np.int64)
-    return GraphArrays(edges[:, present], shape[0], edge_weight=entries.data[present])
+    return GraphArrays(edges[:, present], shape[0], None, entries.data[present], node_ids=ids)
 
 
-def read_networkx(
-    graph: Any, features: str | Sequence[str] | None = "auto", weight: str | None = "weight"
-) -> GraphArrays:
-    """Read a networkx graph, in its own node order."""
-    if not is_a(graph, NETWORKX):
-        raise TypeError(f"Expected a networkx graph, got {type(graph).__name__}.")
-    if weight not in (None, "weight") and all(weight not in e[2] for e in graph.edges.data()):
-        raise ValueError(
-            f"No edge has the attribute {weight!r}. Name the attribute that holds the weights, "
-            "or pass weight=None."
-        )
-    position = {node: number for number, node in enumerate(graph)}
-    entries = [
-        (position[source], position[target], attributes.get(weight, 1.0))
-        for source, target, attributes in graph.edges(data=True)
-    ]
-    if not graph.is_directed():
-        entries += [(end, start, value) for start, end, value in entries if start != end]
-    sources, targets, weights = zip(*entries, strict=True) if entries else ((), (), ())
-    return GraphArrays(
-        check_edge_index([sources, targets]),
-        len(graph),
-        _node_attributes(graph, features),
-        edge_weight=weights,
-        node_ids=list(graph),
-    )
-
-
-def _node_attributes(graph: Any, names: str | Sequence[str] | None) -> np.ndarray | None:
-    if isinstance(names, str):
-        names = _guess_feature_names(graph) if names == "auto" else [names]
-    if names is None or len(names) == 0 or len(graph) == 0:
+def named_columns(columns: dict[str, list[Any]], noun: str) -> Any:
+    """Return numbers and vectors as one matrix, and anything else as named columns."""
+    if not columns:
         return None
-    rows: list[np.ndarray] = []
-    for node, attributes in graph.nodes(data=True):
-        if absent := [name for name in names if name not in attributes]:
-            raise ValueError(
-                f"Node {node!r} has no attribute {absent[0]!r}, only {list(attributes)}. Set it "
-                "on every node, or leave it out of features."
-            )
-        rows.append(np.concatenate([np.ravel(from_tensor(attributes[name])) for name in names]))
-        if len(rows[-1]) != len(rows[0]):
-            raise ValueError(
-                f"Node {node!r} has {len(rows[-1])} feature values, but the first node has "
-                f"{len(rows[0])}. Give every node equally many."
-            )
-    return np.stack(rows)
-
-
-def _guess_feature_names(graph: Any) -> list[str]:
-    names = {name for _, attributes in graph.nodes(data=True) for name in attributes}
-    for conventional in ("x", "features"):
-        if conventional in names:
-            return [conventional]
-    if names:
-        warn(
-            f"The node attributes {sorted(map(str, names))} are not used as features, since they "
-            "may be labels. Choose with Graph.from_networkx(graph, features=[...]), or pass "
-            "features=None to use none."
-        )
-    return []
+    try:
+        blocks = [
+            np.array([np.ravel(from_tensor(cell)) for cell in cells]) for cells in columns.values()
+        ]
+    except ValueError:
+        name = next(n for n, cells in columns.items() if len({np.size(c) for c in cells}) > 1)
+        raise ValueError(
+            f"The {noun}s have unequally many feature values in {name!r}. Give every {noun} "
+            "equally many."
+        ) from None
+    return (
+        np.hstack(blocks)
+        if all(b.dtype.kind in "biuf" for b in blocks)
+        else as_table(pd.DataFrame(columns).rename(columns=str), False)
+    )

@@ -1,28 +1,36 @@
 """The immutable graph that travels inside X."""
 
 import copy
-import os
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, Literal, Self, TypeAlias
+from collections.abc import Hashable, Mapping
+from functools import partial
+from typing import Any, Self
 
 import joblib
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._arrays import Table, Values, as_table, check_features
+from skgcl._arrays import (
+    ByType,
+    Events,
+    Spared,
+    Table,
+    Types,
+    Values,
+    as_table,
+    check_features,
+    unspared,
+)
 from skgcl._cache import BoundedCache, Section
 from skgcl._graphs import _checks
 from skgcl._graphs._compress import compress_edges
-from skgcl._graphs._convert import GraphArrays, read_networkx, read_pyg, read_scipy
+from skgcl._graphs._from_objects import Constructors
 from skgcl._graphs._nodes import Nodes
-from skgcl._messages import abridged
-from skgcl._reading import ColumnNames, Roles, join_tables, read_tables, wrap_frames
-
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+from skgcl._messages import abridged, warn
+from skgcl._reading import Joined, merge_repeats, without_mirrors, without_repeats
 
 
-class Graph:
+class Graph(Constructors):
     """An immutable graph, held in numpy and scipy arrays.
 
     The arrays are checked and copied, so later changes to them do not reach the graph.
@@ -39,7 +47,7 @@ class Graph:
     n_nodes : int, optional
         By default the length of `features` or `node_ids`, or else the highest position plus one.
     edge_weight : array-like of shape (n_edges,), optional
-        Non-negative weights, 1 by default.
+        Weights, 1 by default. A negative one marks an edge of the opposite kind.
     edge_attr : array-like or DataFrame of shape (n_edges, n_attributes), optional
         Edge attributes, of the same kinds as `features`.
     node_ids : array-like of shape (n_nodes,), optional
@@ -48,7 +56,7 @@ class Graph:
         Kept for you as :attr:`labels`. No estimator reads them.
     directed : bool, default=False
         If False, an edge listed one way also runs the other way. If True, edges are taken as
-        listed, and a target hears from its source.
+        listed, and an estimator keeps a node's incoming and outgoing ones apart.
     categorical_features : bool, default=False
         Whether the features are category codes, such as atom types, each to get an embedding.
     categorical_edge_attr : bool, default=False
@@ -60,6 +68,15 @@ class Graph:
     >>> Graph([[0, 1], [1, 2]], features=[[0.5], [1.0], [2.0]])
     Graph(n_nodes=3, n_edges=4, n_features=1)
     """
+
+    # Graphs that were pickled before these existed have the defaults.
+    _types = Types()
+    _events: Events | None = None
+    _spare: tuple[Any, Any] = (None, None)
+    _reading: Mapping[str, Any] = {}
+    _by_type: ByType | None = None
+    # Only as an encoder gets the graph: rows of gains, and each edge's row.
+    _gains: tuple[np.ndarray, np.ndarray] | None = None
 
     def __init__(
         self,
@@ -76,15 +93,23 @@ class Graph:
         categorical_edge_attr: bool = False,
     ) -> None:
         edges = _checks.check_edge_index(edge_index)
+        features, spare_features = unspared(features)
+        self._by_type = features if isinstance(features, ByType) else None
         self._table = as_table(features, categorical_features)
-        is_matrix = self._table is None and not isinstance(features, Table)
+        is_matrix = self._table is None and not isinstance(features, Table | ByType)
         matrix = check_features(features) if is_matrix else None
-        values = matrix if self._table is None else self._table
+        values: Any = self._by_type or (matrix if self._table is None else self._table)
         n_nodes = _checks.count_nodes(n_nodes, values, node_ids, edges)
         _checks.check_edge_ends(edges, n_nodes)
         weights = _checks.check_edge_weight(edge_weight, edges.shape[1])
         edge_attr = _checks.check_edge_attr(edge_attr, categorical_edge_attr, edges.shape[1])
-        incoming, self._edge_values = compress_edges(edges, weights, edge_attr, n_nodes, directed)
+        if n_nodes == edges.max(initial=0) + 1 > 100 * edges.size + 2**20 and values is None:
+            warn(_checks.advice_on_ids(n_nodes, edges.shape[1]))
+        incoming, edge_attr = compress_edges(edges, weights, edge_attr, n_nodes, directed)
+        edge_attr, spare_edge_attr = unspared(edge_attr)
+        self._edge_values = edge_attr if edge_attr is not None and edge_attr.shape[1] else None
+        self._spare = spare_features, spare_edge_attr
+        self._reading = {"directed": bool(directed), "weight": edge_weight is not None or None}
         self._node_ids = _checks.check_node_ids(node_ids, n_nodes)
         if node_ids is not None:
             _checks.check_row_order(features, self._node_ids)
@@ -102,189 +127,27 @@ class Graph:
         self._freeze()
 
     @classmethod
-    def from_pyg(cls, data: Any, *, node_ids: Any = None, directed: bool = True) -> Self:
-        """Convert a PyTorch Geometric graph.
-
-        Parameters
-        ----------
-        data : torch_geometric.data.Data
-            Its ``x``, ``edge_index`` (or ``adj`` or ``adj_t``), ``edge_weight`` and ``edge_attr``
-            are read. An integer ``x`` or ``edge_attr`` of up to 32 columns holds categories.
-        node_ids : array-like of shape (n_nodes,), optional
-            Distinct ids, by default the positions.
-        directed : bool, default=True
-            If True, edges are taken as listed, as PyG does. False adds missing reverse edges.
-        """
-        return cls(**read_pyg(data)._replace(node_ids=node_ids)._asdict(), directed=directed)
-
-    @classmethod
-    def from_scipy(
-        cls, adjacency: Any, features: Any = None, *, node_ids: Any = None, directed: bool = True
-    ) -> Self:
-        """Convert an adjacency matrix.
-
-        Parameters
-        ----------
-        adjacency : sparse matrix or array of shape (n_nodes, n_nodes)
-            Entry (i, j) is the weight of the edge from i to j.
-        features : array-like or sparse matrix of shape (n_nodes, n_features), optional
-            Numeric node features.
-        node_ids : array-like of shape (n_nodes,), optional
-            Distinct ids, by default the positions.
-        directed : bool, default=True
-            If True, entries are taken as they are. False adds missing reverse edges.
-        """
-        arrays = read_scipy(adjacency)._replace(features=features, node_ids=node_ids)
-        return cls(**arrays._asdict(), directed=directed)
-
-    @classmethod
-    def from_networkx(
-        cls,
-        graph: Any,
-        *,
-        features: str | Sequence[str] | None = "auto",
-        weight: str | None = "weight",
-    ) -> Self:
-        """Convert a networkx graph, keeping its nodes as ids and their order.
-
-        Parameters
-        ----------
-        graph : networkx.Graph
-            Directed or not; a multigraph's parallel edges add up.
-        features : str, list of str or None, default="auto"
-            The node attributes, numbers or vectors, to use as features. ``"auto"`` takes ``x``
-            or else ``features``, and warns if the nodes have only other attributes.
-        weight : str or None, default="weight"
-            The edge attribute that holds weights. An edge without it weighs 1.
-        """
-        return cls(**read_networkx(graph, features, weight)._asdict(), directed=True)
-
-    @classmethod
-    def from_pandas(
-        cls,
-        edges: pd.DataFrame,
-        nodes: pd.DataFrame | None = None,
-        *,
-        source: Hashable | None = None,
-        target: Hashable | None = None,
-        weight: Hashable | None = "auto",
-        edge_attr: ColumnNames = "auto",
-        node_id: Hashable | None = None,
-        features: ColumnNames = "auto",
-        label: ColumnNames = None,
-        categorical: ColumnNames = (),
-        sparse_features: pd.DataFrame | None = None,
-        directed: bool = False,
-        duplicates: Literal["sum", "first", "error"] = "sum",
-        self_loops: bool = True,
-    ) -> Self:
-        """Join a table of edges to a table of nodes.
-
-        Column names match in any letter case, and a named index counts as a column.
-
-        Parameters
-        ----------
-        edges : DataFrame
-            A row for each edge.
-        nodes : DataFrame, optional
-            A row for each node, which gives the nodes' order. Without it, the nodes are the ids
-            that the other tables mention, sorted.
-        source, target : str, optional
-            The columns of an edge's ends. By default those named source and target, src and dst,
-            from and to, or id_1 and id_2, or else the first two.
-        weight : str or None, default="auto"
-            The column of edge weights. ``"auto"`` takes one named weight, or the third of three
-            unnamed columns.
-        edge_attr : str, list of str or None, default="auto"
-            The columns of edge attributes. ``"auto"`` chooses as it does for `features`.
-        node_id : str, optional
-            The column of node ids. By default the column, or the index, that the edges join on.
-        features : str, list of str or None, default="auto"
-            The columns of node features. ``"auto"`` takes all that have no other role, but leaves
-            out ids and free text with a warning. :attr:`feature_names` lists the result.
-        label : str or list of str, optional
-            Node columns to set aside as :attr:`labels`.
-        categorical : str or list of str, default=()
-            Columns that hold categories although they look like numbers, ids or free text.
-        sparse_features : DataFrame, optional
-            More node features, in long form: a node id, a feature id and, optionally, a value.
-        directed : bool, default=False
-            If False, every edge runs both ways, and a pair that is listed both ways gets the
-            larger of its two weights.
-        duplicates : {"sum", "first", "error"}, default="sum"
-            Whether rows with the same source and target add their weights, count once, or are
-            refused.
-        self_loops : bool, default=True
-            Whether to keep edges from a node to itself.
-
-        Examples
-        --------
-        >>> import pandas as pd
-        >>> from skgcl import Graph
-        >>> edges = pd.DataFrame({"from": ["ann", "bob"], "to": ["bob", "cy"]})
-        >>> nodes = pd.DataFrame({"id": ["ann", "bob", "cy"], "age": [34, 41, None], "paid": True})
-        >>> Graph.from_pandas(edges, nodes, label="paid")
-        Graph(n_nodes=3, n_edges=4, n_features=1, labelled=True, feature_names=['age'])
-        """
-        roles = Roles(source, target, weight, edge_attr, node_id, features, label, categorical)
-        sheets = wrap_frames({"edges": edges, "nodes": nodes, "sparse_features": sparse_features})
-        return cls(**join_tables(sheets, roles, directed, duplicates, self_loops))
-
-    @classmethod
-    def from_csv(
-        cls,
-        edges: Source,
-        nodes: Source | None = None,
-        *,
-        source: Hashable | None = None,
-        target: Hashable | None = None,
-        weight: Hashable | None = "auto",
-        edge_attr: ColumnNames = "auto",
-        node_id: Hashable | None = None,
-        features: ColumnNames = "auto",
-        label: ColumnNames = None,
-        categorical: ColumnNames = (),
-        sparse_features: Source | None = None,
-        directed: bool = False,
-        duplicates: Literal["sum", "first", "error"] = "sum",
-        self_loops: bool = True,
-        sep: str | Mapping[str, str] = "auto",
-        decimal: str | Mapping[str, str] = "auto",
-        encoding: str | Mapping[str, str] = "auto",
-        header: bool | str | Mapping[str, bool] = "auto",
-    ) -> Self:
-        """Read CSV, TSV, whitespace-separated or Parquet files, gzipped or not, and join them.
-
-        Each file's layout is detected. Where it is ambiguous, the error names the option that
-        settles it. Such an option holds for every file, or is a dict with any of the keys
-        ``"edges"``, ``"nodes"`` and ``"sparse_features"``.
-
-        Parameters
-        ----------
-        edges : path or DataFrame
-            A row for each edge.
-        nodes : path or DataFrame, optional
-            A row for each node.
-        source, target, weight, edge_attr, node_id, features, label, categorical
-            As in :meth:`from_pandas`. Columns without a header are named 0, 1 and so on.
-        sparse_features : path or DataFrame, optional
-            More node features, in long form: a node id, a feature id and, optionally, a value.
-        directed, duplicates, self_loops
-            As in :meth:`from_pandas`.
-        sep : str or dict, default="auto"
-            One character, ``"tab"`` or ``"whitespace"``.
-        decimal : {"auto", ".", ","} or dict, default="auto"
-            The decimal mark. The other mark may separate thousands.
-        encoding : str or dict, default="auto"
-            A codec's name. ``"auto"`` reads UTF-8, Windows-1252, and UTF-16 or UTF-32 with a BOM.
-        header : "auto", bool or dict, default="auto"
-            Whether the first row names the columns.
-        """
-        roles = Roles(source, target, weight, edge_attr, node_id, features, label, categorical)
-        sources = {"edges": edges, "nodes": nodes, "sparse_features": sparse_features}
-        options = {"sep": sep, "decimal": decimal, "encoding": encoding, "header": header}
-        sheets = read_tables(sources, options, roles.names_by_table())
-        return cls(**join_tables(sheets, roles, directed, duplicates, self_loops))
+    def _of(cls, joined: Joined) -> Self:
+        """Build a graph whose edges sum up the events, and keep those if they say more."""
+        events, n_nodes, place = joined.events, len(joined.ids), joined.place
+        if (duplicates := joined.reading.get("duplicates", "sum")) != "sum":
+            events = without_repeats(events, n_nodes, duplicates, place)
+        merged = merge_repeats(events, n_nodes, place)
+        graph = cls(
+            merged.ends,
+            joined.features,
+            edge_weight=merged.weights,
+            edge_attr=merged.attributes,
+            node_ids=joined.ids,
+            labels=joined.labels,
+            directed=events.directed,
+        )
+        if len(events) > len(merged) and not events.directed:
+            events = without_mirrors(events, n_nodes)
+        if len(events) > len(merged) or events.times is not None or events.relations is not None:
+            graph._events = events
+        graph._types, graph._reading = joined.types, joined.reading
+        return graph
 
     @property
     def nodes(self) -> Nodes[Self]:
@@ -293,8 +156,18 @@ class Graph:
 
     @property
     def node_ids(self) -> pd.Index:
-        """Each node's id."""
+        """Each node's id. Where each type has its own ids, it is a pair of type and id."""
         return self._node_ids.copy()
+
+    @property
+    def node_types(self) -> list[str]:
+        """The types of node. A graph without any has the one type ``"node"``."""
+        return list(self._types.nodes)
+
+    @property
+    def edge_types(self) -> list[tuple[str, str, str]]:
+        """The types of edge, each as the source's type, the relation and the target's type."""
+        return list(self._types.edges)
 
     @property
     def n_nodes(self) -> int:
@@ -313,16 +186,27 @@ class Graph:
 
     @property
     def features(self) -> Any:
-        """The node features: a read-only array or CSR array, a frame of named columns, or None."""
-        if self._table is None:
+        """The node features: a read-only array or CSR array, a frame of named columns, or None.
+
+        Where each type has its own columns, they stand side by side.
+        """
+        table = self._table if self._by_type is None else self._by_type.to_table()
+        if table is None or not table.shape[1]:
             return self._node_values
-        features = self._table.for_display()
-        return features.set_axis(self.node_ids) if self._table.names else features
+        return table.for_display().set_axis(self.node_ids) if table.names else table.sparse
 
     @property
     def feature_names(self) -> list[str] | None:
         """The names of the columns that are node features, if they have names."""
-        return None if self._table is None else [*self._table.names, *self._table.sparse_names]
+        if self._by_type is None:
+            return _names_of(self._table)
+        parts = ((name, unspared(part)[0]) for name, _, part in self._by_type.each())
+        return [
+            f"{name}: {column}"
+            for name, part in parts
+            if part is not None
+            for column in _names_of(part) or range(part.shape[1])
+        ]
 
     @property
     def labels(self) -> pd.Series | pd.DataFrame | None:
@@ -362,8 +246,10 @@ class Graph:
         return self._categorical["categorical_edge_attr"]
 
     @property
-    def _node_values(self) -> Values | None:
+    def _node_values(self) -> Any:
         """The node features as they are held."""
+        if self._by_type is not None:
+            return self._by_type if self._n_features else None
         if len(self._feature_arrays) > 1:
             return sp.csr_array(self._feature_arrays, shape=(self.n_nodes, self._n_features))
         return self._feature_arrays[0] if self._feature_arrays else self._table
@@ -373,47 +259,46 @@ class Graph:
         """The transposed adjacency matrix: row i lists the nodes that i hears from."""
         return sp.csr_array(self._edge_arrays, shape=(self.n_nodes, self.n_nodes))
 
-    def _arrays(self) -> GraphArrays:
-        return GraphArrays(
-            self.edge_index,
-            self.n_nodes,
-            self._node_values,
-            self.edge_weight,
-            self._edge_values,
-            None,
-            self.categorical_features,
-            self.categorical_edge_attr,
+    @property
+    def _rows(self) -> Events:
+        """The events, or where none were kept the edges, once each."""
+        if self._events is not None:
+            return self._events
+        attributes = (
+            self._edge_values
+            if self._spare[1] is None
+            else Spared(self._edge_values, self._spare[1])
+        )
+        edges = Events(self.edge_index, self.edge_weight, self._is_directed, attributes)
+        return edges if edges.directed else edges.take(edges.ends[0] <= edges.ends[1])
+
+    @property
+    def _is_directed(self) -> bool:
+        """Whether the order of an edge's ends says something."""
+        if self._events is not None and not self._events.directed:
+            return False
+
+        def is_asymmetric() -> bool:
+            return bool((self._incoming != self._incoming.T).nnz)
+
+        # Tables that are read as directed may happen to be symmetric today.
+        is_declared = self._reading.get("directed", True)
+        return is_declared and (
+            "source" in self._reading or self._cache.get("directed", is_asymmetric, int)
         )
 
-    def _subgraph(self, positions: np.ndarray) -> "Graph":
-        """Return the graph of these nodes and the edges among them, in the graph's own order."""
-        kept = np.unique(positions)
-        renumbered = np.full(self.n_nodes, -1)
-        renumbered[kept] = np.arange(len(kept))
-        edges = renumbered[self.edge_index]
-        inside = (edges >= 0).all(axis=0)
-        return Graph(
-            edges[:, inside],
-            None if self._node_values is None else self._node_values[kept],
-            edge_weight=self.edge_weight[inside],
-            edge_attr=None if self._edge_values is None else self._edge_values[inside],
-            node_ids=self._node_ids[kept],
-            directed=True,
-            **self._categorical,
-        )
-
-    def _reweighted(self, weights: np.ndarray, name: Hashable) -> Self:
-        """Return the graph with other weights, whose results are cached under this name."""
+    def _with(self, name: Hashable, **state: Any) -> Self:
+        """Return the graph with other private state, whose results are cached under this name."""
         twin = copy.copy(self)
-        twin._edge_arrays, twin._cache = (
-            (weights, *self._edge_arrays[1:]),
-            Section(self._cache, name),
-        )
+        vars(twin).update(state, _cache=Section(self._cache, name))
         return twin
 
-    def _fingerprint(self) -> str:
+    def _reweighted(self, weights: np.ndarray, name: Hashable) -> Self:
+        return self._with(name, _edge_arrays=(weights, *self._edge_arrays[1:]))
+
+    def _fingerprint(self, with_relations: bool = False) -> str:
         """Return a hash of everything that training can see."""
-        content = (
+        content: tuple[Any, ...] = (
             self._edge_arrays,
             self._feature_arrays,
             self._n_features,
@@ -421,7 +306,10 @@ class Graph:
             self._edge_values,
             self._categorical,
         )
-        return self._cache.get("fingerprint", lambda: joblib.hash(content, coerce_mmap=True), len)
+        content += () if self._by_type is None else (self._by_type,)
+        content += (self._types, self._events, self._is_directed) if with_relations else ()
+        compute = partial(joblib.hash, content, coerce_mmap=True)
+        return self._cache.get(("fingerprint", with_relations), compute, len)
 
     def _freeze(self) -> None:
         others = (*_arrays_of(self._table), *_arrays_of(self._edge_values))
@@ -434,6 +322,10 @@ class Graph:
 
     def __repr__(self) -> str:
         facts = [f"n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features}"]
+        if len(self._types.nodes) > 1:
+            facts.append(f"node_types={abridged(self.node_types)}")
+        if len(self._types.edges) > 1:
+            facts.append(f"n_edge_types={len(self._types.edges)}")
         if self._edge_values is not None:
             facts.append(f"n_edge_attr={self._edge_values.shape[1]}")
         if (self.edge_weight != 1).any():
@@ -443,6 +335,10 @@ class Graph:
         if names := self.feature_names:
             facts.append(f"feature_names={abridged(names)}")
         return f"Graph({', '.join(facts)})"
+
+
+def _names_of(values: Any) -> list[str] | None:
+    return [*values.names, *values.sparse_names] if isinstance(values, Table) else None
 
 
 def _arrays_of(matrix: Values | None) -> tuple[np.ndarray, ...]:

@@ -9,7 +9,7 @@ from typing import Any, Generic, NoReturn, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from skgcl._arrays import as_index, from_tensor
+from skgcl._arrays import Types, as_index, from_tensor
 
 _NOT_NUMBERS = (
     "Nodes are not a table of numbers. Put an skgcl estimator before this step to embed them, in a "
@@ -19,6 +19,8 @@ _IDS_SHOWN = 3
 
 
 class _HasNodes(Protocol):
+    _types: Types
+
     @property
     def n_nodes(self) -> int: ...
     @property
@@ -122,6 +124,20 @@ class Nodes(Generic[G]):
         """Select by id, in the order asked: ``nodes.loc[["b", "a"]]``."""
         return _ById(self)
 
+    def of_type(self, node_type: str) -> Nodes[G]:
+        """Return the nodes of one type, under that type's own ids.
+
+        Parameters
+        ----------
+        node_type : str
+            One of :attr:`Graph.node_types`.
+        """
+        types = self._graph._types
+        nodes = self[types.of_nodes(self._graph.n_nodes)[self._positions] == types.place(node_type)]
+        if nodes._ids is None and (ids := nodes.ids).names == ["type", "id"]:
+            nodes._ids = ids.get_level_values("id").infer_objects()
+        return nodes
+
     def __len__(self) -> int:
         return len(self._positions)
 
@@ -163,10 +179,21 @@ class _ById:
         wanted = as_index([ids] if is_one_id else ids)
         known = self._nodes.ids
         first = np.flatnonzero(~known.duplicated())
-        found = known[first].get_indexer(wanted)
+        is_typed = known.names == ["type", "id"]
+        found = np.full(len(wanted), -1)
+        if not is_typed or all(isinstance(each, tuple) for each in wanted):
+            found = known[first].get_indexer(wanted)
         if (unknown := wanted[found < 0]).size:
+            stray, everyone = unknown.tolist()[0], self._nodes.graph.node_ids
+            advice = f"Ids keep their type, and these begin {known[:3].tolist()}."
+            if everyone.names == ["type", "id"]:
+                owners = [*everyone[everyone.isin([stray], level="id")].get_level_values("type")]
+                advice = (
+                    f"It is one of {owners}: select with nodes.of_type(type).loc[ids]."
+                    if owners
+                    else advice
+                )
             raise KeyError(
-                f"No node has the id {unknown.tolist()[0]!r} ({len(unknown)} unknown in all). "
-                f"Ids keep their type, and these begin {known[:3].tolist()}."
+                f"No node has the id {stray!r} here ({len(unknown)} unknown in all). {advice}"
             )
         return self._nodes[first[found]]

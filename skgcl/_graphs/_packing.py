@@ -8,20 +8,16 @@ import pandas as pd
 import scipy.sparse as sp
 from torch.utils.data import DataLoader, Dataset
 
-from skgcl._arrays import Table
+from skgcl._arrays import Spared, Table
 from skgcl._graphs._collated import pack_collated
-from skgcl._graphs._convert import (
-    NETWORKX,
-    PYG_BATCH,
-    PYG_DATA,
-    PYG_HETERO,
-    GraphArrays,
-    read_networkx,
-    read_pyg,
-)
+from skgcl._graphs._convert import NETWORKX, PYG_BATCH, PYG_DATA, PYG_HETERO, GraphArrays
 from skgcl._graphs._graph import Graph
+from skgcl._graphs._member import as_member
+from skgcl._graphs._networkx import read_networkx
 from skgcl._graphs._packed import PackedGraphs, Prepacked
+from skgcl._graphs._pyg import read_pyg
 from skgcl._imports import is_a
+from skgcl._messages import each_once, unheard
 
 
 def _has_graph_type(X: Any) -> bool:
@@ -54,7 +50,9 @@ def is_collection(X: Any) -> bool:
 
 def as_graph(X: Any) -> Graph:
     """Convert one graph of any accepted type."""
-    return X if isinstance(X, Graph) else Graph(**_read(X)._asdict(), directed=True)
+    if is_a(X, NETWORKX, PYG_HETERO) and not is_a(X, PYG_BATCH):
+        return Graph.from_networkx(X) if is_a(X, NETWORKX) else Graph.from_pyg(X)
+    return X if isinstance(X, Graph) else Graph._of_arrays(_read(X))
 
 
 def pack(graphs: Any) -> PackedGraphs:
@@ -66,16 +64,18 @@ def pack(graphs: Any) -> PackedGraphs:
     if not members:
         raise ValueError("X is empty: it holds 0 graphs. Pass at least one.")
     try:
-        return _join([_read(member) for member in members])
+        with each_once():
+            return _join([_read(member) for member in members])
     except (TypeError, ValueError):
         # Only now is it worth checking graph by graph, to say which one is at fault.
-        _check_each(members)
+        with unheard():
+            _check_each(members)
         raise
 
 
 def _read(graph: Any) -> GraphArrays:
     if isinstance(graph, Graph):
-        return graph._arrays()
+        return as_member(graph)
     if is_a(graph, PYG_BATCH) and graph.num_graphs > 1:
         raise ValueError(
             f"Expected one graph, got a Batch of {graph.num_graphs}. Pass the dataset itself, or "
@@ -84,7 +84,7 @@ def _read(graph: Any) -> GraphArrays:
     if is_a(graph, NETWORKX):
         return read_networkx(graph)
     if is_a(graph, PYG_DATA, PYG_HETERO):
-        return read_pyg(graph)
+        return read_pyg(graph) if is_a(graph, PYG_DATA) else as_member(Graph.from_pyg(graph))
     raise TypeError(
         f"Expected a Graph, a PyG Data object or a networkx graph, got {type(graph).__name__}."
     )
@@ -123,6 +123,12 @@ def _agreed(are_categorical: list[bool], name: str) -> bool:
 
 def _stack(blocks: list[Any], row_counts: np.ndarray) -> Any:
     """Stack one block of rows per graph. A graph without edges needs no edge values."""
+    if any(isinstance(block, Spared) for block in blocks):
+        forms = [
+            (each.shown, each.whole) if isinstance(each, Spared) else (each, each)
+            for each in blocks
+        ]
+        return Spared(*(_stack(list(form), row_counts) for form in zip(*forms, strict=True)))
     matrices = []
     for block, count in zip(blocks, row_counts, strict=True):
         if block is not None and np.shape(block)[0] != count:

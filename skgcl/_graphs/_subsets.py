@@ -1,16 +1,41 @@
-"""Some graphs of a packed collection, packed in their turn."""
+"""Parts of a graph, and of a packed collection."""
 
 import hashlib
+from dataclasses import replace
 
 import numpy as np
 
-from skgcl._arrays import host_ranges
+from skgcl._arrays import host_ranges, spared
 from skgcl._cache import Section
 from skgcl._graphs._graph import Graph, _arrays_of
 from skgcl._graphs._packed import PackedGraphs
 
 # Larger folds would push each other and their trained fits out of the cache, so they are cut anew.
 _MAX_REMEMBERED_BYTES = 16 * 2**20
+
+
+def subgraph(graph: Graph, positions: np.ndarray) -> Graph:
+    """Return the graph of these nodes and the edges among them, in the graph's own order."""
+    kept = np.unique(positions)
+    renumbered = np.full(graph.n_nodes, -1)
+    renumbered[kept] = np.arange(len(kept))
+    edges = renumbered[graph.edge_index]
+    inside = (edges >= 0).all(axis=0)
+    part = Graph(
+        edges[:, inside],
+        None if graph._node_values is None else graph._node_values[kept],
+        edge_weight=graph.edge_weight[inside],
+        edge_attr=None if graph._edge_values is None else graph._edge_values[inside],
+        node_ids=graph._node_ids[kept],
+        directed=True,
+        **graph._categorical,
+    )
+    codes, part._reading = graph._types.codes, graph._reading
+    part._types = replace(graph._types, codes=None if codes is None else codes[kept])
+    if graph._events is not None:
+        events = replace(graph._events, ends=renumbered[graph._events.ends])
+        part._events = events.take(events.ends.min(axis=0) >= 0)
+    return part
 
 
 def cut(whole: PackedGraphs, positions: np.ndarray) -> PackedGraphs:
@@ -23,7 +48,7 @@ def cut(whole: PackedGraphs, positions: np.ndarray) -> PackedGraphs:
     subset = Graph(
         # Both ends of an edge move by the same amount.
         np.stack([sources[edges] + targets - nodes[targets], targets]),
-        None if graph._node_values is None else graph._node_values[nodes],
+        None if graph._node_values is None else spared(graph._node_values, graph._spare[0])[nodes],
         n_nodes=len(nodes),
         edge_weight=weights[edges],
         edge_attr=None if graph._edge_values is None else graph._edge_values[edges],

@@ -5,12 +5,13 @@ from functools import partial
 
 import torch
 
-from skgcl._encoding import distance_counts, kinds_of_nodes, measure_agreement
+from skgcl._encoding import distance_counts, is_signed, kinds_of_nodes, measure_agreement
 from skgcl._estimators import Auto, Settings
 from skgcl._methods import _design
 from skgcl._samples import NodeSamples, Samples, encoded_width
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
 from skgcl.contrast import Contrast, _WithTargets
+from skgcl.data import Graph
 from skgcl.exceptions import PairingError
 from skgcl.mining import Mining
 from skgcl.nn import MLPHead
@@ -148,6 +149,28 @@ class GCL(ContrastiveEstimator):
         if not isinstance(samples, NodeSamples):
             return defaults
         width = encoded_width(graph._node_values, graph.categorical_features)
+        if not self._keeps_apart(graph):
+            return self._by_features(defaults, graph, width)
+        if len(graph.node_types) == 1:
+            defaults = self._by_features(defaults, graph, width)
+        elif width >= _FEW_FEATURES:  # A node's like is two hops away.
+            defaults = replace(defaults, n_hops=6, feature_weight=0.75)
+        else:
+            defaults = self._by_features(defaults, graph, width)
+            defaults = replace(defaults, structure_weight=2.0 * bool(defaults.structure_weight))
+        # Amounts and times say what a node does. Mere counts say less, and least beside features.
+        has_numbers = graph._events is not None and graph._events.times is not None
+        has_numbers |= graph._edge_values is not None or is_signed(graph)
+        by_counts = 0.7 * (
+            width < _FEW_FEATURES and (graph._is_directed or len(graph.edge_types) > 1)
+        )
+        return replace(
+            defaults,
+            profile_weight=(3.0 if width < _FEW_FEATURES else 1.0) if has_numbers else by_counts,
+        )
+
+    def _by_features(self, defaults: Defaults, graph: Graph, width: int) -> Defaults:
+        """Choose the blocks by how many features there are, and how they follow the edges."""
         may_place = self.transductive and self.structure in ("auto", "both", "communities")
         if width >= _FEW_FEATURES:
             if not may_place or self.structure_weight != "auto":
@@ -157,7 +180,12 @@ class GCL(ContrastiveEstimator):
             weight = round(_COMMUNITY_GAIN / max(correlation, _WEAKEST), 1)
             return replace(defaults, structure_weight=weight if correlation < _STRONG else 0.0)
         joined = replace(defaults, structure="both", learning_rate=0.01)
-        if width and self.structure != "degree" and measure_agreement(graph, is_few=True).is_local:
+        if (
+            width
+            and self.structure != "degree"
+            and graph._by_type is None
+            and measure_agreement(graph, is_few=True).is_local
+        ):
             return replace(joined, structure="roles", hop_weight=3.0)
         weight = 1.0 if width else 0.5
         joined = replace(joined, n_hops=6, hop_weight=weight, structure_weight=weight * may_place)

@@ -6,10 +6,13 @@ import numpy as np
 import torch
 from sklearn.utils.extmath import randomized_svd
 
+from skgcl._arrays import LINK
 from skgcl._embedding import EncoderBlock, Fitted, HopBlock, Propagation
+from skgcl._encoding import is_signed
 from skgcl._estimators import GraphTransformer, Settings, Task
 from skgcl._samples import Place, Samples
 from skgcl.base import Defaults, parameter, preset
+from skgcl.data import Graph
 from skgcl.exceptions import PairingError
 
 
@@ -52,6 +55,14 @@ class FeaturePropagation(GraphTransformer):
     side_by_side: bool = parameter(False, "boolean")
 
     for_nodes, for_graphs = Defaults(max_epochs=0), Defaults.on_collection(max_epochs=0)
+
+    def _keeps_apart(self, graph: Graph) -> bool:
+        # With features, edges that differ only in direction and number are taken as they are.
+        is_plain = graph.n_features and graph._types.edges == (LINK,) and not is_signed(graph)
+        return super()._keeps_apart(graph) and not (is_plain and self.relations == "auto")
+
+    def _may_drop(self, graph: Graph) -> bool:
+        return False
 
     def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
         return replace(settings, structure="degree") if self.side_by_side else settings

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 
 from skgcl._embedding import EncoderBlock, Fitted, Propagation
-from skgcl._encoding import N_COORDINATES, Communities, GraphEncoding, WeightScaling
+from skgcl._encoding import N_COORDINATES, Communities, GraphEncoding
 from skgcl._estimators import GraphTransformer, Settings, Task
 from skgcl._samples import NodeSamples, Place, Samples
 from skgcl.base import Defaults, parameter, preset
@@ -59,15 +59,20 @@ class SpectralFeatures(GraphTransformer):
                 "SpectralFeatures places the nodes of one graph, but X is a collection. Use "
                 "WeisfeilerLehman, or pass one graph."
             )
-        return replace(self._resolve(self.for_nodes, False), structure="communities")
+        settings = replace(self._resolve(self.for_nodes, False), structure="communities")
+        return replace(settings, relations=self._keeps_apart(samples.graph))
 
     def _idle_parameters(self, settings: Settings) -> dict[str, str]:
-        names = ["feature_scaling", *["structure"] * (self.structure != "communities")]
+        names = [
+            "feature_scaling",
+            "text_encoder",
+            *["structure"] * (self.structure != "communities"),
+        ]
         return dict.fromkeys(names, "SpectralFeatures reads only the communities")
 
     def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
-        weights = WeightScaling.learn(samples.graph) if settings.edge_scaling else None
-        encoding = GraphEncoding(None, None, None, weights, ignores_features=True)
+        encoding = GraphEncoding.of_edges(samples.graph, settings.edge_scaling, settings.relations)
+        encoding.ignores_features = True
         encoding.communities = Communities.learn(
             encoding.weighted(samples.graph), self.n_components
         )

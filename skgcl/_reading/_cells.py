@@ -7,6 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from skgcl._arrays import DATE, parse_dates
+
 TEXT = pd.StringDtype("pyarrow")
 MISSING = ["", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", "?"]
 _BOOLEANS = ["true", "false"]
@@ -26,13 +28,6 @@ _GROUPED = r"-?(?:[1-9]\d{0,2}\.\d{3}|\d+(?:[eE].*)?)"  # Would also do with a d
 NUMBER = {".": _number(".", ","), ",": _number(",", ".")}
 ANY_NUMBER = f"(?:{NUMBER['.']}|{NUMBER[',']})"
 _AMOUNT = rf"(?:[-($€£¥]* ?{ANY_NUMBER}[{_GAPS}]?[-)%$€£¥]?|[-+]?(?i:inf|infinity))"
-_TIME = r"(?:[T ]\d\d?:\d\d.*)?"
-_ISO_DATE = rf"\d{{4}}[-/]\d\d[-/]\d\d{_TIME}"
-_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_LOCAL_DATE = (
-    rf"(?:\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}"
-    rf"|{_MONTH} \d\d?,? \d{{4}}){_TIME}"
-)
 
 
 class CellError(ValueError):
@@ -63,7 +58,7 @@ def kind_of(cells: pd.Series) -> Literal["numbers", "dates", "text"]:
         return "text"
     if matches(present, _AMOUNT).mean() >= 0.5:
         return "numbers"
-    return "dates" if matches(present, f"{_ISO_DATE}|{_LOCAL_DATE}").mean() >= 0.5 else "text"
+    return "dates" if matches(present, DATE).mean() >= 0.5 else "text"
 
 
 def stray_leading_zero(cells: pd.Series) -> int | None:
@@ -91,7 +86,7 @@ def parse_cells(
     `usual_decimal` is asked about one of them.
     """
     cells = cells.reset_index(drop=True)
-    # What programs write comes first, since a table may have thousands of columns.
+    # What programs write comes first, since it is the quickest to tell.
     if matches(cells, INTEGER).all():
         return cells.astype("int64[pyarrow]").astype(np.int64)
     if decimal != "," and matches(cells, _PLAIN).all() and not matches(cells, _GROUPED).all():
@@ -136,13 +131,13 @@ def _numbers(
 
 
 def _dates(cells: pd.Series) -> pd.Series:
-    dates = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
+    dates = parse_dates(cells)
     _require(
         cells,
-        matches(cells, _ISO_DATE) & dates.notna().to_numpy(),
-        "is not a date of the form 2024-01-31, in a column of dates. Write the year first",
+        dates.notna().to_numpy(),
+        "is no date with only one reading, in a column of dates. Write it as 2024-01-31",
     )
-    return dates.dt.tz_localize(None)
+    return dates
 
 
 def _require(cells: pd.Series, is_valid: np.ndarray, fault: str) -> None:

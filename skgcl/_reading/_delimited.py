@@ -1,22 +1,25 @@
 """Delimited text as a sheet of cells."""
 
+import functools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import compute as pc, csv
 
 from skgcl._messages import warn
 from skgcl._reading import _layout
 from skgcl._reading._cells import TEXT, matches
 from skgcl._reading._layout import COMMENT, WHITESPACE
-from skgcl._reading._names import END_PAIRS, is_heading, named
+from skgcl._reading._names import END_PAIRS, is_heading, named, plain
 from skgcl._reading._sheet import Sheet, TextSheet
 
 _QUOTED = '("[^"]*")'
 _BLOCK_SIZE = 1 << 24  # Also the longest record.
+_SCANNED_AT_ONCE = 1 << 17  # This stays in the cache.
 _ROWS_FOR_HEADER = 50
 
 
@@ -46,19 +49,43 @@ def read_delimited(
         text = re.sub(f'{_QUOTED}|({re.escape(sep)}) +(?=")', r"\1\2", text)
     if not (rows := _layout.split_rows(lines, sep)):
         raise ValueError(f"There are no rows in {title}. Check how it was written.")
+    _refuse_a_count(rows, title)
     start = rows[0 if header is False else _layout.find_start(rows, expected)]
     above = "".join(f"{line}\n" for line in _lines_above(text, start.line))
-    frame = _parse(text, len(above), start, sep, title)
-
-    if header is None:
-        header = _starts_with_header(frame, expected, edges, title)
-    names = frame.iloc[0].tolist() if header else _commented_names(above, sep, frame.shape[1])
-    frame = frame.iloc[int(header) :]
+    below = [row.cells for row in rows[rows.index(start) + 1 :]]
+    frame = None
+    numeric = _numeric(start, below, expected) if decimal != "," and sep != ";" else []
+    if numeric and (
+        header
+        or (header is None and _layout.is_header(start.cells, below[:10], expected, lambda: None))
+    ):
+        frame = _parse(text, text.index("\n", len(above)) + 1, start, sep, title, numeric)
+    if frame is not None:
+        names = start.cells
+    else:
+        frame = _parse(text, len(above), start, sep, title)
+        if header is None:
+            header = _starts_with_header(frame, expected, edges, title)
+        names = frame.iloc[0].tolist() if header else _commented_names(above, sep, frame.shape[1])
+        frame = frame.iloc[int(header) :]
     if frame.empty:
         raise ValueError(f"There is a header but no rows in {title}. Check how it was written.")
-    sheet = TextSheet(title, _with_names(frame, names), bool(names), sep, decimal)
+    sheet = TextSheet(title, _with_names(frame, names), bool(names), sep=sep, decimal=decimal)
+    if re.match(r"% *bip\b", above):  # KONECT numbers each side from 1.
+        sheet.sides = ("left", "right")
     _refuse_extra_rows(sheet)
     return sheet
+
+
+def _refuse_a_count(rows: list[_layout.Row], title: str) -> None:
+    """Refuse a lone number above the rows. Without it, a third column would pass for weights."""
+    first, below = rows[0].cells, rows[min(len(rows) - 1, 1)].cells
+    if first[0].isdecimal() and not any(first[1:]) and len(below) == 3:
+        raise ValueError(
+            f"Line {rows[0].line} of {title} is the lone number {first[0]}, as above OpenKE's "
+            "triples. Replace it by the columns' names, such as 'head tail relation' or 'source "
+            "target weight', with the rows' separator."
+        )
 
 
 def _lines_above(text: str, line: int) -> list[str]:
@@ -90,9 +117,48 @@ def _with_single_spaces(text: str) -> str:
     return text[1:]
 
 
-def _parse(text: str, offset: int, start: _layout.Row, sep: str, title: str) -> pd.DataFrame:
-    """Return the records from `start` on, by number, without blank ones and comments."""
+def _numeric(start: _layout.Row, below: list[list[str]], expected: Collection[str]) -> list[int]:
+    """Return the columns of a wide table that Arrow may read straight into numbers."""
+    if (
+        len(start.cells) <= _layout.WIDTH_TO_COMPARE
+        or len(below) < 2
+        or any("\n" in name for name in start.cells)
+    ):
+        return []
+    named, number = set(map(plain, expected)), re.compile(r"-?[\d.]*(?:e[-+]?\d+)?")
+    return [
+        place
+        for place, (name, *cells) in enumerate(zip(start.cells, *below[:5], strict=False))
+        if place > 2
+        and name
+        and all(map(number.fullmatch, cells))
+        and plain(name) not in named
+        and not is_heading(name)
+    ]
+
+
+def _has_leading_zero(content: np.ndarray) -> bool:
+    for start in range(0, len(content), _SCANNED_AT_ONCE):
+        piece = content[start : start + _SCANNED_AT_ONCE + 2]
+        is_digit = piece - ord("0") < 10
+        is_inside = is_digit | (piece == ord(".")) | (piece == ord("-")) | (piece - ord("A") < 58)
+        if (~is_inside[:-2] & (piece[1:-1] == ord("0")) & is_digit[2:]).any():
+            return True
+    return False
+
+
+def _parse(
+    text: str, offset: int, start: _layout.Row, sep: str, title: str, numeric: Sequence[int] = ()
+) -> Any:
+    """Return the records from `offset` on, by number, without blank ones and comments.
+
+    With `numeric` columns, they start below the header, and the result is None if any is not plain.
+    """
     width = len(start.cells)
+    # An open quote swallows the last, blank record that is added here.
+    content = f"{text[offset:]}\n".encode()
+    if numeric and _has_leading_zero(np.frombuffer(content, np.uint8)):
+        return None
     skipped: list[int] = []
     ragged: list[csv.InvalidRow] = []
 
@@ -104,14 +170,14 @@ def _parse(text: str, offset: int, start: _layout.Row, sep: str, title: str) -> 
         return "skip"
 
     names = [str(position) for position in range(width)]
+    kinds = dict.fromkeys(names, pa.large_string()) | {names[n]: pa.float64() for n in numeric}
     open_quote = (
         f"A quote in {title} opens a cell and is never closed. Close it, and double any quote "
         "inside a quoted cell."
     )
     try:
         table = csv.read_csv(
-            # An open quote swallows the last, blank record that is added here.
-            pa.BufferReader(f"{text[offset:]}\n".encode()),
+            pa.BufferReader(content),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_SIZE),
             csv.ParseOptions(
                 delimiter=sep,
@@ -119,9 +185,11 @@ def _parse(text: str, offset: int, start: _layout.Row, sep: str, title: str) -> 
                 ignore_empty_lines=False,
                 invalid_row_handler=on_other_width,
             ),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            csv.ConvertOptions(column_types=kinds, null_values=[""]),
         )
     except pa.ArrowInvalid as error:
+        if numeric:
+            return None
         if not ragged or ragged[0].text.endswith("\n"):
             raise ValueError(open_quote) from error
         line = text.count("\n", 0, text.find(f"\n{ragged[0].text}\n", offset)) + 2
@@ -129,22 +197,33 @@ def _parse(text: str, offset: int, start: _layout.Row, sep: str, title: str) -> 
             f"Line {line} of {title} has {ragged[0].actual_columns} cells, but line {start.line} "
             f"has {width}: {ragged[0].text[:80]!r}. Give every row as many, quote cells that hold "
             f"{sep!r}, and start any other line with '# '. If {sep!r} is not the separator, pass "
-            "sep=."
+            "sep=. An adjacency list needs Graph.read(path, format='adjlist')."
         ) from None
-    if table.num_rows == 0 or any(column[-1].as_py() for column in table.columns):
+    del content
+    cells = {n: pc.utf8_trim_whitespace(table[n]) for n in names if kinds[n] != pa.float64()}
+    if table.num_rows == 0 or any(column[-1].as_py() for column in cells.values()):
         raise ValueError(open_quote)
-    frame = table.to_pandas(types_mapper=lambda _: TEXT)
-    frame = pd.DataFrame({name: cells.str.strip() for name, cells in frame.items()})
-    frame.index = np.delete(np.arange(len(frame) + len(skipped)), skipped) + start.line
-    is_filled = np.logical_or.reduce([(cells != "").to_numpy(bool) for _, cells in frame.items()])
-    frame = frame[is_filled]
+    numbers = table.select(numeric).to_pandas()
+    is_filled = (
+        functools.reduce(np.logical_or, (pc.binary_length(c).to_numpy() for c in cells.values()))
+        > 0
+    )
+    is_filled[~is_filled] = numbers[~is_filled].notna().any(axis=1)
+    rows = np.flatnonzero(is_filled)
+    lines = (
+        np.delete(np.arange(len(table) + len(skipped)), skipped)[rows] + start.line + bool(numeric)
+    )
+    frame = pa.table(cells).to_pandas(types_mapper=lambda _: TEXT)
+    frame = pd.concat([frame, numbers], axis=1)[names] if numeric else frame
+    is_a_run = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1  # Then nothing is copied.
+    frame = frame.iloc[slice(rows[0], rows[-1] + 1) if is_a_run else rows].set_axis(lines)
     is_comment = _is_comment(frame["0"], sep)
     if sep != WHITESPACE and (full := is_comment & (frame.iloc[:, -1] != "").to_numpy(bool)).any():
         warn(
             f"{full.sum()} full rows of {title} are skipped as comments, the first of them "
             f"{frame[full].iloc[0].tolist()[:6]}. If they are data, move another column first."
         )
-    return frame[~is_comment]
+    return frame[~is_comment] if is_comment.any() else frame
 
 
 def _is_comment(first_cells: pd.Series, sep: str) -> np.ndarray:
@@ -161,7 +240,13 @@ def _is_comment(first_cells: pd.Series, sep: str) -> np.ndarray:
 def _starts_with_header(
     frame: pd.DataFrame, expected: Collection[str], edges: Sheet | None, title: str
 ) -> bool:
-    first, *below = frame.head(_ROWS_FOR_HEADER).to_numpy().tolist()
+    head = frame.head(_ROWS_FOR_HEADER)
+    # Of a wide table, the first columns tell, and any whose name is known.
+    is_telling = [
+        place < _layout.WIDTH_TO_COMPARE or is_heading(cell) or cell in expected
+        for place, cell in enumerate(head.iloc[0])
+    ]
+    first, *below = head.loc[:, is_telling].to_numpy().tolist()
 
     def by_content() -> bool | None:
         if edges is not None:
@@ -202,27 +287,29 @@ def _commented_names(above: str, sep: str, width: int) -> list[str]:
 def _with_names(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """Name the columns, and drop those with neither a name nor a value."""
     kept = {}
-    for position, (key, cells) in enumerate(frame.items()):
+    for position, key in enumerate(frame.columns):
         name = names[position] if names else ""
-        if name or (cells != "").any():
+        if name or (frame[key] != "").any():
             name = re.sub(r"^#(?=\w)", "", name) if position == 0 else name
             kept[key] = name or (f"Unnamed: {position}" if names else key)
-    return frame[list(kept)].set_axis(list(kept.values()), axis=1)
+    frame = frame if len(kept) == frame.shape[1] else frame[list(kept)]
+    return frame.set_axis(list(kept.values()), axis=1)
 
 
 def _refuse_extra_rows(sheet: TextSheet) -> None:
     """Refuse a second header or a row of totals, whose words would pass for ids."""
     frame = sheet.frame
     suspects = np.flatnonzero((frame.iloc[:, 0] == sheet.columns[0]).to_numpy(bool))[:1]
+    frame = sheet.texts.iloc[:, : _layout.WIDTH_TO_COMPARE]
     for row in [*range(min(len(frame), 5)), *suspects]:
         cells = frame.iloc[row].tolist()
         names_ends = all(named(cells, pattern) for pattern in END_PAIRS[0])
-        if (names_ends and row + sheet.has_header) or (sheet.has_header and cells == sheet.columns):
+        if (names_ends and row + sheet.has_header) or (sheet.has_header and cells == list(frame)):
             raise ValueError(
                 f"There is a second header on {sheet.place(row)}: {cells[:6]}. Keep one header, "
                 "and start any line above it with '# '."
             )
-    last = [cell for cell in frame.iloc[-1] if cell]
+    last = [cell for cell in sheet.texts.iloc[-1] if cell] or [""]
     is_total = re.fullmatch(r"(grand )?(totals?|sum):?", last[0], re.IGNORECASE)
     if is_total and all(re.fullmatch(r"[-\d.,]+", cell) for cell in last[1:]):
         raise ValueError(

@@ -83,6 +83,8 @@ def _find(wanted: pd.Index, known: pd.Index) -> np.ndarray:
 
 def all_ids(*columns: Ids) -> pd.Index:
     """Return the ids of several columns, sorted where they have an order."""
+    if not columns:
+        return pd.Index([], dtype=np.int64)
     first, *others = _comparable(*(column.distinct for column in columns))
     ids = first.append(others).unique()
     try:
@@ -159,7 +161,9 @@ def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
     rivals = [*(named or entities or likely or rivals)]
     if not rivals:
         fallback = _names.named(by_name, _names.NODE_ID) or by_name or nodes.columns
-        return max(shares, key=shares.__getitem__) if any(shares.values()) else fallback[0]
+        if any(shares.values()) or not fallback:
+            return max(shares, key=shares.__getitem__, default=None)
+        return fallback[0]
     if all(candidates[name].distinct.equals(candidates[rivals[0]].distinct) for name in rivals):
         return rivals[0]
     if not fitting:

@@ -1,185 +1,178 @@
-"""Joining tables of edges, nodes and long-form features into the arguments of a Graph."""
+"""Joining tables of edges, nodes and long-form features into the makings of a Graph."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+import itertools
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
 from pandas.api.types import is_list_like
 
-from skgcl._arrays import Table
-from skgcl._messages import abridged, warn
+from skgcl._arrays import LINK, NODE, ByType, EdgeType, Events, Table, Types, typed_ids
 from skgcl._part import check_choice
-from skgcl._reading import _ids, _names, _roles
-from skgcl._reading._ids import Ids
-from skgcl._reading._repeats import EdgeRows, merge_repeats
-from skgcl._reading._roles import Roles, is_auto, listed
-from skgcl._reading._sheet import Sheet
-
-_EARLY_UNIX_TIME = 1e8
+from skgcl._reading import _names
+from skgcl._reading._edge_table import EdgeTable
+from skgcl._reading._node_table import NodeTable
+from skgcl._reading._roles import Attributes, Preferred, Roles, listed, require_use
 
 
-class LongForm(NamedTuple):
-    """The entries of a table of node ids, feature ids and values."""
+class Joined(NamedTuple):
+    """What tables say about a graph."""
 
-    node_column: str
-    nodes: Ids
-    features: Ids
-    values: np.ndarray | None
+    ids: pd.Index
+    features: Any
+    labels: Any
+    types: Types
+    events: Events
+    place: Callable[[int], str]
+    """Says where an event is listed."""
+    reading: dict[str, Any]
+    """The options that read another day's tables in the same way."""
 
-    @classmethod
-    def read(cls, sheet: Sheet) -> Self:
-        """Take the columns by name, and the others in this order."""
-        patterns = [_names.NODE_ID, _names.FEATURE_ID, _names.VALUE][: len(sheet.columns)]
-        found = [_names.named(sheet.columns, pattern)[:1] for pattern in patterns]
-        others = [name for name in sheet.columns if [name] not in found]
-        if len(found) < 2 or (len(sheet.columns) > 3 and not all(found)):
+
+def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
+    """Join sheets. Each argument is one of them, or a dict of them by type."""
+    check_choice("duplicates=", roles.duplicates, ["sum", "first", "error"])
+    for option in ("directed", "self_loops", "bipartite"):
+        check_choice(f"{option}=", getattr(roles, option), [True, False])
+    edge_sheets = edges if isinstance(edges, Mapping) else {LINK: edges}
+    node_sheets = nodes if isinstance(nodes, Mapping) else {NODE: nodes} if nodes else {}
+    own = roles.by_table(edge_sheets, node_sheets)
+    tables = [
+        EdgeTable.read(sheet, own[key], key if edges is edge_sheets else None)
+        for key, sheet in edge_sheets.items()
+    ]
+    linked = [end for table in tables for end in table.edge_type[::2]]
+    if nodes and nodes is not node_sheets:
+        name = _type_of(nodes, "nodes", linked)
+        node_sheets, own = {name: nodes}, {**own, name: own[NODE]}
+    if not isinstance(sparse, Mapping):
+        sparse = {} if sparse is None else {_type_of(sparse, "sparse_features", linked): sparse}
+    for option, keys in [("nodes", node_sheets), ("sparse_features", sparse)]:
+        for key in keys:
+            check_choice(f"A type in {option}=", key, dict.fromkeys(linked))
+
+    kinds = {}
+    for name in dict.fromkeys(linked):
+        ends = [t.ends[side] for t in tables for side in (0, 1) if t.edge_type[2 * side] == name]
+        kinds[name] = NodeTable.read(
+            node_sheets.get(name), sparse.get(name), ends, own.get(name, Roles())
+        )
+        if name != NODE and kinds[name].ids.empty:
             raise ValueError(
-                f"sparse_features= needs a node_id, a feature_id and optionally a value, but the "
-                f"columns of {sheet.title} are {abridged(sheet.columns)}. Give a table with a "
-                "column for each feature as nodes=."
+                f"The type {name!r} has no nodes. Give it an edge or a row in nodes=, or leave its "
+                "tables out."
             )
-        node, feature, *value = (each[0] if each else others.pop(0) for each in found)
-        if others:
-            warn(f"Left out of {sheet.title}: {others}, which long-form features have no use for.")
-        values = sheet.numbers(value[0]) if value else None
-        return cls(node, _ids.read_ids(sheet, node), _ids.read_ids(sheet, feature), values)
+    events, edge_types, place, used = _events(tables, kinds, roles)
+    features, labels = {}, {}
+    for name, kind in kinds.items():
+        features[name], labels[name], columns = kind.columns(own.get(name, Roles()), name)
+        used += columns
+    for option in ("categorical", "text"):
+        if not isinstance(value := getattr(roles, option), Preferred):
+            require_use(option, list(map(str, listed(value))), used)
 
-    def to_matrix(self, rows: np.ndarray, n_nodes: int) -> tuple[sp.csr_array, list[str]]:
-        """Return a column for each feature id that occurs, and the columns' names."""
-        ids = _ids.all_ids(self.features)
-        values = np.ones(len(rows)) if self.values is None else self.values
-        cells = (rows, _ids.locate(self.features, ids))
-        matrix = sp.csr_array((values, cells), shape=(n_nodes, len(ids)))
-        names = [f"feature={each}" for each in ids]
-        return matrix.sign() if self.values is None else matrix, names
-
-
-def join_tables(
-    sheets: Mapping[str, Sheet], roles: Roles, directed: bool, duplicates: str, self_loops: bool
-) -> dict[str, Any]:
-    """Return the keyword arguments that make a Graph of the tables."""
-    check_choice("duplicates=", duplicates, ["sum", "first", "error"])
-    check_choice("directed=", directed, [True, False])
-    check_choice("self_loops=", self_loops, [True, False])
-    edges, nodes, sparse = sheets["edges"], sheets.get("nodes"), sheets.get("sparse_features")
-    _check_node_table(nodes, roles)
-    categorical = _roles.categorical_columns(roles.categorical, [edges, *filter(None, [nodes])])
-    source, target, weight = _roles.edge_columns(edges, roles)
-    ends = {name: _ids.read_ids(edges, name) for name in (source, target)}
-    long_form = None if sparse is None else LongForm.read(sparse)
-
-    id_column = None
-    if nodes is None:
-        ids = _mentioned_ids(list(ends.values()), long_form)
-    else:
-        id_column = None if roles.node_id is None else nodes.find(roles.node_id, "node_id")
-        id_column, ids = _ids.node_ids(nodes, id_column, _ids.all_ids(*ends.values()))
-
-    def positions(sheet: Sheet, column: str, cells: Ids) -> np.ndarray:
-        found = _ids.locate(cells, ids)
-        if nodes and (is_unknown := found < 0).any():
-            key = "the index" if id_column is None else f"column {id_column!r}"
-            raise ValueError(
-                f"The id {sheet.cell(int(is_unknown.argmax()), column)} is not in {key} of "
-                f"{nodes.title}, which begins {ids[:3].tolist()} ({is_unknown.sum()} such rows in "
-                "all). Add the node, remove the row, or name another column with node_id=."
-            )
-        return found
-
-    taken = {source: "the source", target: "the target", weight: "the weight"}
-    rows = EdgeRows(
-        np.arange(len(edges.frame)),
-        np.stack([positions(edges, name, cells) for name, cells in ends.items()]),
-        _read_weights(edges, weight),
-        _roles.read_attributes(edges, "edge_attr", roles.edge_attr, taken, categorical),
-    )
-    features, labels = _read_nodes(nodes, id_column, roles, categorical)
-    _roles.require_use(categorical, [*rows.attributes, *features, *labels])
-    if not self_loops:
-        rows = rows.take(np.flatnonzero(rows.ends[0] != rows.ends[1]))
-    rows = merge_repeats(
-        rows, len(ids), directed, duplicates, is_auto(roles.edge_attr), edges.place
+    ids, codes = _all_ids({name: kind.ids for name, kind in kinds.items()})
+    types = Types(tuple(kinds), tuple(edge_types), codes)
+    values = next(iter(features.values())) if codes is None else ByType.of(features, codes)
+    is_one_label = not any(is_list_like(each.label) for each in own.values())
+    reading = _reading(tables, roles, is_single=edges is not edge_sheets)
+    return Joined(
+        ids, values, _labels(labels, kinds, ids, is_one_label), types, events, place, reading
     )
 
-    table = features if features.shape[1] else None
-    if sparse and long_form:
-        owners = positions(sparse, long_form.node_column, long_form.nodes)
-        table = Table.from_frame(table, *long_form.to_matrix(owners, len(ids)))
-    labels = labels.set_axis(ids) if labels.shape[1] else None
-    return {
-        "edge_index": rows.ends,
-        "features": table,
-        "edge_weight": rows.weights,
-        "edge_attr": rows.attributes if rows.attributes.shape[1] else None,
-        "node_ids": ids,
-        "labels": labels if labels is None or is_list_like(roles.label) else labels.iloc[:, 0],
-        "directed": directed,
-    }
 
-
-def _mentioned_ids(ends: list[Ids], long_form: LongForm | None) -> pd.Index:
-    ids = _ids.all_ids(*ends)
-    if long_form is not None:
-        n_linked, ids = len(ids), _ids.all_ids(*ends, long_form.nodes)
-        if len(ids) > n_linked:
-            warn(
-                f"{len(ids) - n_linked} ids in column {long_form.node_column!r} of the sparse "
-                "features are on no edge, and become isolated nodes. To have ids checked, list "
-                "them all in nodes=."
-            )
-    _ids.warn_of_strays(ids)
-    return ids
-
-
-def _check_node_table(nodes: Sheet | None, roles: Roles) -> None:
-    if nodes is None:
-        for option in ("node_id", "features", "label"):
-            if listed(value := getattr(roles, option)):
-                raise ValueError(
-                    f"{option}={value!r} refers to a table of nodes, and there is none. Pass "
-                    "nodes=."
-                )
-        return
-    columns = _names.named(nodes.columns, "(feature|feat)id")
-    if columns and len(nodes.columns) <= 3 and is_auto(roles.features) and roles.label is None:
+def _type_of(table: Any, option: str, linked: list[str]) -> str:
+    """Return the type that a single table describes: the only one, or the one that it names."""
+    if len(names := [*dict.fromkeys(linked)]) == 1:
+        return names[0]
+    headers = [_names.plain(_names.id_space(c) or c) for c in getattr(table, "columns", [])]
+    named = [name for name in names if {_names.plain(name), f"{_names.plain(name)}id"} & {*headers}]
+    if len(named) != 1:
         raise ValueError(
-            f"Column {columns[0]!r} suggests that {nodes.title} lists features in long form. Give "
-            "it as sparse_features=, or name its columns of features with features=."
+            f"{option}= may describe any of the types {names}. Name its column of ids after the "
+            f"type, or pass a dict such as {{{names[0]!r}: table}}."
         )
+    return named[0]
 
 
-def _read_weights(edges: Sheet, column: str | None) -> np.ndarray:
-    if column is None:
-        return np.ones(len(edges.frame))
-    weights = edges.numbers(column, ", or pass weight=None")
-    if (is_negative := weights < 0).any():
-        raise ValueError(
-            f"The weight {edges.cell(int(is_negative.argmax()), column)} is negative, and degree "
-            "normalisation needs weights of 0 or more. Shift the weights, or pass weight=None to "
-            "read the column as an edge attribute."
-        )
-    if not edges.has_header and weights.size and weights.min() > _EARLY_UNIX_TIME:
-        warn(
-            f"The weights in column {column} of {edges.title} look like Unix times. If they are, "
-            "pass weight=None."
-        )
-    return weights
+def _events(
+    tables: list[EdgeTable], kinds: dict[str, NodeTable], roles: Roles
+) -> tuple[Events, list[EdgeType], Callable[[int], str], list[str]]:
+    sizes = [len(kind.ids) for kind in kinds.values()]
+    starts = dict(zip(kinds, np.cumsum([0, *sizes]), strict=False))
+    bounds = np.cumsum([0, *(len(table.sheet.frame) for table in tables)])
+    ends = np.empty((2, bounds[-1]), np.int32 if sum(sizes) < 2**31 else np.int64)
+    relations, edge_types = [], list[EdgeType]()
+    for table, (start, stop) in zip(tables, itertools.pairwise(bounds), strict=True):
+        for side, column in enumerate([table.roles.source, table.roles.target]):
+            name = table.edge_type[2 * side]
+            places = kinds[name].positions(table.sheet, column, table.ends[side], name)
+            ends[side, start:stop] = places + starts[name]
+        codes, names = table.relations()
+        relations.append(codes + len(edge_types))
+        edge_types += names
+    attributes = [table.attributes() for table in tables]
+    has_times = any(table.roles.time for table in tables)
+    events = Events(
+        ends,
+        np.concatenate([table.weights() for table in tables]),
+        bool(roles.directed),
+        _stacked(attributes, tables).to_values(),
+        np.concatenate([table.times() for table in tables]) if has_times else None,
+        np.concatenate(relations) if len(edge_types) > 1 else None,
+    )
+    rows: Any = range(len(events))
+    if not roles.self_loops:
+        events = events.take(rows := np.flatnonzero(ends[0] != ends[1]))
+    sheets = [table.sheet for table in tables]
+
+    def place(event: int) -> str:
+        number = np.searchsorted(bounds, rows[event], side="right") - 1
+        return sheets[number].place(int(rows[event] - bounds[number]))
+
+    return events, edge_types, place, [name for each in attributes for name in each.frame]
 
 
-def _read_nodes(
-    nodes: Sheet | None, id_column: str | None, roles: Roles, categorical: list[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the features and the labels."""
-    if nodes is None:
-        return pd.DataFrame(), pd.DataFrame()
-    labels = _roles.read_labels(nodes, roles.label, categorical)
-    taken = {id_column: "the node id"} | dict.fromkeys(labels, "a label")
-    features = _roles.read_attributes(nodes, "features", roles.features, taken, categorical)
-    if is_auto(roles.features) and (suspects := _names.named(features, _names.LABEL)):
-        warn(
-            f"Column {suspects[0]!r} of {nodes.title} became a feature. If it is what you will "
-            f"predict, it leaks into the embedding: set it aside with label={suspects[0]!r}."
-        )
-    return features, labels
+def _stacked(attributes: list[Attributes], tables: list[EdgeTable]) -> Attributes:
+    """Give each table's attributes columns of their own, which are missing in the others' rows."""
+    if len(attributes) == 1:
+        return attributes[0]
+    frames, texts, idle = [], [], []
+    for own, table in zip(attributes, tables, strict=True):
+        prefix = f"{' '.join(table.edge_type)}: "
+        frames.append(Table.from_frame(own.frame, texts=()).frame.add_prefix(prefix))
+        texts += [prefix + name for name in own.texts]
+        idle += [prefix + name for name in own.idle]
+    return Attributes(pd.concat(frames, ignore_index=True), texts, idle)
+
+
+def _all_ids(by_type: dict[str, pd.Index]) -> tuple[pd.Index, np.ndarray | None]:
+    """Return the ids, paired with their types if there are several, and each node's type."""
+    if len(by_type) == 1:
+        return next(iter(by_type.values())), None
+    return typed_ids(by_type)
+
+
+def _labels(
+    by_type: dict[str, pd.DataFrame], kinds: dict[str, NodeTable], ids: pd.Index, is_one: bool
+) -> Any:
+    if not any(labels.shape[1] for labels in by_type.values()):
+        return None
+    parts = [labels.reindex(range(len(kinds[name].ids))) for name, labels in by_type.items()]
+    labels = pd.concat(parts).set_axis(ids)
+    return labels.iloc[:, 0] if is_one and labels.shape[1] == 1 else labels
+
+
+def _reading(tables: list[EdgeTable], roles: Roles, is_single: bool) -> dict[str, Any]:
+    reading = {name: getattr(roles, name) for name in ("duplicates", "self_loops")}
+    reading["directed"] = bool(roles.directed)
+    for role in ("source", "target", "weight", "time", "edge_type"):
+        columns = {table.edge_type: getattr(table.roles, role) for table in tables}
+        reading[role] = next(iter(columns.values())) if is_single else columns
+    if is_single:
+        reading["bipartite"] = tables[0].edge_type[0] != tables[0].edge_type[2]
+        for role in ("node_id", "label"):
+            if not isinstance(names := getattr(roles, role), Mapping):
+                reading[role] = list(map(str, listed(names)))
+    return reading

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from skgcl._reading._cells import ANY_NUMBER, MISSING, shape_of
 from skgcl._reading._names import are_paired, is_heading, names_ends, plain
@@ -14,7 +14,9 @@ WHITESPACE = " "
 COMMENT = r"(?:[#%]+(?: |(?m:$))|```)"
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 200
+_SAMPLE_LENGTH = 2**17
 _TITLE_ROWS = 20
+WIDTH_TO_COMPARE = 100
 
 
 class Row(NamedTuple):
@@ -27,9 +29,9 @@ class Row(NamedTuple):
 
 def first_lines(text: str) -> list[str]:
     """Return a sample of lines from the top, in which comments are blank."""
-    top = re.match(rf"(?:(?:{COMMENT}.*)?\n)*+(?:.*\n){{0,{_SAMPLE_LINES}}}", text)
-    lines = top[0].split("\n") if top else []
-    return ["" if re.match(COMMENT, line.lstrip()) else line for line in lines]
+    top: Any = re.match(rf"(?:(?:{COMMENT}.*)?\n)*+(?:.*\n){{0,{_SAMPLE_LINES}}}", text)
+    lines = ["" if re.match(COMMENT, line.lstrip()) else line for line in top[0].split("\n")]
+    return lines[: max(len(lines) * _SAMPLE_LENGTH // (sum(map(len, lines)) + 1), 2 * _TITLE_ROWS)]
 
 
 def split_rows(lines: list[str], sep: str) -> list[Row]:
@@ -37,9 +39,8 @@ def split_rows(lines: list[str], sep: str) -> list[Row]:
     if sep == WHITESPACE:
         lines = [" ".join(line.split(" # ")[0].split()) for line in lines]
     # The csv module refuses very long cells, and only their number matters here.
-    lines = [
-        re.sub(f'([^"{re.escape(sep)}]{{1000}})[^"{re.escape(sep)}]+', r"\1", x) for x in lines
-    ]
+    long_cell = re.compile(f'([^"{re.escape(sep)}]{{1000}})[^"{re.escape(sep)}]+')
+    lines = [long_cell.sub(r"\1", line) if len(line) > 2**16 else line for line in lines]
     reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
     rows, line, follows_gap = [], 1, False
     for record in reader:
@@ -166,7 +167,8 @@ def _compare(first: list[str], below: list[list[str]]) -> tuple[list[bool], list
     below = [row for row in below if len(row) == len(first)]
     like, unlike = [], []
     for position, cell in enumerate(first):
-        column = {row[position] for row in below if row[position].lower() not in MISSING}
+        some = below if position < WIDTH_TO_COMPARE else below[:2]
+        column = {row[position] for row in some if row[position].lower() not in MISSING}
         shapes, shape = {shape_of(each) for each in column}, shape_of(cell)
         like.append(cell in column or (shape is not None and shape in shapes))
         is_regular = len(shapes) == 1 and None not in shapes

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _SUFFIX = "(node|vertex)?(id|name)?"
 # In order of preference, since a table with a source and a target may run from and to a date.
@@ -12,6 +13,8 @@ END_PAIRS = [
     (f"sender{_SUFFIX}", f"(receiver|recipient){_SUFFIX}"),
     (f"origin{_SUFFIX}", f"(dest|destination){_SUFFIX}"),
     (f"head{_SUFFIX}", f"tail{_SUFFIX}"),
+    ("start(node)?id.*", "end(node)?id.*"),
+    (f"subject{_SUFFIX}", f"object{_SUFFIX}"),
 ]
 # Two kinds of thing, each of which is commonly numbered from 1.
 ACTOR = "(user|customer|author|account|person|student)(id)?"
@@ -21,6 +24,12 @@ WEIGHT = "(edge)?weights?"
 LABEL = "(ml|node|true)?(labels?|target|class|y|outcome|groundtruth)"
 FEATURE_ID = "(feature|feat)(id|name)?"
 VALUE = "value|weight|count"
+# What measures or sorts an edge, and is never one of its ends.
+NO_END = (
+    "(edge)?(weights?|type|id)|rel(ation)?(type)?|predicate|interaction|sign|value|amount|count|score"
+    "|rating|price|qty|quantity|distance|time(stamp)?|ts|date(time)?|day|month|year"
+)
+MOLECULE = ".*smiles.*|(std|standard)?inchi"
 SAVED_INDEX = r"unnamed\d+|index|level0|indexlevel0|"  # The last is for "#".
 # Words that head columns of ids far more often than they are ids.
 ENTITY = (
@@ -28,9 +37,10 @@ ENTITY = (
     "|cited|origin|head|tail|item|product|customer|account|person|employee|gene|protein|smiles)"
     "(id|name)?[12ab]?"
 )
-_HEADINGS = "|".join([*sum(END_PAIRS, ()), NODE_ID, WEIGHT, FEATURE_ID, ENTITY, "label"])
+_HEADINGS = "|".join([*sum(END_PAIRS[:-1], ()), NODE_ID, WEIGHT, FEATURE_ID, ENTITY, "label"])
 
 
+@lru_cache(maxsize=2**12)
 def plain(name: str) -> str:
     """Return a name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
@@ -48,14 +58,18 @@ def named(names: Iterable[str], pattern: str) -> list[str]:
 
 def is_id_name(name: str) -> bool:
     """Tell names such as id, user_id and userId from those such as age and paid."""
-    return is_named(name, NODE_ID) or bool(re.search(r"[\W_](?i:id)$|[a-z]I[dD]$", name))
+    return is_named(name, NODE_ID) or bool(re.search(r"[\W_](?i:id)$|[a-z]I[dD]$|ID\(.*\)$", name))
 
 
 def names_ends(cells: list[str]) -> bool:
     """Tell whether a row holds both a source and a target, or both from and to."""
-    return any(
-        named(cells, sources) and named(cells, targets) for sources, targets in END_PAIRS[:2]
-    )
+    pairs = [*END_PAIRS[:2], *END_PAIRS[-2:]]
+    return any(named(cells, sources) and named(cells, targets) for sources, targets in pairs)
+
+
+def id_space(name: str) -> str | None:
+    """Return the type of node in a header of Neo4j's, such as ``:START_ID(Person)``."""
+    return space[1] if (space := re.search(r":(?:START_|END_)?ID\((.+)\)", name, re.I)) else None
 
 
 def are_paired(first: str, second: str) -> bool:
@@ -66,6 +80,22 @@ def are_paired(first: str, second: str) -> bool:
     )
 
 
+def are_ends(first: str, second: str) -> bool:
+    """Tell any two names that are known to head an edge's ends."""
+    is_known = any(is_named(first, one) and is_named(second, other) for one, other in END_PAIRS)
+    return is_known or are_paired(first, second)
+
+
 def is_heading(cell: str) -> bool:
     """Tell whether a cell holds a name that graph tables commonly give a column."""
     return is_named(cell, _HEADINGS) or is_id_name(cell)
+
+
+def lists_edges(columns: list[str]) -> bool:
+    """Tell whether a table has a source and a target among its columns."""
+    return any(named(columns, one) and named(columns, other) for one, other in END_PAIRS[:3])
+
+
+def names_molecules(columns: list[str]) -> bool:
+    """Tell whether one of a table's columns holds SMILES or InChI."""
+    return bool(named(columns, MOLECULE))

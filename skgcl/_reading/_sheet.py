@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from skgcl._arrays import as_frame
 from skgcl._messages import abridged, warn
 from skgcl._reading._cells import (
     CellError,
@@ -28,6 +29,8 @@ class Sheet:
     title: str
     frame: pd.DataFrame
     has_header: bool = True
+    sides: tuple[str, str] | None = None
+    """The types of an edge's two ends, if the file says that they differ."""
 
     def __post_init__(self) -> None:
         if (repeated := self.frame.columns[self.frame.columns.duplicated()]).size:
@@ -38,10 +41,10 @@ class Sheet:
     @classmethod
     def of_frame(cls, frame: Any, title: str) -> Self:
         """Wrap a frame. The named levels of its index become columns."""
-        if not isinstance(frame, pd.DataFrame):
+        if not isinstance(frame := as_frame(frame), pd.DataFrame):
             raise ValueError(
-                f"Got a {type(frame).__name__} as {title}. Pass a pandas DataFrame, or give a "
-                "file's path to Graph.from_csv."
+                f"Got a {type(frame).__name__} as {title}. Pass a pandas or polars DataFrame, or "
+                "give a file's path to Graph.from_csv."
             )
         levels = [name for name in frame.index.names if name is not None and name not in frame]
         frame = frame.reset_index(levels) if levels else frame
@@ -68,6 +71,11 @@ class Sheet:
                 f"{abridged(self.columns)}."
             )
         return alike[0]
+
+    def excerpt(self) -> str:
+        """Show the first rows as they were understood."""
+        rows = self.frame.iloc[:2, :6].to_numpy(object).tolist()
+        return f"the columns {abridged(self.columns, 6)} begin {' and '.join(map(str, rows))}"
 
     def place(self, row: int) -> str:
         """Say where a row is."""
@@ -107,13 +115,20 @@ class TextSheet(Sheet):
     sep: str = ","
     decimal: str | None = None
 
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        """The columns that are still text. Those of a wide table's numbers are not."""
+        return self.frame.select_dtypes(exclude=float)
+
     def place(self, row: int) -> str:
         """Say on which line a row starts."""
-        breaks = sum(cells.iloc[:row].str.count("\n").sum() for _, cells in self.frame.items())
+        breaks = sum(cells.iloc[:row].str.count("\n").sum() for _, cells in self.texts.items())
         return f"line {self.frame.index[row] + breaks} of {self.title}"
 
     def values(self, column: str, advice: str = "") -> pd.Series:
         """Return a column as numbers, booleans, dates or categories."""
+        if column not in self.texts:
+            return super().values(column)
         try:
             values = parse_cells(self.frame[column], self.decimal, self._usual_decimal)
         except CellError as error:
@@ -141,5 +156,5 @@ class TextSheet(Sheet):
 
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        head = self.frame.head(_ROWS_FOR_DECIMAL_MARK)
+        head = self.texts.head(_ROWS_FOR_DECIMAL_MARK)
         return decimal_marks(pd.concat([cells for _, cells in head.items()]))

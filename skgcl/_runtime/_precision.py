@@ -1,7 +1,7 @@
 """Faster, coarser arithmetic in the networks, and never in the loss."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -46,3 +46,9 @@ def _coarse(*_: Any) -> None:
 
 def _exact(*_: Any) -> None:
     torch.set_float32_matmul_precision("highest")
+
+
+def without_autocast(device: torch.device) -> AbstractContextManager[Any]:
+    """Shut out a caller's autocast, since `precision` alone is to decide the arithmetic."""
+    is_possible = torch.amp.is_autocast_available(device.type)
+    return torch.autocast(device.type, enabled=False) if is_possible else nullcontext()

@@ -6,22 +6,20 @@ from contextlib import contextmanager
 
 import torch
 
+from skgcl._random import drawing_from
 from skgcl._runtime._device import dask_worker
 
-# Torch's layers and users' own parts draw from the process's generators, so fits in threads have
-# to take turns to be repeatable. Each uses every core anyway.
-_GENERATORS = threading.RLock()
+# Precision, threads and the allocator are set for the whole process, so fits in threads take turns.
+# Each uses every core anyway.
+_TURN = threading.RLock()
 
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed torch on the CPU and on `device`, and put both generators back afterwards."""
-    gpus = [device.index] if device.type == "cuda" else []
-    with _GENERATORS, _own_threads(), torch.random.fork_rng(devices=gpus, device_type="cuda"):
-        # torch.manual_seed would also reseed every other GPU.
-        torch.default_generator.manual_seed(seed)
-        for index in gpus:
-            torch.cuda.default_generators[index].manual_seed(seed)
+    """Draw from new generators, on the CPU and on `device`."""
+    places = [each for each in (torch.device("cpu"), device) if each.type != "meta"]
+    own = {each.type: torch.Generator(each).manual_seed(seed) for each in places}
+    with _TURN, _own_threads(), drawing_from(own):
         yield
 
 

@@ -1,6 +1,6 @@
 """How much memory a graph takes to work on, and what to say when there is too little."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +9,8 @@ import scipy.sparse as sp
 import torch
 from torch import nn
 
-from skgcl._arrays import MAX_PER_COLUMN, Table, Values
+from skgcl._arrays import MAX_PER_COLUMN, ByType, Table, Values, unspared
+from skgcl._graphs import advice_on_ids
 from skgcl.data import Graph
 from skgcl.exceptions import OutOfMemoryError
 from skgcl.nn import _makes_edge_rows
@@ -66,7 +67,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 @contextmanager
-def explaining_memory(advice: str) -> Iterator[None]:
+def explaining_memory(advice: str | Callable[[], str]) -> Iterator[None]:
     """Turn each library's way of running out of memory into an error that gives advice."""
     try:
         yield
@@ -75,7 +76,30 @@ def explaining_memory(advice: str) -> Iterator[None]:
     except (MemoryError, RuntimeError) as error:
         if not is_out_of_memory(error):
             raise
-        raise OutOfMemoryError(f"Out of memory. {advice}") from error
+        text = advice if isinstance(advice, str) else advice()
+        raise OutOfMemoryError(f"Out of memory. {text}") from error
+
+
+def burden_of(graph: Graph, boundaries: np.ndarray, width: int) -> str | None:
+    """Name what takes the memory, and what to do, if it is nothing that smaller batches help."""
+    n_columns = encoded_width(graph._node_values, graph.categorical_features)
+    sizes = np.diff(boundaries) + np.diff(graph._incoming.indptr[boundaries])
+    # The first layer, its gradient and Adam's two averages; or as many dense rows.
+    by_columns = 16 * n_columns * (width or graph.n_nodes)
+    if by_columns > max(_SMALL, 64 * width * min(graph.n_nodes, 2**16)):
+        return (
+            f"The {n_columns:,} feature columns take about {by_columns / 1e9:.1f} GB, whatever the "
+            "batch size. Set a lower n_components, or drop or hash the columns to fewer."
+        )
+    if len(sizes) > 1 and sizes.max() > max(100 * np.median(sizes), 2**15):
+        giant = int(sizes.argmax())
+        return (
+            f"Graph {giant} has {np.diff(boundaries)[giant]:,} nodes, far more than the others, "
+            "and a batch holds it whole. Leave it out or split it, or set a lower n_components."
+        )
+    if graph.n_nodes > 100 * graph.n_edges + 2**20 and not graph.n_features:
+        return advice_on_ids(graph.n_nodes, graph.n_edges)
+    return None
 
 
 def _bytes_for(graph: Graph, width: int, n_kept: int, n_views: int, has_edge_rows: bool) -> float:
@@ -85,22 +109,26 @@ def _bytes_for(graph: Graph, width: int, n_kept: int, n_views: int, has_edge_row
 
 
 def _feature_bytes(graph: Graph) -> float:
-    values = graph._node_values
+    parts = graph._by_type.parts if graph._by_type else [graph._node_values]
+    return sum(_bytes_of(unspared(part)[0]) for part in parts if part is not None)
+
+
+def _bytes_of(values: Values) -> float:
     if isinstance(values, Table):
-        return 12 * (values.cells.size + values.sparse.nnz)
-    if isinstance(values, sp.csr_array):
-        return 16 * values.nnz
-    return 4 * graph.n_nodes * graph.n_features
+        return 12 * (values.cells.size + values.sparse.nnz + 64 * len(values) * len(values.texts))
+    return 16 * values.nnz if isinstance(values, sp.csr_array) else 4 * values.size
 
 
 def _edge_width(graph: Graph) -> int:
     return encoded_width(graph._edge_values, graph.categorical_edge_attr)
 
 
-def encoded_width(values: Values | None, is_categorical: bool) -> int:
+def encoded_width(values: Any, is_categorical: bool) -> int:
     """Return about how many columns features or edge attributes become, categories expanded."""
     if values is None:
         return 0
+    if isinstance(values, ByType):
+        return sum(encoded_width(unspared(part)[0], False) for part in values.parts)
     counts: Any = map(len, values.categories.values()) if isinstance(values, Table) else []
     if is_categorical:
         counts = np.asarray(values).max(axis=0, initial=0).astype(int)

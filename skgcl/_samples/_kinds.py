@@ -1,7 +1,7 @@
 """Nodes and graphs as samples: each kind knows how to batch, embed, subset and name its rows."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,8 +10,8 @@ import scipy.sparse as sp
 import torch
 
 from skgcl._encoding import GraphEncoding
-from skgcl._graphs import PackedGraphs, cut
-from skgcl._samples._budget import Place, piece_size
+from skgcl._graphs import PackedGraphs, cut, subgraph
+from skgcl._samples._budget import Place, burden_of, piece_size
 from skgcl._tensors import Loader, NodeLoader, Shard
 from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes
 from skgcl.nn import Encoder
@@ -56,6 +56,15 @@ class Samples(ABC):
     @abstractmethod
     def for_training(self, transductive: bool) -> "Samples":
         """Return all that a fit may see."""
+
+    def without_features(self) -> Self:
+        """Return the samples of a fit, as if the graphs had no features."""
+        bare = self.graph._with("bare", _feature_arrays=(), _n_features=0)
+        return replace(self, packed=self.packed._replace(graph=bare))
+
+    def burden(self, width: int) -> str | None:
+        """Name anything out of the ordinary that takes an encoder's memory, and its remedy."""
+        return burden_of(self.graph, self.packed.boundaries, width)
 
     def loader(
         self, encoding: GraphEncoding, place: Place, size: int | None, fanout: Any, shard: Shard
@@ -109,7 +118,7 @@ class NodeSamples(Samples):
     def for_training(self, transductive: bool) -> Samples:
         graph = self.graph
         if not transductive and len(np.unique(self.nodes.positions)) < graph.n_nodes:
-            graph = graph._subgraph(self.nodes.positions)
+            graph = subgraph(graph, self.nodes.positions)
         if graph.n_nodes < 2:
             raise ValueError("X has 1 sample, or only equal ones, and training needs at least 2.")
         return self.of(graph.nodes)

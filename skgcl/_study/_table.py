@@ -7,6 +7,7 @@ import csv
 import io
 import os
 import platform
+import re
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +15,8 @@ from typing import Any
 
 import pandas as pd
 
+from skgcl._atomic import naming
+from skgcl._spreadsheet import escaped, unescaped
 from skgcl._version import __version__
 
 _TEXT = ["trial", "dataset", "name", "estimator", "params", "protocol", "metric"]
@@ -28,7 +31,7 @@ class ResultTable:
     def __init__(self, path: Path) -> None:
         self.path = path
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b") as file:
+        with naming(path), path.open("a+b") as file:
             file.seek(0)
             content = file.read()
             if _HEADER.startswith(content):
@@ -47,12 +50,13 @@ class ResultTable:
                 file.write(b"\n")
 
     def append(self, row: dict[str, Any]) -> None:
-        """Add a trial in one write, which has reached the disk on return."""
+        """Add a trial, which has reached the disk on return."""
         line = io.StringIO()
         row = row | {"versions": library_versions()}
         csv.writer(line, lineterminator="\n").writerow(_cell(row.get(n)) for n in self.columns)
-        with self.path.open("ab", buffering=0) as file:
+        with naming(self.path), self.path.open("ab") as file:
             file.write(line.getvalue().encode(errors="backslashreplace"))
+            file.flush()  # Unlike a bare write, this fails if only a part fits.
             os.fsync(file.fileno())
 
     def read(self) -> pd.DataFrame:
@@ -61,6 +65,7 @@ class ResultTable:
             rows = pd.read_csv(
                 self.path, dtype=str, keep_default_na=False, usecols=_COLUMNS, index_col=False
             )
+            rows = rows.fillna("").map(unescaped)
             rows[_NUMBERS] = rows[_NUMBERS].replace("", "nan").astype(float)
         except ValueError as error:
             raise ValueError(
@@ -70,8 +75,10 @@ class ResultTable:
         return rows.drop_duplicates("trial", keep="last").set_index("trial")
 
     def _is_cut(self, line: bytes) -> bool:
+        """Tell the start of a trial's row from a whole one, and from a note that was typed."""
         row = dict(zip(self.columns, _cells(line), strict=False))
-        return not line.endswith((b"\n", b"\r")) and "scipy=" not in row.get("versions", "")
+        is_whole = line.endswith((b"\n", b"\r")) or "scipy=" in row.get("versions", "")
+        return not is_whole and re.fullmatch("[0-9a-f]{12}", row.get("trial", "")) is not None
 
 
 @cache
@@ -86,7 +93,7 @@ def library_versions() -> str:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
-    return "" if value is None else " ".join(str(value).split())
+    return "" if value is None else escaped(" ".join(str(value).split()))
 
 
 def _cells(line: bytes) -> list[str]:

@@ -16,6 +16,7 @@ from torch.nn import functional as F
 from skgcl._arrays import Categories, Columns, as_matrix, encode, to_dense
 from skgcl._cache import BoundedCache
 from skgcl._graphs import Graph, PackedGraphs, as_graph, is_collection, pack
+from skgcl._random import randperm
 from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
 from skgcl._tensors._sparse import Cut, Pattern, SparseMatrix, concatenated_ranges, to_device
@@ -87,6 +88,11 @@ class GraphBatch:
         """
         packed = pack(graphs) if is_collection(graphs) else PackedGraphs.of_one(as_graph(graphs))
         graph = packed.graph
+        if graph._by_type is not None or graph.edge_weight.min(initial=0) < 0:
+            raise ValueError(
+                "The graph has negative weights, or columns for each type, which only an estimator "
+                "encodes. Pass it to one, or build a graph of one type with weights of 0 or more."
+            )
         categories = _learn_categories(graph) if like is None else like._categories
         features = (
             as_matrix(graph._node_values) if graph.n_features else np.ones((graph.n_nodes, 1))
@@ -109,15 +115,21 @@ class GraphBatch:
         attributes: Columns | None,
         device: torch.device,
         dtype: torch.dtype,
+        gains: np.ndarray | None = None,
     ) -> GraphBatch:
-        edge_features = None
+        edge_features, factors = None, None if gains is None else to_device(gains, device, dtype)
         if attributes is not None:
             # Dense, because rows are cut out by edge.
             attributes = attributes._replace(matrix=to_dense(attributes.matrix))
             edge_features = Features.from_host(attributes, device, dtype)
         return cls(
             Features.from_host(features, device, dtype),
-            Edges(SparseMatrix.from_scipy(incoming, device, dtype), edge_features, cache),
+            Edges(
+                SparseMatrix.from_scipy(incoming, device, dtype),
+                edge_features,
+                cache,
+                gains=factors,
+            ),
             to_device(boundaries, device, torch.int64),
             boundaries,
         )
@@ -281,7 +293,7 @@ class GraphBatch:
 
     def _permutation_within_graphs(self) -> Tensor:
         """Draw a random order of the nodes that keeps each in its own graph."""
-        order = torch.randperm(self.n_nodes, device=self.device)
+        order = randperm(self.n_nodes, self.device)
         if self.n_graphs == 1:
             return order
         return order[self.graph_index[order].argsort(stable=True)]

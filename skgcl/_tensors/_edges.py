@@ -32,13 +32,17 @@ class Edges:
     """The packed edges that these were cut from, as long as they are unchanged."""
     unseen: Tensor | None = None
     """In a sampled neighbourhood, the part of each node's degree whose edges were left behind."""
+    gains: Tensor | None = None
+    """For each edge, a factor for each group of a layer's columns, which tells its kind."""
     node_statistics: dict[str, Tensor] = field(default_factory=dict, init=False)
     """Values per node that follow from the edges alone, such as centralities."""
     _derived: dict[Hashable, Edges] = field(default_factory=dict, init=False)
 
     def reweighted(self, weights: Tensor) -> Edges:
         """Return the same edges with other weights."""
-        return self._changed(SparseMatrix(self.matrix.pattern, weights), self.attributes)
+        return self._changed(
+            SparseMatrix(self.matrix.pattern, weights), self.attributes, self.gains
+        )
 
     def extended(self, edge_index: Tensor, weights: Tensor, templates: Tensor) -> Edges:
         """Add edges, each with the attributes of the existing edge that `templates` names."""
@@ -49,19 +53,19 @@ class Edges:
             Pattern.from_sorted(rows, columns, self.matrix.shape),
             torch.cat([self.matrix.values, weights])[order],
         )
-        if self.attributes is None:
-            return self._changed(matrix, None)
+        if self.attributes is None and self.gains is None:
+            return self._changed(matrix, None, None)
         origins = torch.cat([torch.arange(len(pattern.columns), device=rows.device), templates])
-        return self._changed(matrix, self.attributes.copy_rows(origins[order]))
+        return self._changed(matrix, *self._rows(origins[order]))
 
     def cut(self, cut: Cut) -> Edges:
         """Copy out the edges of some graphs, renumbering their nodes from zero."""
         rows, entries = cut.rows_of(self.matrix)
         shifts = cut.nodes - torch.arange(len(cut.nodes), device=cut.nodes.device)
         pattern = Pattern(rows.pointers, rows.columns - shifts[rows.rows], len(cut.nodes))
-        attributes = None if self.attributes is None else self.attributes.copy_rows(entries)
+        attributes, gains = self._rows(entries)
         matrix = SparseMatrix(pattern, self.matrix.values[entries])
-        return Edges(matrix, attributes, origin=(self, cut))
+        return Edges(matrix, attributes, origin=(self, cut), gains=gains)
 
     def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> Edges:
         """Return the edges that a fixed function gives for these, computing them only once.
@@ -86,6 +90,7 @@ class Edges:
             SparseMatrix(pattern, self.matrix.values[entries]),
             None if self.attributes is None else self.attributes.take_rows(entries),
             unseen=None if self.unseen is None else self.unseen.repeat_interleave(2),
+            gains=None if self.gains is None else self.gains[entries],
         )
 
     @cached_property
@@ -120,12 +125,30 @@ class Edges:
         column_scale = scale.index_select(0, looped.pattern.columns)
         return SparseMatrix(looped.pattern, row_scale * looped.values * column_scale)
 
-    def _changed(self, matrix: SparseMatrix, attributes: Features | None) -> Edges:
+    def by_kind(self, matrix: SparseMatrix) -> list[SparseMatrix]:
+        """Return a form of :attr:`matrix`, looped or not, for each group of a layer's columns."""
+        if (gains := self.gains) is None:
+            return [matrix]
+        if len(matrix.values) > len(gains):
+            loops = gains.new_ones(matrix.shape[0], gains.shape[1])
+            gains = torch.cat([gains, loops]).index_select(0, self.matrix.pattern.with_diagonal[1])
+        return [
+            SparseMatrix(matrix.pattern, values)
+            for values in (gains.T * matrix.values).contiguous()
+        ]
+
+    def _rows(self, entries: Tensor) -> tuple[Features | None, Tensor | None]:
+        attributes = None if self.attributes is None else self.attributes.copy_rows(entries)
+        return attributes, None if self.gains is None else self.gains[entries]
+
+    def _changed(
+        self, matrix: SparseMatrix, attributes: Features | None, gains: Tensor | None
+    ) -> Edges:
         if self.unseen is None:
-            return Edges(matrix, attributes)
+            return Edges(matrix, attributes, gains=gains)
         # The edges that were left behind would have met the same fate, on average.
         growth = (matrix.values.sum() / self.matrix.values.sum()).nan_to_num(1, 1)
-        return Edges(matrix, attributes, unseen=self.unseen * growth)
+        return Edges(matrix, attributes, unseen=self.unseen * growth, gains=gains)
 
     def _plus_diagonal(self, diagonal: Tensor) -> SparseMatrix:
         pattern, order = self.matrix.pattern.with_diagonal

@@ -36,6 +36,8 @@ class HostGraph:
     edge_columns: ColumnSource
     device: torch.device
     dtype: torch.dtype = torch.float32
+    gains: tuple[np.ndarray, np.ndarray] | None = None
+    """Rows of gains, and each edge's row."""
     _derived: dict[Hashable, HostGraph] = field(default_factory=dict, init=False)
 
     @property
@@ -53,7 +55,7 @@ class HostGraph:
         columns = self.node_columns(slice(None)), self.edge_columns(slice(None))
         boundaries = np.array([0, self.n_nodes]) if boundaries is None else boundaries
         layout = self.incoming, self.cache, boundaries
-        return GraphBatch._from_host(*layout, *columns, self.device, self.dtype)
+        return GraphBatch._from_host(*layout, *columns, self.device, self.dtype, self._gains(...))
 
     def around(
         self, seeds: np.ndarray, fanouts: tuple[int | None, ...], random_seed: Any = None
@@ -63,18 +65,23 @@ class HostGraph:
         nodes, sizes, incoming, entries, unseen = self.sampler.sample(seeds, fanouts, rng)
         columns = self.node_columns(nodes), self.edge_columns(entries)
         layout = incoming, BoundedCache(), np.array([0, len(nodes)])
-        batch = GraphBatch._from_host(*layout, *columns, self.device, self.dtype)
+        batch = GraphBatch._from_host(
+            *layout, *columns, self.device, self.dtype, self._gains(entries)
+        )
         edges = replace(batch._edges, unseen=to_device(unseen, self.device, self.dtype))
         origin = _Draw(self, nodes, fanouts, random_seed, batch._features, edges)
         index = to_device(seeds, self.device, torch.int64)
         return replace(batch, _edges=edges, _hop_sizes=sizes, _origin=origin, _sample_index=index)
+
+    def _gains(self, entries: Any) -> np.ndarray | None:
+        return None if self.gains is None else self.gains[0].take(self.gains[1][entries], axis=0)
 
     def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> HostGraph:
         """Return the graph with the edges that a fixed function gives, computed only once."""
         if key not in self._derived:
             incoming = self.cache.get(key, lambda: compute(self.incoming), size_in_bytes)
             self._derived[key] = replace(
-                self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns
+                self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns, gains=None
             )
         return self._derived[key]
 
@@ -86,7 +93,7 @@ class HostGraph:
 
     def without_edges(self) -> HostGraph:
         """Return the graph with every edge at weight 0, which an encoder takes for absent."""
-        return replace(self, incoming=self.incoming * 0, cache=BoundedCache())
+        return replace(self, incoming=self.incoming * 0, cache=BoundedCache(), gains=None)
 
     def by_layers(
         self, layers: Sequence[tuple[Layer, int]], nodes: np.ndarray, piece_size: int

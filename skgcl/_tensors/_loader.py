@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from skgcl._part import check_count
+from skgcl._random import randperm
 from skgcl._tensors._batch import GraphBatch
 
 
@@ -80,9 +81,8 @@ class GraphLoader:
         if len(self) == n_processes == 1:
             yield self.graphs
             return
-        order = (torch.randperm if self.shuffle else torch.arange)(
-            self.graphs.n_graphs, device="cpu"
-        )
+        count = self.graphs.n_graphs
+        order = randperm(count, "cpu") if self.shuffle else torch.arange(count, device="cpu")
         on_host = np.array_split(order.numpy(), len(self))
         on_device = order.to(self.graphs.device).tensor_split(len(self))
         for host_graphs, graphs in zip(on_host, on_device, strict=True):

@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-import torch
 
+from skgcl._random import randint
 from skgcl._tensors._batch import GraphBatch
 from skgcl._tensors._host import HostGraph
 from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches
@@ -38,7 +38,7 @@ class NodeLoader:
 
     def __iter__(self) -> Iterator[GraphBatch]:
         rank, n_processes = self.shard
-        pass_seed = torch.randint(2**62, (1,), device="cpu").numpy()[0]
+        pass_seed = randint(2**62, 1, device="cpu").numpy()[0]
         order = np.random.default_rng(pass_seed).permutation(self.graph.n_nodes)
         draws = [
             partial(

@@ -1,17 +1,20 @@
 """Resuming a fit that was killed."""
 
+import copy
 import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import torch
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
 from skgcl._archive import Archive
 from skgcl._history import pack_history, unpack_history
+from skgcl._messages import warn
+from skgcl._random import generators
 from skgcl._training._callbacks import KeepBest
 from skgcl._training._parallel import from_first_process
+from skgcl.exceptions import StorageWarning, UnreadableFileError
 
 _ARCHIVE = Archive("checkpoint", format=1)
 # Training goes on for at least this many times as long as the last write took.
@@ -39,23 +42,18 @@ class Resume(Callback):
     def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Restore an earlier run."""
         self.next_write_ = 0.0
-        state = None
-        if self.writes:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(FileNotFoundError):
-                state = _ARCHIVE.read(self.path, {}, expected=dict)
+        self.has_failed_ = False
+        state = self._read() if self.writes else None
         if net.data_parallel:  # The others may be on machines without the folder.
             state = from_first_process(state, net.device)
         if state is None:
             return
-        net.history = unpack_history(**state["history"])
-        vars(net).update(state["net"])
-        for owner, own_state in zip(_with_state_dicts(net), state["state_dicts"], strict=True):
-            owner.load_state_dict(own_state)
-        for (callback, _), values in zip(_stateful(net), state["callbacks"], strict=True):
-            vars(callback).update(values)
-        for generator, own_state in zip(_generators(net), state["generators"], strict=True):
-            generator.set_state(own_state)
+        untrained = copy.deepcopy(_state_of(net))
+        try:
+            _restore(net, state)
+        except (LookupError, RuntimeError, ValueError):  # A user's own code may have changed.
+            _restore(net, untrained)
+            warn(f"{self.path} does not fit this model, so the fit starts afresh.", StorageWarning)
 
     def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Write the file, unless that would take much of the time."""
@@ -67,30 +65,63 @@ class Resume(Callback):
         """Write the result, since embedding it may yet fail."""
         self._write(net)
 
+    def _read(self) -> dict[str, Any] | None:
+        try:
+            return _ARCHIVE.read(self.path, {}, expected=dict)
+        except FileNotFoundError:
+            return None
+        except (OSError, UnreadableFileError) as error:
+            cause = str(error).partition(". Replace it")[0]
+            warn(
+                f"The checkpoint is passed over, and the fit starts afresh. {cause}", StorageWarning
+            )
+            return None
+
     def _write(self, net: Any) -> None:
         if not self.writes:
             return
         net.read_losses()
-        state = {
-            "history": pack_history(net.history),
-            "net": {name: getattr(net, name) for name in _NET_STATE},
-            "state_dicts": [owner.state_dict() for owner in _with_state_dicts(net)],
-            "callbacks": [
-                {name: value for name, value in vars(callback).items() if name in names}
-                for callback, names in _stateful(net)
-            ],
-            "generators": [generator.get_state() for generator in _generators(net)],
-        }
-        _ARCHIVE.write(self.path, state)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            _ARCHIVE.write(self.path, _state_of(net))
+        except (OSError, ValueError) as error:
+            if not self.has_failed_:
+                warn(f"The fit goes on without a new checkpoint: {error}", StorageWarning)
+            self.has_failed_ = True
 
 
 def remove_checkpoint(path: Path) -> None:
     """Remove the file, and any part of one that a killed run was writing."""
-    path.unlink(missing_ok=True)
+    with suppress(OSError):  # What is left behind only lets an equal fit end at once.
+        path.unlink()
     for part in path.parent.glob(f".*.{path.name}"):
-        with suppress(FileNotFoundError):  # An equal fit may be writing it right now.
+        with suppress(OSError):  # An equal fit may be writing it right now.
             if time.time() - part.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
                 part.unlink()
+
+
+def _state_of(net: Any) -> dict[str, Any]:
+    return {
+        "history": pack_history(net.history),
+        "net": {name: getattr(net, name) for name in _NET_STATE},
+        "state_dicts": [owner.state_dict() for owner in _with_state_dicts(net)],
+        "callbacks": [
+            {name: value for name, value in vars(callback).items() if name in names}
+            for callback, names in _stateful(net)
+        ],
+        "generators": [each.get_state() for each in generators()],
+    }
+
+
+def _restore(net: Any, state: dict[str, Any]) -> None:
+    net.history = unpack_history(**state["history"])
+    vars(net).update(state["net"])
+    for owner, own_state in zip(_with_state_dicts(net), state["state_dicts"], strict=True):
+        owner.load_state_dict(own_state)
+    for (callback, _), values in zip(_stateful(net), state["callbacks"], strict=True):
+        vars(callback).update(values)
+    for each, own_state in zip(generators(), state["generators"], strict=True):
+        each.set_state(own_state)
 
 
 def _with_state_dicts(net: Any) -> list[Any]:
@@ -105,8 +136,3 @@ def _stateful(net: Any) -> list[tuple[Callback, tuple[str, ...]]]:
         for kind, names in _CALLBACK_STATE.items()
         if isinstance(callback, kind)
     ]
-
-
-def _generators(net: Any) -> list[torch.Generator]:
-    gpus = [torch.cuda.default_generators[net.device.index]] if net.device.type == "cuda" else []
-    return [torch.default_generator, *gpus]

@@ -12,6 +12,7 @@ from skorch.callbacks import Callback
 from torch import Tensor, distributed as dist, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from skgcl._random import generators
 from skgcl._tensors import Shard
 from skgcl.contrast import _Branch, _sum_over_processes
 
@@ -62,9 +63,10 @@ class SameOrder(Callback):
 
     def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Broadcast the state, which drifts apart during an epoch."""
-        state = torch.get_rng_state().to(net.device)
+        on_host = generators()[0]
+        state = on_host.get_state().to(net.device)
         dist.broadcast(state, 0)
-        torch.set_rng_state(state.cpu())
+        on_host.set_state(state.cpu())
 
 
 def from_first_process(value: Any, device: torch.device) -> Any:

@@ -11,8 +11,8 @@ from skgcl.data import GraphBatch
 class Augmentor(Part, ABC):
     """The base of all augmentors: store the parameters and write :meth:`augment`.
 
-    Draw random numbers from torch's default generator on ``graph.device``, which an estimator
-    seeds for the length of its fit.
+    Draw random numbers from torch's default generator on ``graph.device``, for which an estimator
+    puts its own, seeded one during a fit.
 
     Examples
     --------

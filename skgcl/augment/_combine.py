@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-import torch
-
 from skgcl._part import Part, check_count
+from skgcl._random import randperm
 from skgcl.augment._base import Augmentor, Identity
 from skgcl.augment._parse import parse
 from skgcl.data import GraphBatch
@@ -119,7 +118,7 @@ class RandomChoice(Group):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return the view that the chosen steps leave."""
-        chosen = torch.randperm(len(self.augmentors), device="cpu")[: self.n_choices].tolist()
+        chosen = randperm(len(self.augmentors), "cpu")[: self.n_choices].tolist()
         return Compose([self.augmentors[place] for place in sorted(chosen)])(graph)
 
 

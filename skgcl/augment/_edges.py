@@ -5,6 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from skgcl._random import rand, randint, randperm
 from skgcl.augment._base import RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
@@ -35,7 +36,7 @@ class EdgeRemoving(AdaptiveAugmentor, abbreviation="ER"):
             ends = graph.edge_index
             importance = node_centrality(graph, self.centrality)[ends].mean(dim=0) * (weights > 0)
             rates = self._rates(importance, graph.graph_index[ends[0]], graph.n_graphs)
-        survives = torch.rand(len(weights), device=graph.device) >= rates
+        survives = rand(len(weights), device=graph.device) >= rates
         return graph.with_edge_weight(weights * survives)
 
 
@@ -77,10 +78,10 @@ def _add_edges(view: GraphBatch, original: GraphBatch, p: float) -> GraphBatch:
     n_edges, device = len(original.edge_weight), original.device
     if (n_new := round(p * n_edges)) == 0:
         return view
-    templates = torch.randperm(n_edges, device=device)[:n_new]
+    templates = randperm(n_edges, device)[:n_new]
     sources, targets = original.edge_index
     lows, highs = _ranges_of_ends(original, targets[templates])
-    ends = lows + torch.randint(2**62, (2, _ATTEMPTS, n_new), device=device) % (highs - lows)
+    ends = lows + randint(2**62, 2, _ATTEMPTS, n_new, device=device) % (highs - lows)
 
     taken = torch.where(original.edge_weight > 0, sources * original.n_nodes + targets, -1)
     keys = ends[0] * original.n_nodes + ends[1]

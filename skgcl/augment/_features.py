@@ -10,6 +10,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from skgcl._random import rand
 from skgcl._tensors import Features
 from skgcl.augment._base import Augmentor, RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
@@ -119,7 +120,7 @@ class NodeShuffling(Augmentor, abbreviation="NS"):
 
 
 def _mask_columns(features: Features, rates: Tensor | float) -> Features:
-    survives = torch.rand(features.width, device=features.stored_values.device) >= rates
+    survives = rand(features.width, device=features.stored_values.device) >= rates
     return features.scale_columns(
         survives if features.groups is None else survives[features.groups]
     )
@@ -127,4 +128,5 @@ def _mask_columns(features: Features, rates: Tensor | float) -> Features:
 
 def _mask_cells(features: Features, p: float) -> Features:
     values = features.stored_values
-    return features.with_stored_values(values * (torch.rand_like(values) >= p))
+    lots = rand(*values.shape, device=values.device, dtype=values.dtype)
+    return features.with_stored_values(values * (lots >= p))

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._part import check_count
+from skgcl._random import rand
 from skgcl.augment._base import RateAugmentor
 from skgcl.data import GraphBatch
 
@@ -83,7 +84,7 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
         visits = [starts]
         for _ in range(self.walk_length):
             here = visits[-1]
-            choice, chance = torch.rand(2, len(here), device=graph.device)
+            choice, chance = rand(2, len(here), device=graph.device)
             edges = torch.searchsorted(totals, lows[here] + choice * spans[here], right=True)
             moves = (chance >= self.restart) & (spans[here] > 0)
             visits.append(torch.where(moves, neighbors[edges], starts))
@@ -105,4 +106,4 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
 
 def _draw_lots(graph: GraphBatch) -> Tensor:
     """Draw a uniform number for each node; one that is already dropped gets -1."""
-    return torch.rand(graph.n_nodes, device=graph.device).masked_fill_(~graph.node_mask, -1)
+    return rand(graph.n_nodes, device=graph.device).masked_fill_(~graph.node_mask, -1)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from skgcl._part import check_count
+from skgcl._random import randperm
 from skgcl.contrast._base import Contrast
 from skgcl.contrast._modes import GLOBAL_GLOBAL, GLOBAL_LOCAL, LOCAL_LOCAL, Branch
 from skgcl.data import GraphBatch
@@ -111,7 +112,7 @@ class DualBranchContrast(Contrast):
             return (forth + back) / 2
         rows = None
         if self.n_negatives is not None and self.n_negatives + 1 < n_samples:
-            rows = torch.randperm(n_samples, device=first.device)[: self.n_negatives + 1]
+            rows = randperm(n_samples, first.device)[: self.n_negatives + 1]
         return self.objective(
             self._branch.samples(first, self.mode, rows),
             second_branch.samples(second, self.mode, rows),

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from skgcl._random import rand, randint, randperm
 from skgcl._tensors import Features
 from skgcl.contrast._base import Contrast
 from skgcl.contrast._modes import GLOBAL_GLOBAL
@@ -37,13 +38,13 @@ class MaskedReconstruction(Contrast):
     def forward(self, original: GraphBatch, view: GraphBatch) -> Tensor:
         """Return the loss for a batch and a view of it."""
         n_nodes, n_seeds, device = view.n_nodes, view._n_seeds, view.device
-        targets = torch.randperm(n_seeds, device=device)[: max(round(self.mask_rate * n_seeds), 1)]
-        is_hidden = torch.rand(n_nodes, device=device) < self.mask_rate
+        targets = randperm(n_seeds, device)[: max(round(self.mask_rate * n_seeds), 1)]
+        is_hidden = rand(n_nodes, device=device) < self.mask_rate
         is_hidden[:n_seeds] = False
         is_hidden[targets] = True
         # Some get another node's features, so that the encoder cannot rely on meeting the token.
-        is_swapped = is_hidden & (torch.rand(n_nodes, device=device) < self.replace_rate)
-        others = torch.randint(n_nodes, (n_nodes,), device=device)
+        is_swapped = is_hidden & (rand(n_nodes, device=device) < self.replace_rate)
+        others = randint(n_nodes, n_nodes, device=device)
         shown = view._features.take_rows(
             others.where(is_swapped, torch.arange(n_nodes, device=device))
         )

@@ -1,6 +1,8 @@
 """Node benchmarks, in the folders and formats of PyG's loaders."""
 
 import json
+import pickle
+import re
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -19,6 +21,10 @@ from skgcl.datasets._source import Source, find
 from skgcl.evaluation import from_pyg_split
 
 _PLANETOID_PARTS = ("x", "tx", "allx", "y", "ty", "ally", "graph", "test.index")
+_PICKLED = (
+    r"numpy\.(ndarray|dtype|_?core\.(multiarray\._reconstruct|numeric\._frombuffer))"
+    r"|scipy\.sparse\._?csr\.csr_matrix|collections\.defaultdict|(__builtin__|builtins)\.list"
+)
 _PLANETOID = {
     "Cora": "McCallum et al. 2000; Sen et al. 2008",
     "CiteSeer": "Giles et al. 1998; Sen et al. 2008",
@@ -71,8 +77,18 @@ def _at(url: str, *names: str) -> dict[str, str]:
     return {name: f"{url.rstrip('/')}/{name}" for name in names}
 
 
+class _ArraysOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if not re.fullmatch(_PICKLED, f"{module}.{name}"):
+            raise ValueError(f"one asks for {module}.{name}, which no Planetoid file holds")
+        return super().find_class(module, name)
+
+
 def _read_planetoid(name: str, folder: Path) -> dict[str, Any]:
     with warnings.catch_warnings(action="ignore"):  # The files name scipy's and numpy's old paths.
+        for part in _PLANETOID_PARTS[:-1]:  # PyG's reader would run whatever they hold.
+            with (folder / f"ind.{name.lower()}.{part}").open("rb") as file:
+                _ArraysOnly(file, encoding="latin1").load()
         data = read_planetoid_data(str(folder), name)
     X, splits = Graph.from_pyg(data).nodes, from_pyg_split(data)
     return {"X": X, "y": data.y.numpy(), "splits": splits, "metric": "accuracy"}

@@ -16,7 +16,7 @@ from skgcl.evaluation import Split, Splits
 from skgcl.preprocessing import _import_ogb
 
 UNSUPPORTED = {
-    "ogbn-mag": "it has several types of node, and an encoder takes one",
+    "ogbn-mag": "it has several types of node. Load it with PyG, and pass its HeteroData",
     "ogbn-papers100M": "its 111 million nodes do not fit in one Graph in memory",
     "ogbg-code2": "its targets are sequences of words, which a probe cannot predict",
 }

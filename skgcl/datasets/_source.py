@@ -81,6 +81,7 @@ def _install(url: str, folder: Path, source: Source) -> None:
     with tempfile.TemporaryDirectory(prefix=".download-", dir=nearest) as scratch:
         root = Path(scratch)
         _download(url, file := root / url.rpartition("/")[2])
+        _check_hash(file)
         if file.suffix == ".zip":
             with zipfile.ZipFile(file) as archive:
                 archive.extractall(root / "unpacked")
@@ -102,3 +103,13 @@ def _download(url: str, path: Path) -> None:
             shutil.copyfileobj(response, counted)
         if size is not None and file.tell() < size:
             raise ConnectionError(f"{url} ended after {file.tell()} of {size} bytes")
+
+
+def _check_hash(file: Path) -> None:
+    """Refuse a download that is not the file which was published, where its hash is known."""
+    import pooch
+
+    known = pooch.create(file.parent, "")
+    known.load_registry(Path(__file__).with_name("sha256.txt"))
+    if (expected := known.registry.get(file.name)) and pooch.file_hash(str(file)) != expected:
+        raise ConnectionError(f"{file.name} is damaged or changed: its SHA-256 is not {expected}")

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._part import check_count
+from skgcl._random import rand
 from skgcl.mining._base import Mining, Scorer
 
 
@@ -73,7 +74,7 @@ class HardMixing(Mining):
         counts = (negatives.sum(dim=1, keepdim=True) // 2).clamp(max=most)
         slots = torch.arange(most, device=scores.device)
         parents = hardest[:, :most], hardest.gather(1, slots + counts)
-        alpha = torch.rand(len(anchors), most, 1, dtype=scores.dtype, device=scores.device)
+        alpha = rand(len(anchors), most, 1, dtype=scores.dtype, device=scores.device)
 
         def mix(rows: Tensor) -> Tensor:
             harder, easier = (F.embedding(parent, rows) for parent in parents)

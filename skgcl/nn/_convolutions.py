@@ -4,6 +4,9 @@ A layer takes the rows of a graph's first nodes, and returns those of the first 
 sampled neighbourhood, each layer thus sheds the hop that no later one needs.
 """
 
+import operator
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -29,22 +32,40 @@ class Convolution(nn.Module):
         """Clear the bias; submodules reset themselves."""
         nn.init.zeros_(self.bias)
 
-    def _propagate(self, matrix: SparseMatrix, nodes: Tensor | Features, n_rows: int) -> Tensor:
+    def _propagate(
+        self, matrix: SparseMatrix, nodes: Tensor | Features, graph: GraphBatch, n_rows: int
+    ) -> Tensor:
         """Return ``matrix @ nodes @ W + b``, multiplied in the cheaper order."""
-        matrix = matrix.corner(n_rows, len(nodes))
-        if not _sums_first(matrix, nodes, *self.linear.weight.shape):
-            return (matrix @ self.linear(nodes)).add_(self.bias)
-        summed = matrix @ nodes if isinstance(nodes, Tensor) else nodes.summed_by(matrix)
-        return self.linear(summed).add_(self.bias)
+        kinds = [each.corner(n_rows, len(nodes)) for each in graph._edges.by_kind(matrix)]
+        in_dim, out_dim = self.linear.weight.shape
+        if not _sums_first(kinds[0], nodes, in_dim, out_dim, len(kinds)):
+            return _by_groups(kinds, self.linear(nodes)).add_(self.bias)
+        sums = (
+            each @ nodes if isinstance(nodes, Tensor) else nodes.summed_by(each) for each in kinds
+        )
+        if len(kinds) == 1:
+            return self.linear(next(sums)).add_(self.bias)
+        weights = self.linear.weight.tensor_split(len(kinds), dim=1)
+        return torch.cat([*map(operator.matmul, sums, weights)], dim=1).add_(self.bias)
 
 
-def _sums_first(matrix: SparseMatrix, nodes: Tensor | Features, in_dim: int, out_dim: int) -> bool:
+def _by_groups(kinds: list[SparseMatrix], rows: Tensor) -> Tensor:
+    """Propagate each group of columns with its own matrix."""
+    if len(kinds) == 1:
+        return kinds[0] @ rows
+    groups = zip(kinds, rows.tensor_split(len(kinds), dim=1), strict=True)
+    return torch.cat([matrix @ columns for matrix, columns in groups if columns.shape[1]], dim=1)
+
+
+def _sums_first(
+    matrix: SparseMatrix, nodes: Tensor | Features, in_dim: int, out_dim: int, n_groups: int
+) -> bool:
     base = nodes if isinstance(nodes, Tensor) else nodes.base
     if not isinstance(base, Tensor):
         return False  # Sparse features would fill up.
     n_passes = 2 if base.requires_grad else 1
     sparse, dense = _SPARSE_COST * len(matrix.values), (n_passes + 1) * in_dim * out_dim
-    return sparse * in_dim * n_passes + dense * matrix.shape[0] < (
+    return sparse * in_dim * n_passes * n_groups + dense * matrix.shape[0] < (
         sparse * out_dim * 2 + dense * len(base)
     )
 
@@ -54,7 +75,7 @@ class GCNConvolution(Convolution):
 
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``D^-1/2 (A + I) D^-1/2 X W + b``."""
-        return self._propagate(graph._edges.normalized, nodes, n_rows)
+        return self._propagate(graph._edges.normalized, nodes, graph, n_rows)
 
 
 class GINConvolution(Convolution):
@@ -68,7 +89,7 @@ class GINConvolution(Convolution):
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``MLP((A + I) X)``."""
         # The first linear map commutes with the sum, so sparse features need not be expanded.
-        summed = self._propagate(graph._edges.plus_identity, nodes, n_rows)
+        summed = self._propagate(graph._edges.plus_identity, nodes, graph, n_rows)
         return self.output(self.activation(summed))
 
 
@@ -85,7 +106,9 @@ class GINEConvolution(GINConvolution):
         messages = nodes.index_select(0, matrix.pattern.columns)
         if attributes is not None:  # Edges made by a diffusion have none.
             messages = messages.add_(self.edge_linear(attributes[: len(messages)]))
-        summed = SparseMatrix(matrix.pattern.by_entry, matrix.values) @ messages.relu_()
+        kinds = graph._edges.by_kind(graph._edges.matrix)
+        kinds = [SparseMatrix(matrix.pattern.by_entry, k.values[: len(messages)]) for k in kinds]
+        summed = _by_groups(kinds, messages.relu_())
         summed = summed.add_(first_rows(nodes, n_rows))
         return self.output(self.activation(self.linear(summed).add_(self.bias)))
 
@@ -100,7 +123,7 @@ class SAGEConvolution(Convolution):
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``D^-1 A X W + X V + b``."""
         own = self.own_linear(first_rows(nodes, n_rows))
-        return self._propagate(graph._edges.averaging, nodes, n_rows) + own
+        return self._propagate(graph._edges.averaging, nodes, graph, n_rows) + own
 
 
 class GATConvolution(Convolution):
@@ -129,11 +152,19 @@ class GATConvolution(Convolution):
         logits = F.leaky_relu(logits, 0.2) + looped.values.log()[:, None]
         softmax = import_pyg("torch_geometric.utils").softmax
         attention = softmax(logits, pattern.rows, num_nodes=n_rows)
+        kinds: list[Any] = [None]
+        if (edges := graph._edges).gains is not None:
+            ones = SparseMatrix(edges.looped.pattern, torch.ones_like(edges.looped.values))
+            kinds = [each.values[: len(attention)] for each in edges.by_kind(ones)]
         outputs = [
-            SparseMatrix(pattern, weights.contiguous()) @ head
+            _by_groups([SparseMatrix(pattern, _times(weights, gains)) for gains in kinds], head)
             for weights, head in zip(attention.unbind(1), heads.unbind(1), strict=True)
         ]
         return torch.cat(outputs, dim=1) + self.bias
+
+
+def _times(weights: Tensor, gains: Tensor | None) -> Tensor:
+    return weights.contiguous() if gains is None else weights * gains
 
 
 class NodeLinear(Convolution):

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
+from skgcl._random import generators, replayable
 from skgcl.exceptions import PairingError
 from skgcl.mining import Debiased, Mining
 from skgcl.objectives._base import Objective
@@ -129,11 +130,15 @@ class PairObjective(Objective):
         if n_anchors <= step:
             total, count = block_totals(anchors, 0, n_anchors)
         else:
-            # Each block is computed again in the backward pass instead of being kept. The tensor
-            # argument tells checkpoint which device's random numbers to replay.
+            # Each block is computed again in the backward pass instead of being kept. Outside a
+            # fit, the tensor argument tells checkpoint which device's random numbers to replay.
+            is_in_fit = bool(generators())
             blocks = [
                 checkpoint(
-                    block_totals, anchors, start, min(start + step, n_anchors), use_reentrant=False
+                    replayable(block_totals) if is_in_fit else block_totals,
+                    *(anchors, start, min(start + step, n_anchors)),
+                    use_reentrant=False,
+                    preserve_rng_state=not is_in_fit,
                 )
                 for start in range(0, n_anchors, step)
             ]

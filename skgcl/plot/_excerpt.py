@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from skgcl._encoding import GraphEncoding
 from skgcl._graphs import PackedGraphs
+from skgcl._random import Redirected
 from skgcl._runtime import seeded
 from skgcl.augment import Augmentor
 from skgcl.data import Graph, GraphBatch
@@ -48,7 +49,7 @@ def cut_views(
     """Augment the whole graph, as training does, and return the original and then each view."""
     encoding = GraphEncoding.learn(graph, None, with_edge_attr=True)
     original = encoding.to_device(PackedGraphs.of_one(graph), _CPU)
-    with seeded(seed, _CPU), torch.no_grad():
+    with seeded(seed, _CPU), Redirected(), torch.no_grad():
         views = [original, *(augmentor(original) for augmentor in augmentors)]
     excerpts = [_cut(view, nodes) for view in views]
     in_use = np.count_nonzero(excerpts[0].features, axis=0)

@@ -1,6 +1,8 @@
 """SMILES strings as packed molecular graphs, by ogb's featuriser."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -9,10 +11,16 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
+from skgcl._arrays import Spared
 from skgcl._graphs import GraphArrays, PackedGraphs
 from skgcl.preprocessing._ogb import import_ogb
 
 _PLACEHOLDER = "*"  # One atom of no element.
+_CHIRALITY, _STEREO = 1, 1  # Columns of ogb's atom and bond features.
+_CIP_CODES = {"R": 1, "S": 2, "Z": 1, "E": 2}
+_UNRANKED, _CIS_OR_TRANS = 3, (3, 4)
+_MAX_CIP_STEPS = 1_250_000  # About a second.
+_INCHI_KEY = "(InChIKey=)?[A-Z]{14}-[A-Z]{10}-[A-Z]"
 _PER_JOB = 2000  # About a second's work.
 
 
@@ -20,6 +28,8 @@ class _Molecule(NamedTuple):
     atoms: np.ndarray
     edges: np.ndarray
     bonds: np.ndarray
+    hands: np.ndarray
+    """Each atom's chirality by the CIP rules. ogb's depends on the order of the bonds."""
 
 
 def require_rdkit() -> None:
@@ -33,7 +43,7 @@ def require_rdkit() -> None:
 
 
 def read_smiles(
-    values: Sequence[Any], n_jobs: int | None = None
+    values: Sequence[Any], n_jobs: int | None = None, by_cip: bool = True
 ) -> tuple[PackedGraphs, dict[int, str]]:
     """Return a graph for each value, and why each one that got a placeholder is invalid."""
     require_rdkit()
@@ -43,11 +53,15 @@ def read_smiles(
     faults = {row: result for row, result in enumerate(results) if isinstance(result, str)}
     (placeholder,) = _read_each([_PLACEHOLDER])
     molecules = [placeholder if row in faults else result for row, result in enumerate(results)]
-    atoms, edges, bonds = zip(*molecules, strict=True)
+    atoms, edges, bonds, hands = zip(*molecules, strict=True)
+    features: Any = np.concatenate(atoms)
+    if by_cip:
+        features = Spared(features.copy(), features)
+        features.shown[:, _CHIRALITY] = np.concatenate(hands)
     joined = GraphArrays(
         np.concatenate(edges, axis=1),
         sum(map(len, atoms)),
-        np.concatenate(atoms),
+        features,
         edge_attr=np.concatenate(bonds),
         categorical_features=True,
         categorical_edge_attr=True,
@@ -65,6 +79,15 @@ def _read_each(values: Sequence[Any]) -> list[Any]:
 
 def _read(value: Any) -> _Molecule | str:
     """Return the molecule, or the reason that there is none."""
+    from rdkit import Chem
+
+    if isinstance(value, str) and value.lstrip().startswith("InChI="):
+        if (value := Chem.MolFromInchi(value.strip())) is None:
+            return "rdkit cannot read this InChI"
+    elif isinstance(value, str) and re.fullmatch(_INCHI_KEY, value.strip()):
+        return "it is an InChIKey, which is a hash and holds no structure"
+    if isinstance(value, Chem.Mol):
+        value = Chem.MolToSmiles(value)
     if not isinstance(value, str):
         is_missing = pd.isna(value) is True
         return "it is missing" if is_missing else f"its type is {type(value).__name__}, not str"
@@ -91,8 +114,27 @@ def _parse(smiles: str) -> _Molecule | str:
         unchecked = Chem.MolFromSmiles(smiles, sanitize=False)
         problems = () if unchecked is None else Chem.DetectChemistryProblems(unchecked)
         return f"rdkit says: {problems[0].Message().strip()}" if problems else "its syntax is wrong"
-    return _Molecule(
-        graph["node_feat"].astype(np.uint8),
-        graph["edge_index"].astype(np.int32),
-        graph["edge_feat"].astype(np.uint8),
-    )
+    atoms, bonds = (graph[key].astype(np.uint8) for key in ("node_feat", "edge_feat"))
+    edges = graph["edge_index"].astype(np.int32)
+    return _rank_stereo(smiles, _Molecule(atoms, edges, bonds, atoms[:, _CHIRALITY].copy()))
+
+
+def _rank_stereo(smiles: str, molecule: _Molecule) -> _Molecule:
+    """Replace the codes that depend on how the SMILES is written by those of the CIP rules."""
+    from rdkit import Chem
+    from rdkit.Chem import rdCIPLabeler
+
+    centres = np.flatnonzero(np.isin(molecule.hands, (1, 2))).tolist()
+    sides = np.flatnonzero(np.isin(molecule.bonds[:, _STEREO], _CIS_OR_TRANS)).tolist()
+    if not centres and not sides:
+        return molecule
+    parsed = Chem.MolFromSmiles(smiles)
+    with suppress(RuntimeError):  # A cage may have too many paths to rank.
+        rdCIPLabeler.AssignCIPLabels(parsed, maxRecursiveIterations=_MAX_CIP_STEPS)
+
+    def code(part: Any) -> int:
+        return _CIP_CODES.get(part.GetPropsAsDict().get("_CIPCode", "").upper(), _UNRANKED)
+
+    molecule.hands[centres] = [code(parsed.GetAtomWithIdx(atom)) for atom in centres]
+    molecule.bonds[sides, _STEREO] = [code(parsed.GetBondWithIdx(edge // 2)) for edge in sides]
+    return molecule

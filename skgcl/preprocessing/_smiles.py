@@ -25,6 +25,7 @@ class SmilesToGraph(SampleMaker):
     """Turn SMILES strings into molecular graphs, with the features of the Open Graph Benchmark.
 
     An atom has 9 categorical features and a bond has 3, so ``encoder="auto"`` chooses GINE.
+    RDKit ``Mol`` objects and InChI strings are read too.
     Nothing is learnt in :meth:`fit`. It needs rdkit: ``pip install "skgcl[chem]"``.
 
     Parameters
@@ -32,6 +33,9 @@ class SmilesToGraph(SampleMaker):
     on_invalid : {"raise", "placeholder"}, default="raise"
         What an invalid, empty or missing SMILES gives: an error, or a warning and a graph of one
         atom of no element, which keeps the rows aligned with their labels.
+    chirality : {"cip", "ogb"}, default="cip"
+        "cip" codes a stereocentre as R or S, so a molecule gets one row however it is written.
+        "ogb" keeps the turn of its neighbours in the string, as ogb's benchmarks do.
     n_jobs : int, optional
         How many processes parse. It pays from some tens of thousands of molecules.
 
@@ -48,10 +52,12 @@ class SmilesToGraph(SampleMaker):
     """
 
     on_invalid: str = "raise"
+    chirality: str = "cip"
     n_jobs: int | None = None
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "on_invalid": [StrOptions({"raise", "placeholder"})],
+        "chirality": [StrOptions({"cip", "ogb"})],
         "n_jobs": [Integral, None],
     }
 
@@ -60,7 +66,7 @@ class SmilesToGraph(SampleMaker):
 
         Parameters
         ----------
-        X : array-like of str, shape (n_samples,) or (n_samples, 1)
+        X : array-like of str or Mol, shape (n_samples,) or (n_samples, 1)
             The SMILES strings.
         y : ignored
             Accepted for pipelines.
@@ -75,7 +81,7 @@ class SmilesToGraph(SampleMaker):
 
         Parameters
         ----------
-        X : array-like of str, shape (n_samples,) or (n_samples, 1)
+        X : array-like of str or Mol, shape (n_samples,) or (n_samples, 1)
             The SMILES strings. Spaces around one are ignored.
 
         Returns
@@ -86,7 +92,7 @@ class SmilesToGraph(SampleMaker):
         validate_params(self)
         values = _as_column(X)
         ids = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
-        packed, faults = read_smiles(values, self.n_jobs)
+        packed, faults = read_smiles(values, self.n_jobs, self.chirality == "cip")
         if faults:
             self._report(faults, values, ids)
         return Graphs._from_packed(packed, ids=ids)

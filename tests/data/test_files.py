@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,6 @@ SAME_EDGES = {
     "bom": EDGES.encode("utf-8-sig"),
     "utf-16": EDGES.replace(",", "\t").encode("utf-16"),
     "utf-16 big-endian": f"\ufeff{EDGES}".encode("utf-16-be"),
-    "windows-1252": EDGES.encode("cp1252"),
     "separate accents": EDGES.replace("ë", "e\u0308"),
     "crlf": EDGES.replace("\n", "\r\n"),
     "cr": EDGES.replace("\n", "\r"),
@@ -168,7 +168,6 @@ def test_ambiguity_names_the_option_that_settles_it(content, message, option, we
         ("source,target,weight\n1,2,3\nTotal,2,3\n", "line 3 .* totals"),
         ("source,target,w,w\n1,2,3,4\n", "Two columns .* named 'w'"),
         ("source,target,weight\n1,2,3\n2,3,\n", "line 3 .* not a finite number"),
-        ("source,target,weight\n1,2,3\n2,3,-1\n", "'-1' .* line 3 .* negative"),
         (gzip.compress(EDGES.encode())[:-9], "cut or damaged"),
         (SAME_EDGES["parquet"][:-9], "cut or damaged"),
         (b"PK\x03\x04\x14\x00\x00\x00", "Save a workbook as CSV"),
@@ -199,6 +198,10 @@ def test_a_bad_option_is_named(option, file):
         (["1\u00a0234,5", "\u22122e+3", "+7"], [1234.5, -2000, 7]),
         (["TRUE", "false", ""], [1, 0, np.nan]),
         (["1970-01-02", "1970-01-01T01:00:00+01:00", ""], [86400, 0, np.nan]),
+        (["2 Jan 1970", "Jan 3, 1970 1:00 AM", "4-jan-1970"], [86400, 176400, 259200]),
+        (["02.01.1970", "13.01.1970 00:01"], [86400, 1036860]),
+        (["1/2/1970", "1/13/1970"], [86400, 1036800]),
+        (["1.5", "", "-2e3"], [1.5, np.nan, -2000]),
         (["01234", "1234", ""], ["01234", "1234", np.nan]),
         (["NA", "DE", "FR", "7"], ["NA", "DE", "FR", "7"]),
     ],
@@ -209,7 +212,13 @@ def test_text_becomes_the_values_that_it_spells(cells, values, read_column):
 
 @pytest.mark.parametrize(
     "cells",
-    [["1", "twelve", "3"], ["1", "inf"], ["1", "5%", "7%"], ["2024-01-31", "01/02/2024"]],
+    [
+        ["1", "twelve", "3"],
+        ["1", "inf"],
+        ["1", "5%", "7%"],
+        ["2024-01-31", "01/02/2024"],
+        ["2024-01-31", "31.02.2024"],
+    ],
 )
 def test_a_stray_cell_does_not_make_categories_unless_asked(cells, read_column):
     with pytest.raises(ValueError, match=f"'{cells[1]}' in column 'x', line 3 .* categorical='x'"):
@@ -252,13 +261,22 @@ def test_the_manual_s_example_runs():
 
 def test_an_accent_far_down_decides_the_encoding(file):
     text = "from,to\n" + "ann,bob\n" * 2000 + "ann,Zoë €\n"
-    for encoding in ("utf-8", "cp1252"):
-        assert Graph.from_csv(file(text.encode(encoding))).node_ids[0] == "Zoë €"
+    assert Graph.from_csv(file(text.encode())).node_ids[0] == "Zoë €"
+    with pytest.warns(UserWarning, match="code page cp1252, which gives 'Zoë'. Pass encoding="):
+        assert Graph.from_csv(file(text.encode("cp1252"))).node_ids[0] == "Zoë €"
+
+
+def test_another_code_page_is_named_by_the_caller(file):
+    path = file("from,to\nПётр,Юля\n".encode("cp1251"))
+    with pytest.warns(UserWarning, match="encoding="):
+        Graph.from_csv(path)
+    assert Graph.from_csv(path, encoding="cp1251").node_ids.tolist() == ["Пётр", "Юля"]
 
 
 words = st.text('abAB07 ,;"|.-#éßñ€', min_size=1, max_size=6).map(lambda word: f"n{word}x")
 
 
+@pytest.mark.filterwarnings("ignore:.*code page cp1252")
 @quick
 @given(
     rows=st.lists(
@@ -286,6 +304,7 @@ def test_tables_survive_a_round_trip(file, rows, sep, decimal, encoding, line_en
     graph = Graph.from_csv(
         saved([("source", "target"), *pairs], "edges.csv"),
         saved([("size", "id", "kind"), *zip(spelled, ids, kinds, strict=True)], "nodes.csv"),
+        features=["size", "kind"],
         directed=True,
     )
     assert graph.node_ids.tolist() == ids
@@ -301,3 +320,18 @@ def test_tables_survive_a_round_trip(file, rows, sep, decimal, encoding, line_en
 def test_an_edge_list_without_a_header_loses_no_row(file, pairs, sep):
     graph = Graph.from_csv(file("".join(f"{a}{sep}{b}\n" for a, b in pairs)), directed=True)
     assert weights_of(graph) == dict.fromkeys(pairs, 1)
+
+
+@pytest.mark.parametrize("odd", ["7", "", "007", "NA", "word"])
+def test_a_wide_table_is_read_as_a_narrow_one(odd, file):
+    cells = (np.arange(30 * 120).reshape(30, 120) % 97).astype(str).astype(object)
+    cells[:, -1], cells[-1, -1] = ("abc" if odd == "word" else "5"), odd
+    cells[0, -1] = "def" if odd == "word" else "6"
+    table = pd.DataFrame(cells).add_prefix("f").rename_axis("id")
+    edges = pd.DataFrame({"source": [0], "target": [1]})
+    with warnings.catch_warnings(action="ignore"):
+        wide, narrow = (
+            Graph.from_csv(edges, file(part.to_csv()), categorical="f118").features
+            for part in (table, table.iloc[:, -5:])
+        )
+    pd.testing.assert_frame_equal(wide.iloc[:, -5:], narrow)

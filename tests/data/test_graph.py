@@ -98,7 +98,6 @@ def test_networkx_keeps_ids_order_and_chosen_attributes():
         ({"edge_index": [[0, 1], [1, 2], [2, 0]]}, "Transpose"),
         ({"edge_index": [[0.5], [1]]}, "integer"),
         ({"edge_index": []}, "empty"),
-        ({"edge_weight": [1, -2]}, "Edge 1 has the negative weight -2"),
         ({"edge_weight": [1, np.nan]}, "NaN at edge 1"),
         ({"edge_weight": [1]}, "1 rows for 2 edges"),
         ({"edge_index": [[0, 0], [1, 1]], "edge_attr": [1, 2]}, "listed twice"),
@@ -111,7 +110,7 @@ def test_bad_arrays_are_named(arguments, message):
 
 
 def test_other_inputs_are_refused():
-    with pytest.raises(ValueError, match="to_homogeneous"):
+    with pytest.raises(ValueError, match="HeteroData is empty"):
         Graph.from_pyg(HeteroData())
     with pytest.raises(ValueError, match="square"):
         Graph.from_scipy(np.ones((2, 3)))

@@ -150,10 +150,11 @@ def test_listing_both_directions_changes_nothing(weights):
     once = table("source target weight", *[(*pair, weight) for pair, weight in weights.items()])
     once["kind"] = once.weight.map("k{}".format)
     mirrored = once.rename(columns={"source": "target", "target": "source"})
-    graph = Graph.from_pandas(once)
-    both = Graph.from_pandas(pd.concat([mirrored, once]).drop_duplicates())
+    graph = Graph.from_pandas(once, edge_attr="kind")
+    both = Graph.from_pandas(pd.concat([mirrored, once]).drop_duplicates(), edge_attr="kind")
     expected = weights | {pair[::-1]: weight for pair, weight in weights.items()}
     assert weights_of(graph) == weights_of(both) == expected
+    assert both._events is None
     assert both.edge_attr["kind"].tolist() == [f"k{weight:.0f}" for weight in both.edge_weight]
 
 
@@ -168,10 +169,8 @@ def test_how_repeats_combine():
 
 def test_attributes_that_differ_between_repeats():
     edges = table("from to kind year", (1, 2, "mail", 2020), (1, 2, "mail", 2021))
-    with pytest.warns(UserWarning, match=r"\['year'\] differ"):
-        assert list(Graph.from_pandas(edges).edge_attr) == ["kind"]
-    with pytest.raises(ValueError, match="duplicates='first'"):
-        Graph.from_pandas(edges, edge_attr="year")
+    attributes = Graph.from_pandas(edges).edge_attr
+    assert attributes.to_dict("list") == {"kind": ["mail"] * 2, "year": [2020.5] * 2}
     assert Graph.from_pandas(edges, duplicates="first").edge_attr["year"].tolist() == [2020, 2020]
 
 
@@ -185,12 +184,12 @@ def test_labels_are_set_aside():
         Graph.from_pandas(EDGES, NODES.rename(columns={"town": "Class"}))
 
 
-def test_ids_and_free_text_are_left_out_unless_asked_for():
+def test_ids_are_left_out_unless_asked_for():
     numbers = np.arange(30)
     nodes = pd.DataFrame({"id": numbers, "bio": numbers.astype(str), "paid": numbers + 100})
     nodes = nodes.assign(accountId=numbers + 200, team_id=numbers % 3, note=None)
     edges = table("from to", (0, 1))
-    with pytest.warns(UserWarning, match=r"'bio' \(free text\), 'accountId' \(ids\), 'note'"):
+    with pytest.warns(UserWarning, match=r"'bio' \(ids\), 'accountId' \(ids\), 'note'"):
         graph = Graph.from_pandas(edges, nodes, categorical="team_id")
     assert graph.feature_names == ["paid", "team_id"]
     assert graph.features["team_id"].cat.categories.tolist() == ["0", "1", "2"]

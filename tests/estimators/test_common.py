@@ -278,6 +278,9 @@ CHANGES = {
 TESTED_ELSEWHERE = {"n_components", "patience", "transductive", "device", "random_state"}
 TESTED_ELSEWHERE |= {
     "edge_scaling",
+    "relations",
+    "profile_weight",
+    "text_encoder",
     "memory",
     "checkpoint",
     "fanout",

@@ -1,0 +1,62 @@
+"""One molecule gets one row, and a stereoisomer another."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skgcl import GRACE
+from skgcl._cli import main
+from skgcl.preprocessing import SmilesToGraph
+from tests.helpers import quick
+
+Chem = pytest.importorskip("rdkit.Chem")
+
+ISOMERS = [
+    *("N[C@@H](C)C(=O)O", "N[C@H](C)C(=O)O", "NC(C)C(=O)O"),
+    *("C[C@H]1CC[C@@H](C)CC1", "C[C@H]1CC[C@H](C)CC1", "C/C=C/CO", "C/C=C\\CO"),
+]
+read = SmilesToGraph().transform
+
+
+@pytest.fixture(scope="module")
+def model():
+    return quick(GRACE, n_components=32).fit(read(ISOMERS))
+
+
+def test_spellings_agree_and_isomers_differ(model):
+    rows, molecules = model.transform(read(ISOMERS)), list(map(Chem.MolFromSmiles, ISOMERS))
+    assert np.sort(np.abs(rows[:, None] - rows).max(axis=2))[:, 1].min() > 1e-3
+    others = [Chem.MolToRandomSmilesVect(each, 4, randomSeed=1) for each in molecules]
+    forms = [*zip(*others, strict=True), molecules, list(map(Chem.AddHs, molecules))]
+    for form in [*forms, list(map(Chem.MolToInchi, molecules))]:
+        assert_allclose(model.transform(read(form)), rows, atol=1e-3)
+
+
+def test_an_older_model_reads_ogb_s_codes():
+    old = SmilesToGraph(chirality="ogb").transform(ISOMERS)
+    model = quick(GRACE).fit(old)
+    expected = model.transform(old)
+    assert not np.allclose(model.transform(read(ISOMERS)), expected, atol=1e-3)
+    del model._fitted.encoding.edition
+    for X in (read(ISOMERS), read(ISOMERS * 2)[:7], list(read(ISOMERS))):
+        assert_array_equal(model.transform(X), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ids"),
+    [
+        ("a.smi", "SMILES Name\nCCO ethyl alcohol\nCC#N x\n", ["ethyl alcohol", "x"]),
+        ("a.smi", "CCO ethyl alcohol\nCCN 1,2-x y\n", ["ethyl alcohol", "1,2-x y"]),
+        (
+            "a.csv",
+            "Assay ID,Molecule ID,smiles\n1,m1,CCO\n2,m1,CCO\n3,m2,CCN\n",
+            ["m1", "m1", "m2"],
+        ),
+    ],
+)
+def test_the_command_takes_the_molecule_s_own_name(name, text, ids, tmp_path):
+    (tmp_path / name).write_text(text)
+    flags = ["--smiles", "smiles", "--method", "featurepropagation", "-o", str(tmp_path / "o.csv")]
+    assert main(["embed", str(tmp_path / name), *flags]) == 0
+    assert pd.read_csv(tmp_path / "o.csv")["id"].tolist() == ids
