@@ -7,12 +7,17 @@ from skgcl import _catalog, _legacy
 from skgcl._version import __version__
 
 if typing.TYPE_CHECKING:
+    from skgcl._estimators import save
+    from skgcl._links import LinkPredictor
     from skgcl._loading import load
     from skgcl._methods import *
-    from skgcl.data import Graph, Graphs, Nodes
+    from skgcl._tuning import FineTunedClassifier, FineTunedRegressor
+    from skgcl.data import Graph, Graphs, Nodes, Pairs
 
-__all__ = [*_catalog.ESTIMATOR_NAMES, "BT", "Graph", "Graphs", "Nodes", "__version__", "load"]
-_HOMES = {"Graph": "data", "Graphs": "data", "Nodes": "data", "load": "_loading"}
+_HOMES = dict.fromkeys(["Graph", "Graphs", "Nodes", "Pairs"], "data") | {"load": "_loading"}
+_HOMES |= {"LinkPredictor": "_links", "save": "_estimators"}
+_HOMES |= dict.fromkeys(["FineTunedClassifier", "FineTunedRegressor"], "_tuning")
+__all__ = [*_catalog.ESTIMATOR_NAMES, "BT", *_HOMES, "__version__"]
 _MODULES = "augment base contrast data exceptions mining nn objectives preprocessing"
 
 

@@ -68,6 +68,8 @@ class Archive:
         metadata, tensors = self._open(path)
         try:
             content = _rebuild(json.loads(metadata["content"]), tensors, builders)
+        except UnreadableFileError:
+            raise
         except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
             raise self._refusal(path, f"its content is not valid ({error!r:.300})") from error
         if not isinstance(content, expected):

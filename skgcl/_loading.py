@@ -1,12 +1,13 @@
 """Opening a model file, through a fixed table of what it may build."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
+from sklearn.base import BaseEstimator
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
@@ -16,18 +17,36 @@ from skgcl._embedding import Blend, Fitted, Propagation, current_fields
 from skgcl._encoding import median_imputer
 from skgcl._estimators import MODEL_FILE, GraphTransformer
 from skgcl._history import unpack_history
+from skgcl._links import LinkPredictor, LinkScorer
 from skgcl._methods import ESTIMATORS, DiffusionPair
 from skgcl._part import check_range
 from skgcl._runtime import resolve_device
-from skgcl._skops import from_skops
+from skgcl._skops import OwnCode, from_skops
+from skgcl._tuning import (
+    Amounts,
+    Classes,
+    Deepened,
+    FineTunedClassifier,
+    FineTunedRegressor,
+    Head,
+    Tuned,
+)
+from skgcl.exceptions import UnreadableFileError
 from skgcl.nn import _ENCODERS, MLPHead, _Resized
-from skgcl.preprocessing import KNNGraph
+from skgcl.preprocessing import KNNGraph, SmilesToGraph
 
 _MAX_LAYERS = 1000
 
 
-def load(path: str | os.PathLike[str], *, device: str | torch.device | None = None) -> Any:
-    """Open a model that an estimator's ``save`` wrote. Nothing in the file is executed.
+def load(
+    path: str | os.PathLike[str],
+    *,
+    device: str | torch.device | None = None,
+    trusted: Collection[str] = (),
+) -> Any:
+    """Open a model that :func:`save` or an estimator's ``save`` wrote.
+
+    Nothing in the file is executed.
 
     Parameters
     ----------
@@ -36,6 +55,9 @@ def load(path: str | os.PathLike[str], *, device: str | torch.device | None = No
     device : str or torch.device, optional
         Where the model is to run. By default this follows its ``device`` parameter, and is the CPU
         if that names an absent GPU.
+    trusted : list of str, default=()
+        The full names of other classes and functions that a pipeline's steps may refer to. Name
+        only what you would import and run.
 
     Returns
     -------
@@ -58,11 +80,35 @@ def load(path: str | os.PathLike[str], *, device: str | torch.device | None = No
     ...     skgcl.load(path)
     GRACE(max_epochs=5, n_components=8)
     """
-    estimator = MODEL_FILE.read(path, _BUILDERS, expected=GraphTransformer)
-    if device is not None:
-        estimator.device = str(resolve_device(device))
-    estimator._move_to(estimator.device)
-    return estimator
+
+    def placed(**arguments: Any) -> GraphTransformer:
+        estimator = _model(**arguments)
+        estimator.device = chosen or estimator.device
+        estimator._move_to(estimator.device)
+        return estimator
+
+    def steps(**arguments: Any) -> Any:
+        try:
+            return from_skops(**arguments, trusted=trusted)
+        except OwnCode as error:
+            raise UnreadableFileError(
+                f"{path} refers to the untrusted type {error}. If you trust the file, pass "
+                f"trusted=['{error}']."
+            ) from None
+
+    chosen = None if device is None else str(resolve_device(device))
+    return MODEL_FILE.read(path, _BUILDERS | {"Model": placed, "Skops": steps}, BaseEstimator)
+
+
+def _restored(estimator: Any, state: dict[str, Any], output: str | None) -> Any:
+    estimator.__dict__.update(state)
+    return estimator if output is None else estimator.set_output(transform=output)
+
+
+def _knn_graph(rows: Any = None, names: Any = None, **params: Any) -> KNNGraph:
+    linker = KNNGraph(**params) if rows is None else KNNGraph(**params).fit(rows)
+    linker.__dict__.update({} if names is None else {"feature_names_in_": names})
+    return linker
 
 
 def _model(
@@ -121,22 +167,40 @@ def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
     return generator
 
 
+_OTHERS = [
+    LinkPredictor,
+    SmilesToGraph,
+    FineTunedClassifier,
+    FineTunedRegressor,
+    Tuned,
+    Classes,
+    Amounts,
+]
 _RECORDS = [Categories, *_encoding.RECORDS, *_embedding.RECORDS]
 _PARTS = [getattr(each, name) for each in (augment, mining, objectives) for name in each.__all__]
-_NETWORKS = [*_ENCODERS.values(), DiffusionPair, MLPHead, Propagation, _Resized]
+_NETWORKS = [
+    *_ENCODERS.values(),
+    DiffusionPair,
+    MLPHead,
+    Propagation,
+    _Resized,
+    LinkScorer,
+    Deepened,
+    Head,
+]
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
-    **{cls.__name__: cls for cls in (*ESTIMATORS, *_RECORDS, *_PARTS)},
+    **{cls.__name__: cls for cls in (*ESTIMATORS, *_OTHERS, *_RECORDS, *_PARTS)},
     **{cls.__name__: _without_weights(cls) for cls in _NETWORKS},
     "Blend": Blend,
     "Fitted": lambda **state: Fitted(**current_fields(**state)),
     "History": unpack_history,
-    "KNNGraph": lambda rows, **params: KNNGraph(**params).fit(rows),
-    "Model": _model,
+    "KNNGraph": _knn_graph,
+    "Labels": lambda values, dtype: np.array(values, dtype),
+    "Restored": _restored,
     "NoLayer": nn.Identity,
     "RandomState": _random_state,
     "SimpleImputer": lambda medians: median_imputer(medians[None]),
-    "Skops": from_skops,
     "StandardScaler": _standard_scaler,
     "Subclass": _subclass,
     "Weights": _with_weights,

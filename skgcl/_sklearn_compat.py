@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils._set_output import _get_output_config
+from sklearn.utils.validation import _check_sample_weight, check_non_negative
 
 try:
     from sklearn.callback import CallbackSupportMixin, ProgressBar
@@ -65,3 +67,10 @@ class SampleMaker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None): 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Let a pipeline choose its output type; samples carry their ids on to the next step."""
         return self
+
+
+def check_sample_weight(sample_weight: Any, rows: Any) -> Any:
+    """Return a non-negative weight for each row."""
+    weights = _check_sample_weight(sample_weight, np.empty((len(rows), 1)), dtype=np.float64)
+    check_non_negative(weights, "`sample_weight`")
+    return weights

@@ -63,8 +63,14 @@ def check_clustering_and_similarity(output):
 
 
 def check_link_prediction(output):
+    auc = scores(output.replace("-", " "))
+    assert auc["LinkPredictor"] > auc["Adamic Adar"] > auc["popularity"] > 0.5
+
+
+def check_recommender(output):
     auc = scores(output)
-    assert auc["GCL"] > auc["common neighbours"] > auc["raw features"] > 0.5
+    assert auc["LinkPredictor"] > max(auc["popularity"], 0.9)
+    assert len(re.findall(r" 500 +3\d\d ", output)) == 3
 
 
 def check_three_tables(output):
@@ -103,14 +109,6 @@ def test_an_example_prints_a_sound_result(name, monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     check(run_example(f"{name}.py", monkeypatch, capsys, *ARGUMENTS.get(name, [])))
     assert not list(tmp_path.iterdir())
-
-
-def test_link_prediction_trains_without_its_test_edges():
-    names = runpy.run_path(str(ROOT / "examples" / "link_prediction.py"))
-    first, second, adjacency = names["first"], names["second"], names["graph"].adjacency
-    assert adjacency.nnz == 2 * len(names["known"])
-    assert not adjacency[first, second].any()
-    assert not adjacency[second, first].any()
 
 
 @pytest.mark.real_data

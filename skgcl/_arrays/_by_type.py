@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from skgcl._arrays._events import LINK, NODE, EdgeType
 from skgcl._arrays._spared import unspared
 from skgcl._arrays._table import Table
+from skgcl._messages import abridged
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,15 @@ class Types:
         if name not in self.nodes and str(name) not in self.nodes:
             raise ValueError(f"No node has the type {name!r}. Choose from {list(self.nodes)}.")
         return self.nodes.index(str(name))
+
+    def find_edges(self, edge_type: Any) -> list[EdgeType]:
+        """Return the types of edge that a triple or a relation's name stands for. None is all."""
+        found = [e for e in self.edges if edge_type in (None, e, list(e)) or str(edge_type) == e[1]]
+        if not found:
+            raise ValueError(
+                f"No edge has the type {edge_type!r}. Choose from {abridged(list(self.edges))}."
+            )
+        return found
 
 
 @dataclass(frozen=True, eq=False)

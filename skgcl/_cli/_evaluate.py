@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._cli import _input, _method
+from skgcl._cli import _input, _method, _recommend
 from skgcl._cli._messages import given, refuse, tell
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import (
@@ -23,6 +23,9 @@ _MAX_CLASSES_OF_NUMBERS = 100
 
 def run(arguments: Namespace) -> None:
     """Print each metric's mean and standard deviation over the splits."""
+    if arguments.task == "links":
+        return _recommend.evaluate(arguments)
+    refuse(arguments, ["held_out", "by", "k"], "without --task links")
     estimator = _method.make_estimator(arguments)
     metrics, splits = arguments.metric, None
     _as_metrics(metrics, is_regression=False)
@@ -48,6 +51,7 @@ def run(arguments: Namespace) -> None:
         estimator, X, y, splits=splits, probe=arguments.probe, metrics=metrics
     )
     print(_as_text(scores, with_spread=len(splits) > 1))
+    return None
 
 
 def _read_labelled(arguments: Namespace) -> tuple[Any, np.ndarray]:

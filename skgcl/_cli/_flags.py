@@ -22,13 +22,7 @@ def _embed(parser: ArgumentParser) -> None:
   skgcl embed new_edges.csv --nodes new_people.csv --model model.safetensors -o new.csv
   skgcl embed molecules.csv --smiles smiles -o molecules.npy
 """
-    parser.usage = "%(prog)s EDGES [--nodes FILE] [options] -o OUT"
-    add = parser.add_argument
-    add("edges", metavar="EDGES", help="a table of edges or a graph's file; may be gzipped")
-    add("-o", "--output", metavar="OUT", required=True, help="a .csv, .csv.gz, .parquet or .npy")
-    add("--raw-ids", action="store_true", help="in CSV, leave ids such as =1+1 unescaped")
-    add("--save-model", metavar="FILE", help="also write the trained model")
-    add("--model", metavar="FILE", help="apply a saved model, with no training")
+    _add_files(parser, "a .csv, .csv.gz, .parquet or .npy")
     _add_training(parser)
     _add_input(parser)
 
@@ -37,6 +31,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     parser.epilog = """examples:
   skgcl evaluate edges.csv --nodes people.csv --label churned --method bgrl
   skgcl evaluate molecules.csv --smiles smiles --label solubility --metric rmse
+  skgcl evaluate orders.csv --bipartite --task links
   skgcl evaluate --dataset Cora --data-home data
 """
     parser.usage = "%(prog)s (EDGES --nodes FILE --label COLUMN | --dataset NAME) [options]"
@@ -47,11 +42,39 @@ def _evaluate(parser: ArgumentParser) -> None:
     add = parser.add_argument_group(
         "scoring", "A benchmark's official splits are used, unless you ask for random ones."
     ).add_argument
+    add("--task", choices=["labels", "links"], help="links holds out edges, and needs no labels")
+    add("--held-out", metavar="FILE", help="for links: true edges that EDGES lacks, as the test")
+    add("--by", choices=["random", "time"], help="for links: which edges are held out")
+    add("-k", type=int, metavar="N", help="for links: the length of the lists; by default 20")
     add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
     add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
     add("--splits", dest="n_splits", type=int, metavar="N", help="random splits; by default 10")
     add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
     add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
+    _add_training(parser)
+    _add_input(parser)
+
+
+def _predict(parser: ArgumentParser) -> None:
+    parser.epilog = """examples:
+  skgcl predict edges.csv --nodes people.csv --label churned -o predictions.csv
+  skgcl predict molecules.csv --smiles smiles --label solubility --save-model m.skgcl -o rest.csv
+  skgcl predict new_molecules.csv --model m.skgcl -o new.csv
+"""
+    add = _add_files(parser, "a .csv, .csv.gz or .parquet")
+    add("--task", choices=["classes", "numbers"], help="by default numbers if they have fractions")
+    _add_training(parser)
+    _add_input(parser)
+
+
+def _recommend(parser: ArgumentParser) -> None:
+    parser.epilog = """examples:
+  skgcl recommend orders.csv --source customer --target product --bipartite -k 20 -o offers.csv
+  skgcl recommend friends.csv --nodes people.csv --save-model model.skgcl -o suggestions.csv
+"""
+    add = _add_files(parser, "a .csv, .csv.gz or .parquet")
+    add("-k", type=int, default=10, metavar="N", help="targets for each node; by default 10")
+    add("--relation", metavar="NAME", help="the edges to recommend, if there are several types")
     _add_training(parser)
     _add_input(parser)
 
@@ -85,6 +108,17 @@ def _demo(parser: ArgumentParser) -> None:
     add("--device", default="auto", help="auto (the default), cpu or cuda:N")
     add("--seed", type=int, default=0, help="seeds the data and training")
     add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
+
+
+def _add_files(parser: ArgumentParser, formats: str) -> Callable[..., Any]:
+    parser.usage = "%(prog)s EDGES [--nodes FILE] [options] -o OUT"
+    add = parser.add_argument
+    add("edges", metavar="EDGES", help="a table of edges or a graph's file; may be gzipped")
+    add("-o", "--output", metavar="OUT", required=True, help=formats)
+    add("--raw-ids", action="store_true", help="in CSV, leave ids such as =1+1 unescaped")
+    add("--save-model", metavar="FILE", help="also write the trained model")
+    add("--model", metavar="FILE", help="apply a saved model, with no training")
+    return add
 
 
 def _add_training(parser: ArgumentParser) -> None:
@@ -186,6 +220,8 @@ def _value(text: str) -> Any:
 # Each has a module of its name, with a function `run`.
 COMMANDS = {
     "embed": (_embed, "learn a vector for each node of a graph, or for each molecule of a table"),
+    "predict": (_predict, "fine-tune on the labels that a file has, and fill in its blank ones"),
+    "recommend": (_recommend, "rank the targets that each node is most likely to link to"),
     "evaluate": (
         _evaluate,
         "score a method's embedding with a linear probe, beside baselines that need no training",

@@ -21,7 +21,7 @@ PARAMETER_FLAGS = {
 _SAME_NAME = (
     "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
     "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
-    "|format|text|time|edge_type"
+    "|format|text|time|edge_type|by"
 )
 _ARGUMENT = re.compile(
     # Data is quoted, and a path has a suffix or a slash. Both stay as they are written.
@@ -42,7 +42,7 @@ _PHRASES = {
 
 def flag(name: str) -> str:
     """Spell the flag of an argument or parameter."""
-    return "--" + PARAMETER_FLAGS.get(name, name).replace("_", "-")
+    return "-" * min(len(name), 2) + PARAMETER_FLAGS.get(name, name).replace("_", "-")
 
 
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index
     remembered = {
         name: options[name] for name in ("smiles", "on_invalid", *LAYOUT) if name in options
     }
-    graphs._whole.graph._reading = remembered | {"node_id": [id_column]}
+    graphs._whole.graph._reading = remembered | {"node_id": [id_column], "label": list(labels)}
     return graphs, ids, labels if labels.shape[1] else None
 
 

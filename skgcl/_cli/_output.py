@@ -97,7 +97,11 @@ def write_table(path: str, table: pa.Table, raw_ids: bool) -> None:
                 texts = texts if raw_ids else _as_text(texts, path)
                 table = table.set_column(place, name, pa.array(texts))
         with pa.output_stream(temporary, "gzip" if suffix.endswith(".gz") else None) as file:
-            file.write(f"{','.join(table.column_names)}\n".encode())
+            file.write(
+                pd.DataFrame(columns=table.column_names)
+                .to_csv(index=False, lineterminator="\n")
+                .encode()
+            )
             csv.write_csv(
                 table, file, csv.WriteOptions(include_header=False, quoting_style=quoting)
             )

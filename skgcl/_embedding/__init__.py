@@ -8,10 +8,13 @@ from skgcl._embedding._blocks import (
     HopBlock,
     OwnBlock,
     ProfileBlock,
+    Source,
 )
 from skgcl._embedding._fitted import Fitted
 from skgcl._embedding._format_1 import Blend, current_fields
+from skgcl._embedding._pairs import neighbors_of
 from skgcl._embedding._rank import effective_rank
+from skgcl._embedding._rating import made_up_tasks, rated, skill
 from skgcl._embedding._scaling import GraphScaler, LinearScaler, NodeScaler
 from skgcl._embedding._smoothing import Propagation
 from skgcl._embedding._substructures import SubstructureBlock

@@ -107,7 +107,7 @@ class FeatureBlock(Block):
     """Narrows features that are wider than the embedding."""
 
     def fit(self, source: Source) -> Self:
-        self.projection = _narrowing(source.plain(), source.width)
+        self.projection = narrowing(source.plain(), source.width)
         return self
 
     def rows(self, source: Source) -> np.ndarray:
@@ -125,7 +125,7 @@ class HopBlock(Block):
     def fit(self, source: Source) -> Self:
         if self.projection is None:
             share = max(source.width // (self.n_hops + 1), min(source.width, _MIN_HOP_WIDTH))
-            self.projection = _narrowing(source.plain(), share)
+            self.projection = narrowing(source.plain(), share)
         return self
 
     def rows(self, source: Source) -> np.ndarray:
@@ -178,7 +178,7 @@ class ProfileBlock(Block):
         return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
 
 
-def _narrowing(source: Source, width: int) -> torch.Tensor | None:
+def narrowing(source: Source, width: int) -> torch.Tensor | None:
     """Return a projection for features that are wider than this."""
     if source.encoding.width <= width:
         return None

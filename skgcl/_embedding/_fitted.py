@@ -1,25 +1,32 @@
 """All that a fit learns, in one object that an estimator takes whole or not at all."""
 
 import copy
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
 import scipy.linalg
 
+from skgcl._arrays import from_tensor
 from skgcl._embedding._blocks import Block, Source
 from skgcl._embedding._format_1 import current_fields
+from skgcl._embedding._pairs import embed_pairs
 from skgcl._embedding._rank import describe_collapse
 from skgcl._encoding import GraphEncoding
-from skgcl._graphs import warn_if_read_otherwise
+from skgcl._graphs import N_FOLDS, warn_if_read_otherwise, without_fold
 from skgcl._messages import warn
-from skgcl._samples import Place, Samples
+from skgcl._samples import NodeSamples, PairSamples, Place, Samples
 from skgcl.data import Graph
 from skgcl.nn import Encoder
 
 _ROWS_TO_LEARN_FROM = 2**13
 # Rows are scaled in float64, which a large embedding would not fit in.
 _ROWS_AT_ONCE = 2**14
+# More would push the fits themselves out of a graph's cache.
+_MAX_FOLD_BYTES = 2**27
 # Directions with less than this share of the largest variance are rounding.
 _NOISE = 1e-7
 
@@ -38,6 +45,8 @@ class Fitted:
     """The kind of sample that the blocks were fitted on."""
     collapse: str | None = None
     """How the training samples' embedding has collapsed, if it has."""
+    outline: int | None = None
+    """A checksum of the training graph's edges."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options that the training graph was read with."""
 
@@ -49,6 +58,11 @@ class Fitted:
         """Require the columns that were learnt from, and warn if the communities do not apply."""
         warn_if_read_otherwise(graph, self.reading, user)
         self.encoding.check(graph, user)
+        if graph._split_from is not None and graph._split_from == self.outline:
+            warn(
+                f"{user} was fitted on the graph from before split_edges, which still holds the "
+                "held-out edges, so they will score falsely well. Fit on split.graph."
+            )
         places = (getattr(each, "communities", None) for each in (self.encoding, *self.blocks))
         if any(each and each.locate(self.encoding.weighted(graph)) is None for each in places):
             warn(
@@ -57,6 +71,15 @@ class Fitted:
                 "one. Fit on X itself. A model for unrelated graphs, such as GCL with "
                 'structure="roles" and no structure_weight, needs no communities.'
             )
+
+    def grown(self, graph: Graph) -> "Fitted":
+        """Return a copy whose communities know the nodes and edges of a later graph."""
+        weighted = self.encoding.weighted(graph)
+        encoding, *blocks = parts = [copy.copy(each) for each in (self.encoding, *self.blocks)]
+        for part in parts:
+            if (communities := getattr(part, "communities", None)) is not None:
+                vars(part)["communities"] = communities.grown(weighted)
+        return replace(self, encoding=encoding, blocks=blocks)  # type: ignore[arg-type]
 
     def calibrate(self, samples: Samples, place: Place, scale_output: bool) -> None:
         """Fit the blocks, scale each, and keep the principal components of all side by side."""
@@ -84,6 +107,11 @@ class Fitted:
 
     def embed(self, samples: Samples, place: Place) -> np.ndarray:
         """Return a float32 row for each sample, holding one further block's rows at a time."""
+        if isinstance(samples, PairSamples):
+            rows_without = self.rows_without(samples.graph, place)
+            return embed_pairs(
+                samples.graph, samples.pairs.positions.T, rows_without, self.encoding.relations
+            )
         source, embedding = self.source(samples, place), None
         for block in self.blocks:
             rows = block.rows(source)
@@ -94,6 +122,29 @@ class Fitted:
                 embedding[piece] = share if embedding is rows else embedding[piece] + share
             del rows
         return np.asarray(embedding, np.float32)
+
+    def rows_without(self, graph: Graph, place: Place) -> Callable[[int, np.ndarray], np.ndarray]:
+        """Return what gives some nodes' rows on a graph without a fold of its pairs."""
+        size = 4 * self.width * graph.n_nodes
+
+        def compute(fold: int, nodes: Any = slice(None)) -> np.ndarray:
+            return self.embed(NodeSamples.of(without_fold(graph, fold).nodes[nodes]), place)
+
+        if N_FOLDS * size > _MAX_FOLD_BYTES:
+            return compute
+        # The folds of a search have equal fits, but each its own copy.
+        key = self.digest(), str(place)
+        return lambda fold, nodes: graph._cache.get(
+            (key, fold), partial(compute, fold), lambda _: size
+        )[nodes]
+
+    def digest(self) -> str:
+        """Hash all that the rows depend on."""
+        weights = [each.cpu().numpy() for each in self.encoder.state_dict().values()]
+        fixed = [each.cpu().numpy() for each in self.encoder.buffers()]
+        blocks = [{n: from_tensor(v) for n, v in vars(block).items()} for block in self.blocks]
+        described = repr(self.encoder), getattr(self.encoder, "n_hops", None)
+        return joblib.hash((self.encoding, described, weights, fixed, blocks))
 
     def __getstate__(self) -> dict[str, Any]:
         # Stored on the CPU, so that it opens on a machine without a GPU.

@@ -39,6 +39,7 @@ class Communities:
     sketch: np.ndarray
     """A bit for each hash of an edge."""
     n_edges: int
+    is_wide: bool = False
 
     @classmethod
     def learn(cls, graph: Graph, width: int = N_COORDINATES) -> Self:
@@ -66,9 +67,20 @@ class Communities:
         mean = _weighted_mean(units, np.sqrt(degrees + 1) * (degrees > 0))
         spread = _weighted_mean(1 - 2 * units @ mean + mean @ mean, degrees > 0)
         placed = units.astype(np.float16), mean, max(float(spread), _LEAST_SPREAD) ** -0.5
-        sketch = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
-        sketch[_edge_bits(links.nonzero(), len(sketch))] = True
-        return cls(_hashed_ids(graph), *placed, np.sign(values), np.packbits(sketch), links.nnz)
+        return cls(_hashed_ids(graph), *placed, np.sign(values), _sketch(links), links.nnz)
+
+    def grown(self, graph: Graph) -> Self:
+        """Return the communities as those of a later state of the graph, if this is one."""
+        if (located := self.locate(graph)) is None:
+            return self
+        links = _both_ways(graph)
+        return replace(
+            self,
+            ids=_hashed_ids(graph),
+            coordinates=located,
+            sketch=_sketch(links),
+            n_edges=links.nnz,
+        )
 
     def widened(self, graph: Graph) -> Self:
         """Spread the coordinates over the fitted graph, until all nodes share half of their length.
@@ -89,7 +101,7 @@ class Communities:
                 break
         scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
         placed = {"coordinates": units.astype(np.float16), "mean": mean, "scale": scale}
-        return replace(self, **placed, signs=np.ones_like(self.signs))
+        return replace(self, **placed, signs=np.ones_like(self.signs), is_wide=True)
 
     def locate(self, graph: Graph) -> np.ndarray | None:
         """Return each node's coordinates, or None if the graph is no state of the fitted one."""
@@ -113,7 +125,15 @@ class Communities:
             heard = np.unique(links[reached].indices)
             sums = links[reached][:, heard] @ located[heard].astype(np.float32)
             located[reached], is_placed[reached] = normalize(sums * self.signs), True
-        return located
+        return self._afresh(graph, located) if graph._is_fold else located
+
+    def _afresh(self, graph: Graph, located: np.ndarray) -> np.ndarray:
+        """Replace coordinates that remember hidden edges by the graph's own, turned to match."""
+        own = Communities.learn(graph, max(len(self.signs), N_COORDINATES))
+        rows = (own.widened(graph) if self.is_wide else own).coordinates[:, : len(self.signs)]
+        rows = normalize(rows.astype(np.float32))
+        left, _, right = np.linalg.svd(rows.T @ located.astype(np.float32), full_matrices=False)
+        return (rows @ (left @ right)).astype(np.float16)
 
     def centred(self, rows: np.ndarray) -> np.ndarray:
         """Return located rows around their mean, where the nodes without a place stay."""
@@ -152,6 +172,12 @@ def _hashed_ids(graph: Graph) -> np.ndarray:
         return hashed(ids).view(np.int64)
     types, own = (hashed(level)[codes] for level, codes in zip(ids.levels, ids.codes, strict=True))
     return (mix(types) + own).view(np.int64)
+
+
+def _sketch(links: sp.csr_array) -> np.ndarray:
+    bits = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
+    bits[_edge_bits(links.nonzero(), len(bits))] = True
+    return np.packbits(bits)
 
 
 def _edge_bits(ends: Any, n_bits: int) -> np.ndarray:

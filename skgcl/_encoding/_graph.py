@@ -102,6 +102,13 @@ class GraphEncoding:
         """Whether the training graph had features of its own."""
         return self.nodes is not None and self.structure is None
 
+    @property
+    def choice(self) -> str:
+        """The value of `structure` that gives such an encoding."""
+        if self.communities is None:
+            return "degree" if self.roles is None else "roles"
+        return "communities" if self.roles is None else "both"
+
     def plain(self) -> Self:
         """Return the encoding of the features alone, or failing those of the roles."""
         if self.nodes is not None:

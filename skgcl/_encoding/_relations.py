@@ -92,10 +92,6 @@ class Relations:
         places = {edge_type: place for place, edge_type in enumerate(self.edge_types)}
         known = np.array([places[each] for each in types.edges], np.int32)
         own = np.zeros(len(events), np.int32) if events.relations is None else events.relations
-        if types.codes is not None and graph._events is None:
-            # Such edges are listed by position, and not from the source's type.
-            is_turned = types.codes[events.ends[0]] != types.place(types.edges[0][0])
-            events = replace(events, ends=np.where(is_turned, events.ends[::-1], events.ends))
         events = replace(events, relations=known[own])
         has_sides = np.array([self.directed or one != other for one, _, other in self.edge_types])
         kinds = 4 * known[own] + 2 * (events.weights < 0)

@@ -1,5 +1,6 @@
 """What every method that trains shares."""
 
+import math
 import os
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -37,6 +38,16 @@ from skgcl.data import Graph
 from skgcl.exceptions import CollapseWarning, PairingError
 from skgcl.nn import _ACTIVATIONS, _ENCODERS, Encoder, _reads_edge_attr
 
+_WARM_SHARE = 10
+_KEPT_WHEN_WARM: tuple[str, ...] = (
+    "n_components",
+    "encoder",
+    "n_layers",
+    "hidden_dim",
+    "activation",
+    "encoder_norm",
+)
+_KEPT_WHEN_WARM += ("readout", "structure", "edge_scaling", "relations", "n_hops", *BLOCK_WEIGHTS)
 _UNSCALED = "adds a block to the embedding, and blocks are joined only once scaled"
 
 
@@ -81,6 +92,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
     weight_decay: float = parameter(1e-5, "non-negative")
     patience: int | None = parameter(None, "count", None)
     precision: str = parameter("float32", {*PRECISIONS})
+    warm_start: bool = parameter(False, "boolean")
     memory: Any = parameter(None, str, os.PathLike, HasMethods(["cache"]), None)
     checkpoint: str | os.PathLike[str] | None = parameter(None, str, os.PathLike, None)
     callbacks: list[Any] | None = parameter(None, list, tuple, None)
@@ -127,14 +139,45 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
 
     def _settle(self, samples: Samples, place: Place) -> Settings:
         settings = super()._settle(samples, place)
+        if self._is_warm:
+            return self._continued(samples, settings, place)
         if not isinstance(self.encoder, nn.Module):
             return settings
+        if (carried := getattr(self.encoder, "_carried", None)) is not None:
+            learnt = carried.encoding
+            return replace(settings, structure=learnt.choice, relations=learnt.profiles is not None)
         # A module is built for the features alone, unless its width says otherwise.
         structure = "degree" if self.structure == "auto" else settings.structure
         plain = replace(settings, structure=structure, relations=self.relations is True)
         with unheard():
             width = plain.learn_encoding(samples.graph, with_edge_attr=False).width
         return plain if getattr(self.encoder, "in_dim", width) == width else settings
+
+    @property
+    def _is_warm(self) -> bool:
+        return self.warm_start and hasattr(self, "_fitted")
+
+    def _continued(self, samples: Samples, settings: Settings, place: Place) -> Settings:
+        """Keep what the fitted model is made of, and train briefly in small steps."""
+        before = {"n_components": self._fitted.width} | self.settings_
+        kept: dict[str, Any] = {name: before[name] for name in _KEPT_WHEN_WARM if name in before}
+        for name, value in kept.items():
+            if getattr(self, name) not in ("auto", value) and not isinstance(value, nn.Module):
+                raise PairingError(
+                    f"{name}={getattr(self, name)!r}, but warm_start continues a model that has "
+                    f"{value!r}. Set it back, or set warm_start=False."
+                )
+        if samples.kind != self._fitted.kind:
+            raise PairingError(
+                f"warm_start continues a model of {self._fitted.kind}, but X holds {samples.kind}. "
+                "Set warm_start=False."
+            )
+        self._fitted.check(samples.graph, type(self).__name__)
+        settings = self._plan(samples, replace(settings, **kept), place.budget)
+        n_epochs = math.ceil(settings.max_epochs / _WARM_SHARE)
+        return replace(
+            settings, max_epochs=n_epochs, learning_rate=settings.learning_rate / _WARM_SHARE
+        )
 
     def _may_drop(self, graph: Graph) -> bool:
         return isinstance(self.encoder, str) and super()._may_drop(graph)
@@ -171,6 +214,9 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
             names = ["hidden_dim", "n_layers", "activation", "encoder_norm"]
             names += ["readout"] if isinstance(self.encoder, Encoder) else []
             idle |= dict.fromkeys(names, "the encoder is a module of your own")
+        if getattr(self.encoder, "_carried", None):
+            names = ["feature_scaling", "edge_scaling", "structure", "relations", "text_encoder"]
+            idle |= dict.fromkeys(names, "the encoder brings the encoding that it was fitted with")
         if obstacle := obstacle_to_reuse(self, self.memory):
             idle["memory"] = f"a fit is not reused when {obstacle}"
         return idle

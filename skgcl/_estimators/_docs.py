@@ -93,6 +93,9 @@ fanout : int, list of int, None or "auto"
 patience : int or None
     Stop after this many epochs without a lower loss, and end on the best epoch's weights. None
     never stops early and keeps the last weights.
+warm_start : bool
+    Whether a fit continues the last one, as on a later state of its graph, so that rows stay where
+    they were. It keeps the encoding and the output's axes, at a tenth of the epochs and rate.
 random_state : int, RandomState or None
     An integer makes the fit repeatable, and lets equal fits on one ``Graph`` train only once.""",
     "Running": """\

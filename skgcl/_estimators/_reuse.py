@@ -32,7 +32,7 @@ from skgcl.exceptions import StorageWarning
 T = TypeVar("T")
 
 # These change how a fit is shown or stored, or are keyed by what they resolve to.
-_NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget")
+_NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget", "warm_start")
 _AFTER_TRAINING = ("n_hops", "scale_output", *BLOCK_WEIGHTS)
 # The oldest release whose checkpoints resume. Raise it if equal settings come to train otherwise.
 _CHECKPOINTS_SINCE = "0.1.0"
@@ -46,6 +46,8 @@ def obstacle_to_reuse(estimator: Any, memory: Any) -> str | None:
         return "callbacks have to run"
     if estimator.data_parallel:
         return "several processes train it together"
+    if estimator._is_warm:
+        return "warm_start continues an earlier fit"
     if not estimator.transductive:
         return "transductive is False"
     # Within a process, changed code is another object. On disk, nothing tells it from the old.
@@ -83,7 +85,8 @@ class FitKey:
         described = _describe(self._as_released(self.params | chosen))
         title, versions = type(self.estimator).__name__, (_CHECKPOINTS_SINCE, *_libraries())
         settings = joblib.hash((title, described, self.place.device.type, versions))
-        return f"{title}-{joblib.hash((settings, self.data))}"
+        start = [self.estimator._fitted.digest()] if self.estimator._is_warm else []
+        return f"{title}-{joblib.hash((settings, self.data, *start))}"
 
     def _as_released(self, params: dict[str, Any]) -> dict[str, Any]:
         """Leave out the newer parameters, as long as training goes as it did without them."""

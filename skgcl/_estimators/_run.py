@@ -26,7 +26,7 @@ from skgcl._estimators._reuse import FitKey, checkpoint_path, runs_own_code
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task
 from skgcl._random import Redirected
-from skgcl._runtime import is_available, keeping_freed_memory, seeded
+from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
 from skgcl._samples import GraphSamples, Place, Samples, explaining_memory
 from skgcl._tensors import ALONE
 from skgcl._training import (
@@ -59,6 +59,9 @@ class Run:
         self.place, self.task = place, task
         self.key = FitKey(estimator, settings, steering_callbacks(self.callbacks), samples, place)
         self.checkpoint = checkpoint_path(estimator.checkpoint, self.key)
+        self.previous: Fitted | None = (
+            estimator._fitted.grown(samples.graph) if estimator._is_warm else None
+        )
         self.shard = None
         if estimator.data_parallel:
             self.shard = join_processes(place.device, self.key.name)
@@ -67,13 +70,26 @@ class Run:
         """Learn the encoding, have the method build its model, and train that."""
         samples, settings, device = self.samples, self.settings, self.place.device
         with_edge_attr = samples.has_edge_attr and _reads_edge_attr(settings.encoder)
-        encoding = settings.learn_encoding(samples.graph, with_edge_attr)
+        previous = self.previous
+        encoding = (
+            previous.encoding
+            if previous
+            else settings.learn_encoding(samples.graph, with_edge_attr)
+        )
         recipe = Recipe(**vars(settings), samples=samples, encoding=encoding)
-        with seeded(self.estimator._draw_seed(), device), self._allocation(), self._draws():
+        with (
+            seeded(draw_seed(self.estimator.random_state), device),
+            self._allocation(),
+            self._draws(),
+        ):
             # Built on the CPU, so that a seed gives the same initial weights on every device.
             with torch.device("cpu"), Redirected():
                 method = self.estimator.build(recipe)
             encoder, width = method.embedder or method.model.encoder, settings.n_components
+            if previous is not None:
+                target = getattr(getattr(method.model, "contrast", method.model), "target", None)
+                for each in [encoder, *([target.encoder] if target else [])]:
+                    each.load_state_dict(previous.encoder.state_dict())
 
             def so_far(history: History) -> Fitted:
                 return self._calibrated(
@@ -110,6 +126,8 @@ class Run:
 
     def _calibrated(self, trained: Fitted) -> Fitted:
         settings = self.settings
+        if self.previous is not None:
+            return replace(self.previous, encoder=trained.encoder.eval(), history=trained.history)
         fitted = replace(trained, blocks=_blocks(settings, self.samples))
         fitted.encoder.eval()
         try:

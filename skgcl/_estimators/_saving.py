@@ -6,6 +6,8 @@ takes a higher format number, and a builder for the old form.
 
 import dataclasses
 import os
+from collections.abc import Collection
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -14,9 +16,11 @@ import torch
 from sklearn.base import BaseEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from skgcl._archive import Archive, Call
+from skgcl._estimators._parameters import Parameters
 from skgcl._history import pack_history
 from skgcl._imports import is_a
 from skgcl._messages import warn
@@ -24,35 +28,93 @@ from skgcl._part import Part, is_built_in
 from skgcl._sklearn_compat import fitted_rows, output_choice
 from skgcl._skops import OwnCode, to_skops
 from skgcl.exceptions import StorageWarning
-from skgcl.preprocessing import KNNGraph
+from skgcl.preprocessing import KNNGraph, SmilesToGraph
 
 MODEL_FILE = Archive("model", format=3)
 
 # These say how one run was watched or cached, and are no part of the model.
 _NOT_STORED = ("callbacks", "checkpoint", "memory")
 # A subclass that keeps more than this would come back without it.
-_FITTED_STATE = ["_fitted", "_table", "_n_features_out", "_parent_callback_ctx", "settings_"]
+_FITTED_STATE = ["_fitted", "_table", "_n_features_out", "settings_"]
 _FITTED_STATE += ["device_", "n_features_in_", "feature_names_in_"]
+_TRUSTED: ContextVar[Collection[str]] = ContextVar("trusted", default=())
 
 
-def save(estimator: Any, path: str | os.PathLike[str]) -> None:
-    """Write a model file."""
-    cls, own_state = type(estimator), () if is_built_in(estimator) else vars(estimator)
+def save(estimator: Any, path: str | os.PathLike[str], *, trusted: Collection[str] = ()) -> None:
+    """Write a fitted estimator, or a pipeline or search around one, to one file without pickle.
+
+    An existing file is replaced only once the new one is whole. :func:`skgcl.load` opens it.
+
+    Parameters
+    ----------
+    estimator : estimator
+        Any of skgcl's, or one of scikit-learn's that holds some.
+    path : str or path
+        Where to write.
+    trusted : list of str, default=()
+        The full names of other classes and functions that the file may refer to. Opening it then
+        takes the same list.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import networkx as nx
+    >>> import skgcl
+    >>> from sklearn.cluster import KMeans
+    >>> from sklearn.pipeline import make_pipeline
+    >>> pipe = make_pipeline(skgcl.SpectralFeatures(), KMeans(2)).fit(nx.les_miserables_graph())
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     skgcl.save(pipe, path := pathlib.Path(folder, "model.skgcl"))
+    ...     skgcl.load(path)[-1]
+    KMeans(n_clusters=2)
+    """
+    if not isinstance(estimator, BaseEstimator):
+        raise TypeError(f"Got a {type(estimator).__name__} to save. Call save(estimator, path).")
+    check_is_fitted(estimator)
+    token = _TRUSTED.set(trusted)
     try:
-        known = {*_FITTED_STATE, *estimator.__dataclass_fields__, *estimator.get_params()}
-        if any(name not in known and not name.startswith("_sk") for name in own_state):
-            raise OwnCode(type(estimator).__name__)
-        fitted = _describe(estimator._fitted)
+        content = _describe(estimator) if _is_ours(estimator) else _with_skops(estimator)
     except OwnCode as error:
         raise ValueError(
             f"A model file holds no code, so it cannot rebuild your own class {error}. Store this "
-            "estimator with joblib.dump."
+            "estimator with joblib.dump or, for a step of a pipeline, name it in trusted=."
         ) from None
-    params = _describe_settings(estimator.get_params(deep=False), estimator)
-    names = getattr(estimator, "feature_names_in_", None)
+    finally:
+        _TRUSTED.reset(token)
+    MODEL_FILE.write(path, content)
+
+
+def _is_ours(estimator: BaseEstimator) -> bool:
+    homes = ("skgcl._estimators", "skgcl._links", "skgcl._tuning")
+    return any(cls.__module__.startswith(homes) for cls in type(estimator).__mro__)
+
+
+def _with_skops(estimator: BaseEstimator) -> Call:
+    content, parts = to_skops(estimator, _TRUSTED.get())
+    return Call("Skops", {"content": content, "parts": _describe(parts)})
+
+
+def _describe_estimator(estimator: Any) -> Call:
+    """Describe one of skgcl's, or a user's subclass, fitted or not."""
+    cls, params = type(estimator), estimator.get_params(deep=False)
+    state = {
+        n: v for n, v in vars(estimator).items() if n not in params and not n.startswith("_sk")
+    }
+    state.pop("_parent_callback_ctx", None)
+    is_embedder = isinstance(estimator, Parameters)
+    is_plain = is_embedder and state.keys() <= {*_FITTED_STATE, *estimator.__dataclass_fields__}
+    if not is_built_in(estimator) and not is_plain:
+        raise OwnCode(cls.__name__)
+    fitted = _describe(state.get("_fitted"))
+    params = _describe_settings(params, estimator)
     own_class = {"module": cls.__module__, "name": cls.__qualname__, "params": params}
+    bare = Call(cls.__name__, params) if is_built_in(estimator) else Call("Subclass", own_class)
+    if fitted is None:
+        state, output = {} if is_embedder else _describe(state), output_choice(estimator)
+        return Call("Restored", {"estimator": bare, "state": state, "output": output})
+    names = getattr(estimator, "feature_names_in_", None)
     content = {
-        "estimator": Call("Subclass", own_class) if own_state else Call(cls.__name__, params),
+        "estimator": bare,
         "fitted": fitted,
         "table": _describe(estimator._table),
         "settings": _describe_settings(estimator.settings_),
@@ -60,7 +122,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         "feature_names_in": None if names is None else names.tolist(),
         "output": output_choice(estimator),
     }
-    MODEL_FILE.write(path, Call("Model", content))
+    return Call("Model", content)
 
 
 def _describe_settings(settings: dict[str, Any], owner: BaseEstimator | None = None) -> dict:
@@ -82,6 +144,8 @@ def _describe_settings(settings: dict[str, Any], owner: BaseEstimator | None = N
 
 def _describe(value: Any) -> Any:
     match value:
+        case np.ndarray() if value.dtype.kind in "OUS":
+            return Call("Labels", {"values": _describe(value.tolist()), "dtype": value.dtype.str})
         case None | int() | float() | str() | np.generic() | np.ndarray() | torch.Tensor():
             return value
         case torch.device():
@@ -92,8 +156,12 @@ def _describe(value: Any) -> Any:
             return (list if isinstance(value, list) else tuple)(map(_describe, value))
         case dict():
             return {key: _describe(item) for key, item in value.items()}
+        case KNNGraph() if not hasattr(value, "graph_"):
+            return Call("KNNGraph", _describe(value.get_params()))
+        case BaseEstimator() if _is_ours(value) or isinstance(value, SmilesToGraph):
+            return _describe_estimator(value)
         case BaseEstimator() if not isinstance(value, StandardScaler | SimpleImputer | KNNGraph):
-            return Call("Skops", {"content": to_skops(value)})
+            return _with_skops(value)
         case nn.Module() if not isinstance(value, Part):
             return Call("Weights", {"module": _architecture(value), "state": value.state_dict()})
     return Call(type(value).__name__, _describe(_arguments(value)))
@@ -111,7 +179,11 @@ def _arguments(value: Any) -> dict[str, Any]:
             return {"medians": value.statistics_}
         case KNNGraph():
             rows = fitted_rows(value._search)
-            return value.get_params() | {"rows": sp.csr_array(rows) if sp.issparse(rows) else rows}
+            rows = sp.csr_array(rows) if sp.issparse(rows) else rows
+            return value.get_params() | {
+                "rows": rows,
+                "names": getattr(value, "feature_names_in_", None),
+            }
         case Part() if is_built_in(value):
             return value.get_params(deep=False)
     if not is_built_in(value) or not dataclasses.is_dataclass(value):

@@ -1,5 +1,6 @@
 """What "auto" stands for, and an estimator's parameters once that is filled in."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -92,6 +93,9 @@ class Settings(Defaults):
 
     def learn_encoding(self, graph: Graph, with_edge_attr: bool) -> GraphEncoding:
         """Learn what an encoder sees of a graph."""
+        if (carried := getattr(self.encoder, "_carried", None)) is not None:
+            carried.encoding.check(graph, "the encoder")
+            return copy.copy(carried.encoding)
         structure, scaling = self.structure or "degree", self.feature_scaling
         others = self.edge_scaling, self.relations, self.text_encoder
         return GraphEncoding.learn(graph, scaling, with_edge_attr, structure, *others)

@@ -2,12 +2,10 @@
 
 import copy
 import os
-import secrets
 from abc import ABCMeta, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +16,13 @@ from sklearn.utils import Tags
 from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._embedding import Fitted, effective_rank
+from skgcl._embedding import Fitted, made_up_tasks, rated, skill
 from skgcl._encoding import STRUCTURES, has_relations
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
 from skgcl._estimators._saving import save
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task, fit_task
-from skgcl._graphs import has_constant_features, has_text, how_read
+from skgcl._graphs import has_constant_features, has_text, how_read, outline_of
 from skgcl._messages import each_once, warn
 from skgcl._runtime import resolve_device, without_autocast
 from skgcl._samples import NodeSamples, Place, Samples, as_samples, explaining_memory
@@ -32,7 +30,7 @@ from skgcl._sklearn_compat import CallbackSupportMixin, HasMethods, validate_par
 from skgcl._version import __version__
 from skgcl.data import Graph, Nodes
 from skgcl.exceptions import PairingError, ParameterWarning, StorageWarning
-from skgcl.nn import _READOUTS, Encoder
+from skgcl.nn import _READOUTS, Encoder, _Carried
 from skgcl.preprocessing import KNNGraph
 
 _USUAL_WIDTH = 512
@@ -110,7 +108,7 @@ class GraphTransformer(
 
         Parameters
         ----------
-        X : Nodes, graph, sequence of graphs, or table
+        X : Nodes, Pairs, graph, sequence of graphs, or table
             Nodes or one graph (``Graph``, PyG ``Data``, networkx) have a sample for each node, a
             sequence has one for each graph, and a table's rows become a neighbour graph.
         y : ignored
@@ -138,8 +136,8 @@ class GraphTransformer(
 
         Parameters
         ----------
-        X : Nodes, graph, sequence of graphs, or table
-            Nodes are embedded on the graph that they carry. A table needs a fit on a table.
+        X : Nodes, Pairs, graph, sequence of graphs, or table
+            Nodes and pairs are embedded on their own graph. A table needs a fit on a table.
 
         Returns
         -------
@@ -148,11 +146,10 @@ class GraphTransformer(
         return self._embed(self._as_fitted_samples(X))
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Rate the embedding of X without labels, by its effective rank (RankMe).
+        """Rate the embedding of X without labels, by how well it serves made-up tasks.
 
-        This is the exponential of the entropy of the singular values, taken on the encoder's own
-        centred output: about the number of directions in use. It exposes collapse, but is a poor
-        guide to accuracy: wider, noisier and untrained encoders all score high.
+        The tasks are k-means clusters of the samples' features, surroundings and structure. A
+        linear probe learns each from a tenth of the rows. Scores on the same X compare.
 
         Parameters
         ----------
@@ -162,12 +159,11 @@ class GraphTransformer(
         Returns
         -------
         float
-            From 0, for equal rows, up to the smaller of the numbers of rows and columns.
+            The share of a blind guess's errors that the probes avoid: about 0 for useless rows.
         """
-        samples = self._as_fitted_samples(X)
-        source = self._fitted.source(samples, self._place(self.device_))
+        samples, place = rated(self._as_fitted_samples(X)), self._place_of_rows()
         with explaining_memory(_TRANSFORM_ADVICE):
-            return effective_rank(self._fitted.blocks[0].rows(source))
+            return skill(self._fitted.embed(samples, place), made_up_tasks(samples, place))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the embedding's columns.
@@ -202,8 +198,9 @@ class GraphTransformer(
 
     @property
     def encoder_(self) -> Encoder:
-        """The fitted encoder."""
+        """The fitted encoder, which carries the learnt encoding of its columns."""
         check_is_fitted(self)
+        self._fitted.encoder._carried = _Carried(self._fitted.encoding)
         return self._fitted.encoder
 
     @each_once()
@@ -213,7 +210,7 @@ class GraphTransformer(
         samples = as_samples(X, partial(self._link_rows, table))
         training = samples.for_training(self.transductive)
         n_features, names = training.graph.n_features, training.graph.feature_names
-        reading = how_read(training.graph)
+        reading, outline = how_read(training.graph), outline_of(training.graph)
         if is_constant := self.structure == "auto" and self._may_drop(training.graph):
             training = training.without_features()
         with explaining_memory(lambda: training.burden(_USUAL_WIDTH) or "Use a smaller graph."):
@@ -233,7 +230,7 @@ class GraphTransformer(
             chosen = copy.deepcopy(self._choices(settings))
             scaling = getattr(fitted.encoding.nodes, "scaling", None)
             chosen.update(feature_scaling=scaling, memory_budget=place.budget / 1e9)
-            fitted.reading = reading
+            fitted.reading, fitted.outline = reading, outline
             fitted.encoding.ignores_features |= is_constant
             estimator._take(fitted, linker, chosen, n_features, names, str(place.device))
 
@@ -299,11 +296,14 @@ class GraphTransformer(
         self._fitted.check(samples.graph, type(self).__name__)
         return samples
 
-    def _embed(self, samples: Samples) -> Any:
+    def _place_of_rows(self) -> Place:
         # In float32, a product's last bits depend on the other rows, and a table's must not.
         dtype = torch.float32 if self._table is None else torch.float64
+        return self._place(self.device_)._replace(dtype=dtype)
+
+    def _embed(self, samples: Samples) -> Any:
         with explaining_memory(_TRANSFORM_ADVICE):
-            embedding = self._fitted.embed(samples, self._place(self.device_)._replace(dtype=dtype))
+            embedding = self._fitted.embed(samples, self._place_of_rows())
         if samples.ids is not None and wants_pandas(self):
             return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
         return embedding
@@ -331,10 +331,3 @@ class GraphTransformer(
 
     def _place(self, device: str | torch.device) -> Place:
         return Place.on(resolve_device(device), self.memory_budget)
-
-    def _draw_seed(self) -> int:
-        if self.random_state is None:
-            return secrets.randbits(32)  # Not from numpy's global generator, which must not move.
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        return int(self.random_state.randint(2**31))

@@ -26,6 +26,7 @@ from skgcl._graphs import _checks
 from skgcl._graphs._compress import compress_edges
 from skgcl._graphs._from_objects import Constructors
 from skgcl._graphs._nodes import Nodes
+from skgcl._graphs._pairs import Pairs
 from skgcl._messages import abridged, warn
 from skgcl._reading import Joined, merge_repeats, without_mirrors, without_repeats
 
@@ -75,6 +76,9 @@ class Graph(Constructors):
     _spare: tuple[Any, Any] = (None, None)
     _reading: Mapping[str, Any] = {}
     _by_type: ByType | None = None
+    # The outline of the graph that edges were held out from, for a test or for their own rows.
+    _split_from: int | None = None
+    _is_fold = False
     # Only as an encoder gets the graph: rows of gains, and each edge's row.
     _gains: tuple[np.ndarray, np.ndarray] | None = None
 
@@ -153,6 +157,33 @@ class Graph(Constructors):
     def nodes(self) -> Nodes[Self]:
         """All nodes, as samples."""
         return Nodes(self, np.arange(self.n_nodes))
+
+    def pairs(self, sources: Any, targets: Any, *, edge_type: Any = None) -> Pairs[Self]:
+        """Return pairs of nodes as samples, whether or not they are linked.
+
+        Parameters
+        ----------
+        sources, targets : array-like of ids, or Nodes
+            Each pair's two ends.
+        edge_type : tuple or str, optional
+            Says whose ids these are, if the edges join several pairs of types.
+        """
+        sides = {each[::2] for each in self._types.find_edges(edge_type)}
+        ends = []
+        for side, ids in enumerate([sources, targets]):
+            if isinstance(ids, Nodes) and ids.graph is self:
+                ends.append(ids)
+                continue
+            ids, nodes = ids.ids if isinstance(ids, Nodes) else ids, self.nodes
+            if self._node_ids.names == ["type", "id"] and not isinstance(next(iter(ids), 0), tuple):
+                if len(sides) > 1:
+                    raise ValueError(
+                        f"The edges join the types {sorted(sides)}, each with its own ids. Say "
+                        "which these are with edge_type=."
+                    )
+                nodes = nodes.of_type(min(sides)[side])
+            ends.append(nodes.loc[list(ids) if isinstance(ids, tuple) else ids])
+        return Pairs(*ends)
 
     @property
     def node_ids(self) -> pd.Index:
@@ -270,7 +301,13 @@ class Graph(Constructors):
             else Spared(self._edge_values, self._spare[1])
         )
         edges = Events(self.edge_index, self.edge_weight, self._is_directed, attributes)
-        return edges if edges.directed else edges.take(edges.ends[0] <= edges.ends[1])
+        if edges.directed:
+            return edges
+        # An edge between two types runs from the source's type, and any other from the lower end.
+        sides = self._types.of_nodes(self.n_nodes)[edges.ends] != self._types.place(
+            self._types.edges[0][0]
+        )
+        return edges.take(np.where(sides[0] == sides[1], edges.ends[0] <= edges.ends[1], sides[1]))
 
     @property
     def _is_directed(self) -> bool:

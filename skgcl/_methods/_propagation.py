@@ -10,6 +10,7 @@ from skgcl._arrays import LINK
 from skgcl._embedding import EncoderBlock, Fitted, HopBlock, Propagation
 from skgcl._encoding import is_signed
 from skgcl._estimators import GraphTransformer, Settings, Task
+from skgcl._runtime import draw_seed
 from skgcl._samples import Place, Samples
 from skgcl.base import Defaults, parameter, preset
 from skgcl.data import Graph
@@ -88,7 +89,7 @@ class FeaturePropagation(GraphTransformer):
         if self.n_components is not None:
             features = encoding.node_columns(graph).matrix
             rank = min(width // n_groups, *features.shape)
-            _, _, axes = randomized_svd(features, rank, random_state=self._draw_seed())
+            _, _, axes = randomized_svd(features, rank, random_state=draw_seed(self.random_state))
             padded = np.pad(axes.T, [(0, 0), (0, width // n_groups - rank)])
             projection = torch.from_numpy(np.ascontiguousarray(padded, dtype=np.float32))
         encoder = Propagation(self.n_hops, projection, settings.readout).eval()

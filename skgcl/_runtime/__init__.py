@@ -9,4 +9,4 @@ from skgcl._runtime._precision import (
     is_available,
     without_autocast,
 )
-from skgcl._runtime._seed import seeded
+from skgcl._runtime._seed import draw_seed, seeded

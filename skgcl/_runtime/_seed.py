@@ -1,8 +1,11 @@
 """Seeding that leaves no trace."""
 
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
 
 import torch
 
@@ -35,3 +38,10 @@ def _own_threads() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def draw_seed(random_state: Any) -> int:
+    """Resolve a ``random_state`` parameter."""
+    if random_state is None:
+        return secrets.randbits(32)  # Not from numpy's global generator, which must not move.
+    return int(random_state if isinstance(random_state, Integral) else random_state.randint(2**31))

@@ -11,14 +11,16 @@ from skgcl._graphs import as_graph, column_as_nodes, holds_nodes, is_collection,
 from skgcl._imports import is_a
 from skgcl._messages import abridged
 from skgcl._reading import lists_edges, names_molecules
-from skgcl._samples._kinds import GraphSamples, NodeSamples, Samples
-from skgcl.data import Graphs, Nodes
+from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples
+from skgcl.data import Graphs, Nodes, Pairs
 
 
 def as_samples(X: Any, link_rows: Callable[[Any], Nodes]) -> Samples:
     """Convert and check X. What is no kind of graph input is a table, for `link_rows`."""
     if isinstance(X, Nodes):
         return NodeSamples.of(X)
+    if isinstance(X, Pairs):
+        return PairSamples.of_pairs(X)
     if is_graph(X):
         return NodeSamples.of(as_graph(X).nodes)
     if holds_nodes(X):

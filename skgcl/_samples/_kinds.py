@@ -13,7 +13,7 @@ from skgcl._encoding import GraphEncoding
 from skgcl._graphs import PackedGraphs, cut, subgraph
 from skgcl._samples._budget import Place, burden_of, piece_size
 from skgcl._tensors import Loader, NodeLoader, Shard
-from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes
+from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes, Pairs
 from skgcl.nn import Encoder
 
 _GRAPHS_PER_BATCH = 256
@@ -96,10 +96,10 @@ class NodeSamples(Samples):
     nodes: Nodes[Graph]
 
     @classmethod
-    def of(cls, nodes: Nodes[Graph]) -> Self:
+    def of(cls, nodes: Nodes[Graph]) -> "NodeSamples":
         if len(nodes) == 0:
             raise ValueError("X is empty: it holds 0 nodes. Select at least one.")
-        return cls(PackedGraphs.of_one(nodes.graph), nodes)
+        return NodeSamples(PackedGraphs.of_one(nodes.graph), nodes)
 
     @property
     def ids(self) -> pd.Index:
@@ -181,3 +181,25 @@ class GraphSamples(Samples):
         graphs = encoding.to_device(self.packed, place.device, place.dtype)
         batches = GraphLoader(graphs, _GRAPHS_PER_BATCH, shuffle=False)
         return torch.cat([encoder.embed_graphs(batch) for batch in batches]).cpu().numpy()
+
+
+@dataclass(frozen=True)
+class PairSamples(NodeSamples):
+    """Some pairs of one graph's nodes. A fit on them is one on their ends, which are `nodes`."""
+
+    pairs: Pairs[Graph]
+
+    @classmethod
+    def of_pairs(cls, pairs: Pairs[Graph]) -> Self:
+        """Check that there are any."""
+        if len(pairs) == 0:
+            raise ValueError("X is empty: it holds 0 pairs. Select at least one.")
+        ends = pairs.graph.nodes[np.unique(pairs.positions)]
+        return cls(PackedGraphs.of_one(pairs.graph), ends, pairs)
+
+    @property
+    def ids(self) -> pd.Index:
+        return self.pairs.ids
+
+    def take(self, positions: np.ndarray) -> Samples:
+        return self.of_pairs(self.pairs[positions])

@@ -1,6 +1,7 @@
 """Graphs on a device: batches, sampled neighbourhoods and sparse products."""
 
 from skgcl._tensors._batch import GraphBatch, check_batch
+from skgcl._tensors._edges import size_in_bytes
 from skgcl._tensors._features import Features
 from skgcl._tensors._host import ColumnSource, HostGraph
 from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches

@@ -62,6 +62,8 @@ class GraphBatch:
     """In a sampled neighbourhood, how many nodes lie within 0, 1, 2 ... hops of its seeds."""
     _origin: Origin | None = None
     _sample_index: Tensor | None = None
+    _source: tuple[PackedGraphs, Features, Edges] | None = None
+    """What :meth:`from_graphs` was given, and what it made of that."""
 
     @classmethod
     def from_graphs(
@@ -103,7 +105,9 @@ class GraphBatch:
         layout = graph._incoming, graph._cache, packed.boundaries
         columns = encode(features, categories[0]), attributes
         batch = cls._from_host(*layout, *columns, torch.device(device), dtype)
-        return replace(batch, _categories=categories)
+        return replace(
+            batch, _categories=categories, _source=(packed, batch._features, batch._edges)
+        )
 
     @classmethod
     def _from_host(

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Callable
 from typing import Any
 
 from skorch.callbacks import Callback
@@ -50,6 +51,43 @@ class KeepBest(Callback):
     def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         """Restore the best weights, unless the loss was still falling."""
         if net.history and not net.history[-1]["train_loss_best"]:
+            net.module_.load_state_dict(self.best_weights_)
+
+
+class KeepBestAverage(Callback):
+    """Average the latest tenth of the steps' weights, and keep the average that measures lowest."""
+
+    def __init__(self, measure: Callable[[Any], float], every: int, patience: int) -> None:
+        self.measure, self.every, self.patience = measure, every, patience
+        self.lowest_, self.misses_, self.n_steps_ = math.inf, 0, 0
+
+    def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Start from the first weights."""
+        self.average_ = copy.deepcopy(net.module_).eval()
+        modules = self.average_, net.module_
+        self.pairs_ = list(zip(*(each.state_dict().values() for each in modules), strict=True))
+
+    def on_batch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Move the average towards this step's weights."""
+        self.n_steps_ += 1
+        for average, latest in self.pairs_:
+            if average.is_floating_point():
+                average.lerp_(latest, 10 / (self.n_steps_ + 9))
+
+    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Record the loss, and remember the weights if it is the lowest."""
+        if len(net.history) % self.every and len(net.history) < net.max_epochs:
+            return
+        net.history.record("valid_loss", loss := float(self.measure(self.average_)))
+        self.misses_ += 1
+        if loss < self.lowest_:
+            self.lowest_, self.misses_ = loss, 0
+            self.best_weights_ = copy.deepcopy(self.average_.state_dict())
+        net.should_stop_ |= self.misses_ >= self.patience
+
+    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+        """Restore the best weights."""
+        if self.lowest_ < math.inf:
             net.module_.load_state_dict(self.best_weights_)
 
 

@@ -13,7 +13,6 @@ from torch import nn
 from skgcl._runtime import Forward, at_precision
 from skgcl._tensors import Loader
 from skgcl._training._parallel import mean_over_processes, spanning_processes
-from skgcl.augment import Augmentor
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 
@@ -35,7 +34,7 @@ class Net(NeuralNet):
     def __init__(
         self,
         module: nn.Module,
-        augmentors: Sequence[Augmentor],
+        augmentors: Sequence[Callable[[Any], Any]],
         watched: bool,
         data_parallel: bool,
         precision: str,

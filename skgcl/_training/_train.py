@@ -1,7 +1,7 @@
 """From a model and its settings to a trained one."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,30 +18,29 @@ from skorch.callbacks import (
 from skorch.history import History
 from torch import nn
 
-from skgcl._tensors import Loader, Shard
+from skgcl._tensors import Shard
 from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
 from skgcl._training._checkpoint import Resume
 from skgcl._training._net import Net
 from skgcl._training._parallel import SameOrder
-from skgcl.augment import Augmentor
 
 
 def train(
     model: nn.Module,
-    augmentors: Sequence[Augmentor],
-    loader: Loader,
+    augmentors: Sequence[Callable[[Any], Any]],
+    loader: Any,
     *,
     optimizer: type[torch.optim.Optimizer],
     cosine_schedule: bool,
     max_epochs: int,
     learning_rate: float,
     weight_decay: float,
-    patience: int | None,
     callbacks: Sequence[Any],
-    progress_title: str | None,
-    checkpoint: Path | None,
-    precision: str,
-    shard: Shard | None,
+    patience: int | None = None,
+    progress_title: str | None = None,
+    checkpoint: Path | None = None,
+    precision: str = "float32",
+    shard: Shard | None = None,
 ) -> History:
     """Lower the loss that `model` returns for a view from each augmentor, in place."""
     own: list[Callback] = [] if shard is None else [SameOrder()]

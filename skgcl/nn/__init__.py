@@ -1,11 +1,12 @@
 """Graph encoders and heads, as plain torch modules."""
 
-from skgcl.nn._base import Encoder
+from skgcl.nn._base import Carried as _Carried, Encoder
 from skgcl.nn._encoders import ENCODERS as _ENCODERS, GAT, GCN, GIN, GINE, MLP, GraphSAGE
 from skgcl.nn._heads import MLPHead
 from skgcl.nn._layers import (
     ACTIVATIONS as _ACTIVATIONS,
     NORMS as _NORMS,
+    Projection as _Projection,
     arguments_of as _arguments_of,
 )
 from skgcl.nn._own import (

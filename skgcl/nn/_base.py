@@ -1,5 +1,6 @@
 """What every encoder is: a graph in, a row per node out."""
 
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from skgcl._graphs import PackedGraphs, as_graph, is_collection, pack
 from skgcl._part import check_count, is_built_in
 from skgcl._tensors import Features, HostGraph, check_batch
 from skgcl.data import GraphBatch
@@ -15,6 +17,16 @@ from skgcl.nn._readout import Readout
 
 # Narrower layers would starve the ones above them. Model files rely on this value.
 _MIN_DEFAULT_WIDTH = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Carried:
+    """Holds an encoding, which copies of an encoder share."""
+
+    encoding: Any
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Carried":
+        return self
 
 
 class Encoder(nn.Module):
@@ -26,6 +38,9 @@ class Encoder(nn.Module):
         How a graph's nodes are pooled.
     """
 
+    # What an estimator has learnt of the columns that these weights are for.
+    _carried: "Carried | None" = None
+
     def __init__(self, readout: str = "sum") -> None:
         super().__init__()
         self.readout = Readout(readout)
@@ -34,9 +49,30 @@ class Encoder(nn.Module):
         """Return a row per node."""
         raise NotImplementedError(f"{type(self).__name__} must define forward(graph).")
 
+    def __call__(self, graph: GraphBatch) -> Tensor:
+        """Return a row per node. An estimator's ``encoder_`` also encodes raw graphs."""
+        return super().__call__(self._encoded(graph))
+
     def embed_graphs(self, graph: GraphBatch) -> Tensor:
         """Return a row per graph."""
+        graph = self._encoded(graph)
         return self.readout(self(graph), graph)
+
+    def _encoded(self, graph: Any) -> GraphBatch:
+        if self._carried is None:
+            return graph
+        encoding, weights = self._carried.encoding, next(self.parameters(), torch.empty(0))
+        if not isinstance(graph, GraphBatch):
+            packed = pack(graph) if is_collection(graph) else PackedGraphs.of_one(as_graph(graph))
+        # A batch's own one-hot columns are not those of the fit. Its numbers are taken as scaled.
+        elif graph._source is None or graph._source[1:] != (graph._features, graph._edges):
+            return graph
+        elif any(graph._categories) or graph.n_features != encoding.width:
+            packed = graph._source[0]
+        else:
+            return graph
+        encoding.check(packed.graph, "the encoder")
+        return encoding.to_device(packed, weights.device, weights.dtype)
 
     def _embed_seeds(self, graph: GraphBatch) -> Tensor:
         """Return a row for each seed of a sampled neighbourhood, or else for each node."""

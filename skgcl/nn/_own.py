@@ -52,6 +52,7 @@ def adopt(
 ) -> Encoder:
     """Return a trainable copy of `module` whose output has exactly `out_dim` columns."""
     module = copy.deepcopy(module).cpu().float()
+    vars(module).pop("_carried", None)
     encoder = module if isinstance(module, Encoder) else PyGEncoder(module, readout=readout)
     attributes = None if edge_dim is None else np.ones((2, edge_dim))
     trial = Graph([[0, 1], [1, 2]], np.ones((3, in_dim)), edge_attr=attributes)

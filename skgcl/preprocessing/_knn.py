@@ -79,7 +79,7 @@ class KNNGraph(OneToOneFeatureMixin, SampleMaker):
         validate_params(self)
         with atomic_update(self):
             rows = self._check_rows(X, reset=True)
-            keys = _row_keys(rows)
+            keys = row_keys(rows)
             distinct = np.flatnonzero(~keys.duplicated())
             rows = rows[distinct]
             search = NearestNeighbors(n_neighbors=min(self.n_neighbors, len(distinct)))
@@ -106,7 +106,7 @@ class KNNGraph(OneToOneFeatureMixin, SampleMaker):
         """
         check_is_fitted(self)
         rows = self._check_rows(X, reset=False)
-        positions = self._keys.get_indexer(_row_keys(rows))
+        positions = self._keys.get_indexer(row_keys(rows))
         new = np.flatnonzero(positions < 0)
         positions[new] = self.graph_.n_nodes + np.arange(len(new))
         graph = self._extend(rows[new]) if len(new) else self.graph_
@@ -147,7 +147,7 @@ def _edges_from(neighbors: np.ndarray, first_node: int) -> np.ndarray:
     return np.stack([neighbors.ravel(), np.repeat(first_node + np.arange(n_rows), n_neighbors)])
 
 
-def _row_keys(rows: Matrix) -> pd.Index:
+def row_keys(rows: Matrix) -> pd.Index:
     """Digest each row at a graph's precision, alike for dense and sparse storage."""
     with np.errstate(over="ignore"):  # Graph reports an overflow, with its position.
         matrix = sp.csr_array(rows.astype(np.float32))

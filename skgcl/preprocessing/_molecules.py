@@ -7,11 +7,13 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from skgcl._arrays import Spared
+from skgcl._cache import BoundedCache, Section
 from skgcl._graphs import GraphArrays, PackedGraphs
 from skgcl.preprocessing._ogb import import_ogb
 
@@ -21,6 +23,7 @@ _CIP_CODES = {"R": 1, "S": 2, "Z": 1, "E": 2}
 _UNRANKED, _CIS_OR_TRANS = 3, (3, 4)
 _MAX_CIP_STEPS = 1_250_000  # About a second.
 _INCHI_KEY = "(InChIKey=)?[A-Z]{14}-[A-Z]{10}-[A-Z]"
+_SHARED = BoundedCache()
 _PER_JOB = 2000  # About a second's work.
 
 
@@ -67,6 +70,8 @@ def read_smiles(
         categorical_edge_attr=True,
     )
     packed = PackedGraphs.from_joined(joined, list(map(len, atoms)), list(map(len, bonds)))
+    # A search parses each fold anew for every candidate, and equal molecules are to share fits.
+    packed.graph._cache = Section(_SHARED, joblib.hash((joined[:5], packed.boundaries)))
     return packed, faults
 
 

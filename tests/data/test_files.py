@@ -267,10 +267,10 @@ def test_an_accent_far_down_decides_the_encoding(file):
 
 
 def test_another_code_page_is_named_by_the_caller(file):
-    path = file("from,to\nПётр,Юля\n".encode("cp1251"))
+    path = file("from,to\nЮля,Илья\n".encode("cp1251"))
     with pytest.warns(UserWarning, match="encoding="):
         Graph.from_csv(path)
-    assert Graph.from_csv(path, encoding="cp1251").node_ids.tolist() == ["Пётр", "Юля"]
+    assert Graph.from_csv(path, encoding="cp1251").node_ids.tolist() == ["Илья", "Юля"]
 
 
 words = st.text('abAB07 ,;"|.-#éßñ€', min_size=1, max_size=6).map(lambda word: f"n{word}x")

@@ -114,7 +114,7 @@ def test_xml_entities_are_refused(root, encoding, tmp_path):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"sep": ";"}, "no effect"), ({"format": "dot"}, "format="), ({"wieght": "w"}, "'weight'")],
+    [({"sep": ";"}, "no effect"), ({"format": "dot"}, "format="), ({"weighty": "w"}, "'weight'")],
 )
 def test_a_useless_option_is_refused(options, message, tmp_path):
     nx.write_gml(grove(nx.Graph), tmp_path / "a")

@@ -281,6 +281,7 @@ TESTED_ELSEWHERE |= {
     "relations",
     "profile_weight",
     "text_encoder",
+    "warm_start",
     "memory",
     "checkpoint",
     "fanout",

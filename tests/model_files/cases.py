@@ -6,20 +6,27 @@
 import warnings
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 from skgcl import (
     GCL,
     GRACE,
     MVGRL,
     FeaturePropagation,
+    FineTunedClassifier,
+    FineTunedRegressor,
     Graph,
     GraphCL,
     GraphMAE,
+    LinkPredictor,
     SpectralFeatures,
     WeisfeilerLehman,
+    save,
 )
 from skgcl._arrays._table import Table
 from skgcl._estimators._saving import MODEL_FILE
@@ -27,7 +34,7 @@ from skgcl.augment import Compose, EdgeRemoving, Views
 from skgcl.mining import Ring
 from skgcl.nn import GAT
 from skgcl.objectives import InfoNCELoss
-from tests.helpers import people, ring
+from tests.helpers import payments, people, ring, shop_tables
 
 FOLDER = Path(__file__).parent
 TINY = {"n_components": 3, "max_epochs": 2, "random_state": 0}
@@ -67,6 +74,19 @@ def molecules(size):
     ]
 
 
+def paid(size):
+    rows = pd.concat([payments(12), payments(size)[6 * 12 :]])
+    return Graph.from_pandas(rows, directed=True, weight="amount", time="when")
+
+
+def ring_of_numbers(size):
+    return Graph(ring(size), numbers(size, 5))
+
+
+def linked(size):
+    return grown(size).pairs([f"n{each}" for each in range(8)], ["n11"] * 8)
+
+
 # Each is fitted on its input of size 12, and applied to that of size 18.
 CASES = {
     "mixed-columns": (
@@ -79,7 +99,7 @@ CASES = {
         ),
         mixed,
     ),
-    "parts-of-nodes": (GCL(**TINY), lambda size: Graph(ring(size), numbers(size, 5))),
+    "parts-of-nodes": (GCL(**TINY), ring_of_numbers),
     "parts-of-graphs": (GCL(**TINY, hidden_dim=4, n_layers=2), molecules),
     "no-features": (MVGRL(**TINY), wheel),
     "molecules": (GraphCL(**TINY, hidden_dim=4, n_layers=2), molecules),
@@ -93,17 +113,43 @@ CASES = {
     "subtrees": (WeisfeilerLehman(n_components=3), molecules),
     "hops": (FeaturePropagation(side_by_side=True), mixed),
     "masked": (GraphMAE(**TINY, hidden_dim=4, n_layers=2), molecules),
+    "types": (GCL(**TINY), lambda size: Graph.from_tables(*shop_tables(size))),
+    "events": (GCL(**TINY), paid),
     "table": (
         FeaturePropagation(n_components=2, random_state=0),
         lambda size: pd.DataFrame(numbers(size, 3), columns=list("abc")),
     ),
 }
 
+# These learn from 12 or 8 samples' labels too, and are also kept as pickles.
+DEPLOYED = {
+    "links": (LinkPredictor(GCL(**TINY), max_epochs=1, random_state=0), linked),
+    "classifier": (
+        FineTunedClassifier(GCL(**TINY), max_epochs=2),
+        lambda size: molecules(size + 3),
+    ),
+    "regressor": (FineTunedRegressor(GCL(**TINY), max_epochs=2), ring_of_numbers),
+    "pipeline": (make_pipeline(GCL(**TINY), LogisticRegression()), lambda size: paid(size).nodes),
+}
+
+
+def outputs(model, name):
+    X = (CASES | DEPLOYED)[name][1](18)
+    methods = ("predict_proba", "predict", "transform")
+    return getattr(model, next(each for each in methods if hasattr(model, each)))(X)
+
+
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", "X is a table")
     (folder := FOLDER / f"format-{MODEL_FILE.format}").mkdir(exist_ok=True)
-    for name, (model, make) in CASES.items():
+    for name, (model, make) in (CASES | DEPLOYED).items():
         if (folder / f"{name}.safetensors").exists():
             continue
-        model.fit(make(12)).save(folder / f"{name}.safetensors")
-        np.savetxt(folder / f"{name}.txt", model.transform(make(18)), fmt="%.6f")
+        X = make(12)
+        model.fit(X, np.arange(getattr(X, "n_nodes", None) or len(X)) % 2)
+        if hasattr(model, "_tuned"):
+            model._tuned.share = 0.5  # So few labels would leave the network unused.
+        save(model, folder / f"{name}.safetensors")
+        np.savetxt(folder / f"{name}.txt", outputs(model, name), fmt="%.6f")
+        if name in DEPLOYED:
+            joblib.dump((model, make(18)), folder / f"{name}.joblib", compress=9)

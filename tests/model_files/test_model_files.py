@@ -19,7 +19,7 @@ from skgcl import GRACE, Graph, _archive
 from skgcl.augment import Identity
 from skgcl.exceptions import StorageWarning
 from tests.helpers import communities, quick
-from tests.model_files.cases import CASES, FOLDER
+from tests.model_files.cases import CASES, FOLDER, outputs
 
 STORED = FOLDER / "format-1" / "mixed-columns.safetensors"
 
@@ -58,9 +58,13 @@ def test_every_kind_of_input_and_part_is_stored(name, tmp_path):
     sorted(FOLDER.glob("*/*.safetensors")),
     ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_files_of_every_format_still_open(path):
-    embedding = skgcl.load(path, device="cpu").transform(CASES[path.stem][1](18))
-    assert_allclose(embedding, np.loadtxt(path.with_suffix(".txt")), atol=1e-4)
+    expected = np.loadtxt(path.with_suffix(".txt"))
+    assert_allclose(outputs(skgcl.load(path, device="cpu"), path.stem), expected, atol=1e-4)
+    if path.with_suffix(".joblib").exists():
+        model, X = joblib.load(path.with_suffix(".joblib"))
+        assert_allclose(getattr(model, "predict_proba", model.predict)(X), expected, atol=1e-4)
 
 
 @pytest.fixture(scope="module")

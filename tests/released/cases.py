@@ -8,7 +8,6 @@ import json
 import pickle
 import shutil
 import warnings
-import zlib
 from pathlib import Path
 
 import joblib
@@ -126,14 +125,6 @@ def fit_seeded(cls, name, **params):
     return model, model.fit_transform(make())
 
 
-def arithmetic():
-    """Return a checksum that two machines share only if their libraries round alike."""
-    rows = torch.tensor(numbers(40, 32), dtype=torch.float32)
-    gram = torch.batch_norm(rows, *[None] * 4, True, 0.1, 1e-5, False).exp().T @ rows
-    _, axes = np.linalg.eigh((gram @ gram.T).numpy())
-    return zlib.crc32(axes.tobytes() + f"{torch.__version__} {np.__version__}".encode())
-
-
 def write(folder):
     rows = {}
     for name, (steps, make) in PIPELINES.items():
@@ -157,7 +148,7 @@ def write(folder):
             if cls in METHODS:
                 rows[f"loss {cls.__name__} {name}"] = model.history_[0, "batches", 0, "train_loss"]
     np.savez_compressed(folder / "rows.npz", **rows)
-    facts = {"torch": torch.__version__, "sklearn": sklearn.__version__, "arithmetic": arithmetic()}
+    facts = {"torch": torch.__version__, "sklearn": sklearn.__version__}
     (folder / "machine.json").write_text(json.dumps(facts) + "\n")
 
     (study := folder / "study").mkdir()

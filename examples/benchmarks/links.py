@@ -1,0 +1,100 @@
+"""Accuracy and time of link prediction, beside simple baselines.
+
+    python examples/benchmarks/links.py DIR [CASE ...]
+
+DIR is a data home with the Planetoid graphs, and with lastfm, gowalla and bitcoin_otc under csv/.
+"""
+
+import argparse
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from harness.isolation import run_isolated
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+
+from skgcl import GCL, Graph, LinkPredictor
+from skgcl.datasets import load_dataset
+from skgcl.evaluation import link_evaluation, split_edges
+
+
+def citations(name: str, home: Path) -> dict[str, Any]:
+    graph, tables, start = load_dataset(name, home).X.graph, [], time.perf_counter()
+    for seed in range(3):
+        split = split_edges(graph, random_state=seed)
+        model = LinkPredictor(random_state=seed).fit(split.graph)
+        rows = model.transform(split.graph)[split.X_test.positions]
+        cosines = (rows[:, 0] * rows[:, 1]).sum(axis=1) / np.linalg.norm(rows, axis=2).prod(axis=1)
+        areas = link_evaluation(model, split)["roc_auc"].to_dict()
+        tables.append(areas | {"cosine of GCL": roc_auc_score(split.y_test, cosines)})
+    seconds = round((time.perf_counter() - start) / 3)
+    return (100 * pd.DataFrame(tables).mean()).round(2).to_dict() | {"seconds": seconds}
+
+
+def recommender(name: str, home: Path) -> dict[str, Any]:
+    train, test = (
+        pd.read_csv(home / f"csv/{name}/{part}.csv.gz").iloc[:, :2] for part in ("train", "test")
+    )
+    nodes = {kind: pd.DataFrame({kind: np.union1d(train[kind], test[kind])}) for kind in train}
+    graph, start = Graph.from_pandas(train, nodes, bipartite=True), time.perf_counter()
+    model = LinkPredictor(random_state=0).fit(graph)
+    fitted = time.perf_counter()
+    model.recommend(graph.nodes.of_type("user"), k=20)
+    seconds = {"fit_s": round(fitted - start), "recommend_s": round(time.perf_counter() - fitted)}
+    scores = link_evaluation(model, graph.pairs(test.iloc[:, 0], test.iloc[:, 1]))
+    return scores["recall@20"].round(4).to_dict() | seconds
+
+
+def bitcoin_otc(home: Path) -> dict[str, Any]:
+    ratings = pd.read_csv(home / "csv/bitcoin_otc/edges.csv.gz")
+    train, test = train_test_split(ratings, test_size=0.2, random_state=0)
+    accounts = pd.DataFrame({"id": np.union1d(ratings["source"], ratings["target"])})
+    graph = Graph.from_pandas(train, accounts, weight="rating", directed=True)
+
+    def degrees(part: pd.DataFrame) -> np.ndarray:
+        """Count both ends' positive and negative ratings, given and got, without the pair's own."""
+        columns = []
+        for sign, role, end in np.ndindex(2, 2, 2):
+            counts = train[(train["rating"] > 0) == sign].iloc[:, role].value_counts()
+            is_own = ((part["rating"] > 0) == sign) & (role == end) & (part is train)
+            columns.append(part.iloc[:, end].map(counts).fillna(0) - is_own)
+        return np.log1p(np.column_stack(columns))
+
+    probe, areas = LogisticRegression(max_iter=1000), {}
+    for name, model, samples in [
+        ("degrees", probe, degrees),
+        (
+            "GCL",
+            make_pipeline(GCL(random_state=0), probe),
+            lambda part: graph.pairs(part["source"], part["target"]),
+        ),
+    ]:
+        scores = model.fit(samples(train), train["rating"] > 0).decision_function(samples(test))
+        areas[name] = round(100 * roc_auc_score(test["rating"] > 0, scores), 2)
+    return areas
+
+
+CASES = {
+    **{name: partial(citations, name) for name in ("Cora", "CiteSeer", "PubMed")},
+    **{name: partial(recommender, name) for name in ("lastfm", "gowalla")},
+    "bitcoin_otc": bitcoin_otc,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("home", type=Path, metavar="DIR")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    arguments = parser.parse_args()
+    for name in arguments.cases or CASES:
+        print(name, run_isolated(partial(CASES[name], arguments.home), 12, 900), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""The best targets of each source, exactly, a block of sources at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+import torch
+from torch import Tensor
+
+from skgcl._messages import abridged
+from skgcl.data import Graph, Nodes
+
+# Gives a row for each of some sources, and a column for each target.
+BlockScores = Callable[[np.ndarray], Tensor]
+
+_CELLS_AT_ONCE = 2**22
+
+
+@dataclass(eq=False)
+class Candidates:
+    """The targets that sources of one type may be offered. Both are numbered within their types."""
+
+    sides: tuple[str, str]
+    sources: np.ndarray
+    targets: np.ndarray
+    known: sp.csr_array
+
+    @classmethod
+    def of(cls, nodes: Nodes[Graph], edge_type: Any) -> "Candidates":
+        """Find the other end's type, and the edges that these nodes have already."""
+        graph = nodes.graph
+        types = graph._types.of_nodes(graph.n_nodes)
+        if len(own := [graph.node_types[each] for each in np.unique(types[nodes.positions])]) > 1:
+            raise ValueError(f"X has nodes of the types {own}. Choose one with nodes.of_type.")
+        edge_types = [each for each in graph._types.find_edges(edge_type) if own[0] in each[::2]]
+        others = {each[0] if each[2] == own[0] else each[2] for each in edge_types}
+        if len(others) > 1 and len(graph.node_types) == 2:
+            others -= {*own}
+        if len(others) != 1:
+            choices = [each for each in graph.edge_types if own[0] in each[::2]]
+            raise ValueError(
+                f"Nodes of the type {own[0]!r} have the edges {abridged(choices)}. Say which to "
+                "recommend with edge_type=."
+            )
+        return cls.between(graph, (own[0], others.pop()), edge_type)
+
+    @classmethod
+    def between(cls, graph: Graph, sides: tuple[str, str], edge_type: Any = None) -> "Candidates":
+        """Leave out the edges of one type, or by default of any."""
+        types, events = graph._types.of_nodes(graph.n_nodes), graph._rows
+        sources, targets = (np.flatnonzero(types == graph._types.place(each)) for each in sides)
+        ends, edge_types = events.ends, graph._types.find_edges(edge_type)
+        if edge_type is not None and events.relations is not None:
+            ends = ends[:, np.isin(events.relations, [*map(graph.edge_types.index, edge_types)])]
+        known = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (graph.n_nodes,) * 2)
+        if not events.directed or sides[0] != sides[1]:
+            known = known + known.T
+        known = known + sp.eye_array(graph.n_nodes, dtype=bool)
+        return cls(sides, sources, targets, sp.csr_array(known)[sources][:, targets])
+
+    def blocks(
+        self, score: BlockScores, sources: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Tensor]]:
+        """Yield some sources and their scores, which for known targets are minus infinity."""
+        size = max(_CELLS_AT_ONCE // max(self.known.shape), 8)
+        for start in range(0, len(sources), size):
+            scores = score(own := sources[start : start + size])
+            scores[
+                tuple(torch.from_numpy(np.array(self.known[own].nonzero(), np.int64)))
+            ] = -torch.inf
+            yield own, scores
+
+    def best(
+        self, score: BlockScores, sources: np.ndarray, k: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return each source's `k` highest scores, and their targets."""
+        k = min(k, len(self.targets))
+        values, targets = zip(
+            *(scores.topk(k) for _, scores in self.blocks(score, sources)), strict=True
+        )
+        return torch.cat(values).cpu().numpy(), torch.cat(targets).cpu().numpy()
