@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
@@ -98,12 +99,16 @@ class Redirected(TorchFunctionMode):
 @contextmanager
 def _lent(own: torch.Generator) -> Iterator[None]:
     """Put a generator's state into torch's for one call that takes no generator."""
-    is_cpu = own.device.type == "cpu"
-    shared = torch.default_generator if is_cpu else torch.cuda.default_generators[own.device.index]
-    before = shared.get_state()
-    shared.set_state(own.get_state())
+    read: Any = torch.get_rng_state
+    write: Any = torch.set_rng_state
+    if own.device.type != "cpu":
+        module = torch.get_device_module(own.device)
+        read = partial(module.get_rng_state, own.device)
+        write = partial(module.set_rng_state, device=own.device)
+    before = read()
+    write(own.get_state())
     try:
         yield
     finally:
-        own.set_state(shared.get_state())
-        shared.set_state(before)
+        own.set_state(read())
+        write(before)

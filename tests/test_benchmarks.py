@@ -36,7 +36,7 @@ def test_the_gpu_benchmark_runs_on_the_cpu(run):
     output = run("gpu", "--device", "cpu", "--nodes", 300, "--epochs", 1)
     assert "agrees" in output
     assert "DISAGREES" not in output
-    assert output.count(" ms") == 13
+    assert output.count(" ms") == 19
 
 
 @pytest.mark.parametrize("error", [0.5, float("nan")])
@@ -45,6 +45,16 @@ def test_disagreement_is_an_error(error, run, module, monkeypatch):
     monkeypatch.setattr(module("gpu"), "check_agreement", lambda *_: [check])
     with pytest.raises(SystemExit, match="disagrees"):
         run("gpu", "--device", "cpu", "--nodes", 60)
+
+
+def test_the_gpu_benchmark_goes_on_after_too_little_memory(module, monkeypatch):
+    for name in ("empty_cache", "reset_peak_memory_stats"):
+        monkeypatch.setattr(torch.cuda, name, lambda *_: None)
+
+    def train(clock):
+        raise MemoryError
+
+    assert module("gpu").run_on(torch.device("cuda", 0), 1, train) == {}
 
 
 def test_a_missing_gpu_is_one_line(run, monkeypatch):

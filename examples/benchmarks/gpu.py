@@ -16,6 +16,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 from harness.agreement import PRECISIONS, check_agreement
 from harness.clock import Clock
@@ -27,11 +28,13 @@ from peers.textbook import time_textbook_grace
 
 from skgcl import Graph
 from skgcl._runtime._device import resolve_device
+from skgcl._samples._budget import is_out_of_memory
 from skgcl.data import Graphs
 
 TARGET_SPEEDUP = 3
 N_FEATURES = 512
 MEAN_DEGREE = 10
+N_WORDS, WORDS_PER_NODE = 4096, 50
 MOLECULE_SIZE = 30
 # Enough for several tiles of the loss, and few enough for the CPU to be done in seconds.
 MAX_CHECKED_NODES = 10_000
@@ -45,6 +48,20 @@ def random_graph(n_nodes: int, n_features: int, mean_degree: int, seed: int = 0)
     pairs = np.sort(rng.integers(n_nodes, size=(2, n_nodes * mean_degree // 2)), axis=0)
     edge_index = np.unique(pairs[:, pairs[0] != pairs[1]], axis=1)
     return Graph(edge_index, rng.standard_normal((n_nodes, n_features), dtype=np.float32))
+
+
+def power_law_graph(n_nodes: int) -> Graph:
+    """Make hubs, and sparse features of which a few are set in most nodes."""
+    rng = np.random.default_rng(0)
+
+    def by_zipf(count: int, size: int) -> np.ndarray:
+        return (count ** rng.random(size)).astype(int) - 1
+
+    n_edges, n_words = n_nodes * MEAN_DEGREE // 2, n_nodes * WORDS_PER_NODE
+    pairs = np.sort([rng.integers(n_nodes, size=n_edges), by_zipf(n_nodes, n_edges)], axis=0)
+    cells = rng.integers(n_nodes, size=n_words), by_zipf(N_WORDS, n_words)
+    words = sp.csr_array((np.ones(n_words, np.float32), cells), (n_nodes, N_WORDS))
+    return Graph(np.unique(pairs[:, pairs[0] != pairs[1]], axis=1), words.sign())
 
 
 def random_collection(n_graphs: int) -> Graphs:
@@ -61,7 +78,9 @@ def run_on(device: torch.device, n_epochs: int, train: Callable[[Clock], Figures
     wait = partial(torch.cuda.synchronize, device)
     try:
         figures = train(Clock(min_laps=n_epochs, warmup_laps=3, wait_for_device=wait))
-    except torch.cuda.OutOfMemoryError:
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
         return {}
     return figures | {"peak_mb": torch.cuda.max_memory_allocated(device) / 1e6}
 
@@ -73,9 +92,9 @@ def show(figures: Figures) -> str:
     return f"{1000 * figures['seconds']:.1f} ms{memory}"
 
 
-def report_agreement(n_nodes: int, device: torch.device) -> bool:
-    graph = random_graph(n_nodes, N_FEATURES, MEAN_DEGREE)
-    checks = list(check_agreement(graph, random_collection(n_nodes // MOLECULE_SIZE), device))
+def report_agreement(graph: Graph, device: torch.device) -> bool:
+    collection = random_collection(graph.n_nodes // MOLECULE_SIZE)
+    checks = list(check_agreement(graph, collection, device))
     rows = [
         {
             "Method": check.method,
@@ -87,7 +106,7 @@ def report_agreement(n_nodes: int, device: torch.device) -> bool:
         }
         for check in checks
     ]
-    print(f"\n## Agreement with the CPU, {n_nodes:,} nodes\n\n{table(rows)}", flush=True)
+    print(f"\n## Agreement with the CPU, {graph!r}\n\n{table(rows)}", flush=True)
     return all(check.passed for check in checks)
 
 
@@ -141,11 +160,17 @@ def main() -> None:
 
     name = "CPU" if device.type == "cpu" else torch.cuda.get_device_name(device)
     print(f"{name}; {describe_versions('skgcl', 'torch', 'torch_geometric')}")
-    if not report_agreement(min(arguments.nodes, MAX_CHECKED_NODES), device):
-        sys.exit(f"{device} disagrees with the CPU, so it is not timed.")
-    graph = random_graph(arguments.nodes, N_FEATURES, MEAN_DEGREE)
+    makers = [
+        partial(random_graph, n_features=N_FEATURES, mean_degree=MEAN_DEGREE),
+        power_law_graph,
+    ]
+    for make in makers:
+        if not report_agreement(make(min(arguments.nodes, MAX_CHECKED_NODES)), device):
+            sys.exit(f"{device} disagrees with the CPU, so it is not timed.")
+    graph, skewed = (make(arguments.nodes) for make in makers)
     run = partial(run_on, device, arguments.epochs)
     report_grace(graph, device, run)
+    report_grace(skewed, device, run)
     report_others(graph, device, run)
 
 

@@ -1,13 +1,12 @@
-"""Time, peak memory and accuracy on large graphs, and a search on two workers.
+"""Time, peak memory and accuracy on large graphs.
 
-    python examples/benchmarks/scale.py --data-home DIR --dblp EDGES [CASE ...]
+    python examples/benchmarks/scale.py --data-home DIR [CASE ...]
 
 Each case has a fresh process, and its memory is that process's peak resident size, with the
-libraries and the data. EDGES is the edge list of SNAP's com-DBLP. Needs Linux or macOS.
+libraries and the data. Needs Linux or macOS.
 """
 
 import argparse
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,12 +14,8 @@ from typing import Any
 
 import numpy as np
 from harness.isolation import run_isolated
-from joblib.externals.loky import get_reusable_executor
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
 
-from skgcl import BGRL, GCL, GRACE, MVGRL, BarlowTwins, Graph
+from skgcl import BGRL, GRACE, MVGRL, BarlowTwins, Graph
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
 
@@ -47,10 +42,6 @@ def on_benchmark(name: str, model: Any, arguments: argparse.Namespace) -> Figure
     return figures | {"accuracy": round(100 * scores["accuracy_mean"].item(), 1)}
 
 
-def on_dblp(arguments: argparse.Namespace) -> Figures:
-    return fit_and_embed(GCL(random_state=0), Graph.from_csv(arguments.dblp))[1]
-
-
 def on_generated(n_nodes: int, arguments: argparse.Namespace) -> Figures:
     """Ten undirected edges for each node, between random ends, and 32 random features."""
     rng = np.random.default_rng(0)
@@ -65,24 +56,7 @@ def on_generated(n_nodes: int, arguments: argparse.Namespace) -> Figures:
         fanout=10,
         random_state=0,
     )
-    figures = fit_and_embed(model, graph)[1]
-    start = time.perf_counter()
-    model.transform(graph.nodes[:10])
-    return figures | {"ten_nodes_s": round(time.perf_counter() - start, 3)}
-
-
-def search(n_jobs: int, arguments: argparse.Namespace) -> Figures:
-    """Four encoders, three values of C and five folds on Cora, with the workers' start."""
-    data = load_dataset("Cora", arguments.data_home)
-    grid = {"grace__tau": [0.2, 0.4, 0.7, 1.0], "logisticregression__C": [0.1, 1, 10]}
-    with tempfile.TemporaryDirectory() as memory:
-        grace = GRACE(encoder_norm=None, max_epochs=100, random_state=0, memory=memory)
-        pipe = make_pipeline(grace, LogisticRegression(max_iter=1000))
-        start = time.perf_counter()
-        GridSearchCV(pipe, grid, n_jobs=n_jobs, error_score="raise").fit(data.X, data.y)
-        seconds = time.perf_counter() - start
-    get_reusable_executor(reuse=True).shutdown()
-    return {"search_s": round(seconds, 1)}
+    return fit_and_embed(model, graph)[1]
 
 
 CASES: dict[str, Callable[[argparse.Namespace], Figures]] = {
@@ -94,7 +68,6 @@ CASES: dict[str, Callable[[argparse.Namespace], Figures]] = {
     "physics-mvgrl": partial(
         on_benchmark, "Physics", MVGRL(max_epochs=5, batch_size=None, random_state=0)
     ),
-    "dblp": on_dblp,
     "generated-300k": partial(on_generated, 300_000),
     "generated-3m": partial(on_generated, 3_000_000),
     **{
@@ -104,8 +77,6 @@ CASES: dict[str, Callable[[argparse.Namespace], Figures]] = {
         for method in (BarlowTwins, GRACE, BGRL)
         for batch_size in (None, 1024)
     },
-    "search-1": partial(search, 1),
-    "search-2": partial(search, 2),
 }
 
 
@@ -113,7 +84,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", nargs="*", help=f"by default all: {', '.join(CASES)}")
     parser.add_argument("--data-home", help="the folder of the data sets, as for load_dataset")
-    parser.add_argument("--dblp", default="com-dblp.ungraph.txt.gz", help="com-DBLP's edges")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.cases if name not in CASES]:
         parser.error(f"unknown cases {unknown}")

@@ -53,13 +53,15 @@ class Categories:
 
     def one_hot(self, codes: Matrix) -> sp.csr_array:
         """Return a sparse matrix with a column for each learnt code."""
-        blocks = []
-        for column, values in zip(to_dense(codes).T, self.values, strict=True):
-            places = np.searchsorted(values, column).clip(max=len(values) - 1)
-            rows = np.flatnonzero(values[places] == column)
-            entries = (np.ones(len(rows), np.float32), (rows, places[rows]))
-            blocks.append(sp.csr_array(entries, shape=(len(column), len(values))))
-        return sp.csr_array(sp.hstack(blocks, format="csr"))
+        codes, start = to_dense(codes), 0
+        places, is_known = np.empty(codes.shape, np.int32), np.empty(codes.shape, bool)
+        for number, (column, values) in enumerate(zip(codes.T, self.values, strict=True)):
+            own = np.minimum(values.searchsorted(column), len(values) - 1)
+            places[:, number], is_known[:, number] = start + own, values[own] == column
+            start += len(values)
+        pointers = np.concatenate([[0], is_known.sum(axis=1).cumsum()])
+        ones = np.ones(pointers[-1], np.float32)
+        return sp.csr_array((ones, places[is_known], pointers), (len(codes), start))
 
 
 def encode(matrix: Matrix, categories: Categories | None) -> Columns:

@@ -29,7 +29,8 @@ class Events:
         """Return some of the rows, by position or mask."""
         optional = {name: getattr(self, name) for name in ("attributes", "times", "relations")}
         taken = {name: rows[which] for name, rows in optional.items() if rows is not None}
-        return replace(self, ends=self.ends[:, which], weights=self.weights[which], **taken)
+        ends = np.stack([side[which] for side in self.ends])  # Quicker than both at once.
+        return replace(self, ends=ends, weights=self.weights[which], **taken)
 
     def pair_keys(self, n_nodes: int, ordered: bool) -> np.ndarray:
         """Give each row's pair of nodes a number."""
@@ -41,8 +42,10 @@ class Events:
 
 def pair_keys(ends: np.ndarray, n_nodes: int, ordered: bool) -> np.ndarray:
     """Give each pair of positions a number, which its reverse shares unless `ordered`."""
-    first, second = ends if ordered else (np.minimum(*ends), np.maximum(*ends))
-    return first.astype(np.int64) * n_nodes + second
+    keys = (ends[0] if ordered else np.minimum(*ends)).astype(np.int64)
+    keys *= n_nodes
+    keys += ends[1] if ordered else np.maximum(*ends)
+    return keys
 
 
 def group(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

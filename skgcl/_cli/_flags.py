@@ -105,7 +105,7 @@ After a kill or a failure, the same command runs only the trials that are missin
 
 def _demo(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--device", default="auto", help="auto (the default), cpu or cuda:N")
+    add("--device", default="auto", help="auto (the default), cpu, cuda:N or mps")
     add("--seed", type=int, default=0, help="seeds the data and training")
     add("--plots", type=Path, metavar="FOLDER", help="also write pictures there")
 
@@ -133,7 +133,7 @@ def _add_training(parser: ArgumentParser) -> None:
     add("--dimensions", dest="n_components", type=int, metavar="N", help="the embedding's width")
     add("--epochs", dest="max_epochs", type=int, metavar="N", help="by default the method's own")
     add("--seed", dest="random_state", type=int, metavar="N", help="by default 0")
-    add("--device", help="auto (the default), cpu or cuda:N")
+    add("--device", help="auto (the default), cpu, cuda:N or mps")
     add("--checkpoint", metavar="FOLDER", help="keep progress here, and resume from it")
     add(
         "--set",

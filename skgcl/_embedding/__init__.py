@@ -12,6 +12,7 @@ from skgcl._embedding._blocks import (
 )
 from skgcl._embedding._fitted import Fitted
 from skgcl._embedding._format_1 import Blend, current_fields
+from skgcl._embedding._keeping import embed_and_keep, recall
 from skgcl._embedding._pairs import neighbors_of
 from skgcl._embedding._rank import effective_rank
 from skgcl._embedding._rating import made_up_tasks, rated, skill

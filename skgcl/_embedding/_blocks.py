@@ -12,13 +12,14 @@ from skgcl._embedding._scaling import LENGTHS, SCALERS, LinearScaler, Scaler
 from skgcl._embedding._smoothing import Alone, Hops, Propagation, smoothed
 from skgcl._encoding import Communities, GraphEncoding
 from skgcl._runtime import without_autocast
-from skgcl._samples import Place, Samples
+from skgcl._samples import Encoded, Place, Samples
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 from skgcl.nn import Encoder
 
 _POWER_ITERATIONS = 2
 _MIN_HOP_WIDTH = 32
+_KNOWN = ("skgcl.", "torch.nn.")
 
 
 class Source(NamedTuple):
@@ -29,6 +30,8 @@ class Source(NamedTuple):
     encoder: Encoder
     width: int
     place: Place
+    latest: list[Encoded] | None = None
+    """Holds the graphs as the last block had them encoded, which the next may use too."""
 
     def plain(self) -> Self:
         """Return the source without the structure that has joined its features."""
@@ -37,16 +40,35 @@ class Source(NamedTuple):
     @torch.no_grad()
     def run(self, encoder: Encoder) -> np.ndarray:
         """Return an encoder's row for each sample."""
-        # A copy, so that concurrent calls and the user's own changes of mode do not interfere.
-        encoder = copy.deepcopy(encoder).to(self.place.device, self.place.dtype).eval()
+        if not _is_ready(encoder, self.place):
+            encoder = copy.deepcopy(encoder).to(self.place.device, self.place.dtype).eval()
+        latest = [] if self.latest is None else self.latest
+        if not latest or latest[0].encoding is not self.encoding:
+            latest.clear()  # First, so that two are never held.
+            latest.append(Encoded(self.samples.packed, self.encoding, self.place))
         with without_autocast(self.place.device):
-            rows = self.samples.embed(encoder, self.encoding, self.width, self.place)
+            rows = self.samples.embed(encoder, latest[0], self.width, self.place)
         if not np.isfinite([rows.min(), rows.max()]).all():
             raise DivergenceError(
                 "The embedding overflowed to infinity or NaN. Bring the features and edge weights "
                 "of X to the scale of those seen in fit."
             )
         return rows
+
+
+def has_known_layers(encoder: Encoder) -> bool:
+    """Tell whether all of an encoder is skgcl's or torch's, so that a run changes nothing in it."""
+    return all(type(each).__module__.startswith(_KNOWN) for each in encoder.modules())
+
+
+def _is_ready(encoder: Encoder, place: Place) -> bool:
+    """Tell whether an encoder can run as it is. The user may have changed its mode or device."""
+    tensors = [t for t in (*encoder.parameters(), *encoder.buffers()) if t.is_floating_point()]
+    return (
+        all((each.device, each.dtype) == (place.device, place.dtype) for each in tensors)
+        and not any(each.training for each in encoder.modules())
+        and has_known_layers(encoder)
+    )
 
 
 @dataclass(eq=False, kw_only=True)

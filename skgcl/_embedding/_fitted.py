@@ -23,8 +23,8 @@ from skgcl.data import Graph
 from skgcl.nn import Encoder
 
 _ROWS_TO_LEARN_FROM = 2**13
-# Rows are scaled in float64, which a large embedding would not fit in.
-_ROWS_AT_ONCE = 2**14
+# So many are scaled while they are in the cache.
+_ROWS_AT_ONCE = 2**11
 # More would push the fits themselves out of a graph's cache.
 _MAX_FOLD_BYTES = 2**27
 # Directions with less than this share of the largest variance are rounding.
@@ -52,7 +52,7 @@ class Fitted:
 
     def source(self, samples: Samples, place: Place) -> Source:
         """Return what the blocks compute these samples' rows from."""
-        return Source(samples, self.encoding, self.encoder, self.width, place)
+        return Source(samples, self.encoding, self.encoder, self.width, place, [])
 
     def check(self, graph: Graph, user: str) -> None:
         """Require the columns that were learnt from, and warn if the communities do not apply."""
@@ -119,7 +119,10 @@ class Fitted:
             for start in range(0, len(rows), _ROWS_AT_ONCE):
                 piece = slice(start, start + _ROWS_AT_ONCE)
                 share = _share(block, rows[piece], samples.kind == self.kind)
-                embedding[piece] = share if embedding is rows else embedding[piece] + share
+                if embedding is rows:
+                    embedding[piece] = share
+                else:
+                    embedding[piece] += share
             del rows
         return np.asarray(embedding, np.float32)
 

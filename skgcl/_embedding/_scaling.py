@@ -13,6 +13,7 @@ _NODE_LENGTH = 2.5
 _GRAPH_LENGTH = 2.0
 # Differences this small, relative to the values, are float32 rounding and must not be magnified.
 _NOISE = 1e-4
+_TINY = 1e-30  # Smaller squares vanish in float32.
 
 
 @dataclass(eq=False)
@@ -36,8 +37,11 @@ class NodeScaler:
 
     def transform(self, embedding: np.ndarray) -> np.ndarray:
         """Return the scaled rows."""
-        centred = embedding - self.mean
-        centred *= (self.length / np.sqrt(_square_lengths(centred) + self.floor))[:, None]
+        centred = embedding - self.mean.astype(embedding.dtype)
+        if np.isinf(squares := _square_lengths(centred)).any() or self.floor < _TINY:
+            squares = _square_lengths(centred.astype(np.float64))
+        factors = self.length / np.sqrt(squares.astype(np.float64) + self.floor)
+        centred *= factors.astype(centred.dtype)[:, None]
         return centred
 
 
@@ -97,7 +101,7 @@ class LinearScaler:
 
     def transform(self, rows: np.ndarray) -> np.ndarray:
         """Return the scaled rows."""
-        return (rows - self.mean) * self.scale
+        return (rows - self.mean.astype(rows.dtype)) * self.scale.astype(rows.dtype)
 
 
 Scaler = NodeScaler | GraphScaler | LinearScaler

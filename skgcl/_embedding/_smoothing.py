@@ -1,22 +1,32 @@
 """Encoders without weights of their own, which carry another's rows further or less far."""
 
-from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._tensors import Features, HostGraph, SparseMatrix
+from skgcl._tensors import Features, HostGraph, Sampler, SparseMatrix
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 
 # The share of its own row that a node keeps in a hop. Model files rely on this value.
 _KEPT = 0.25
 _COLUMNS_AT_ONCE = 64
+_ENTRIES_AT_ONCE = 2**16
 
 
-class Propagation(Encoder):
+class Fixed(Encoder):
+    """An encoder that is never trained itself."""
+
+    def __init__(self, readout: str) -> None:
+        super().__init__(readout)
+        self.eval()
+
+
+class Propagation(Fixed):
     """GCN's propagation, repeated, with a fixed projection or none."""
 
     projection: Tensor | None
@@ -42,8 +52,8 @@ class Propagation(Encoder):
         return nodes
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
-        layers = [(lambda rows, *_: self._project(rows), 0), *[(_hop, 1)] * self.n_hops]
-        return graph.by_layers(layers, nodes, piece_size)
+        hops = [(Features.to_dense, "normalized")] * self.n_hops
+        return graph.by_layers([(self._project, 0), *hops], nodes, piece_size)
 
     def _project(self, features: Features) -> Tensor:
         return features.to_dense() if self.projection is None else features @ self.projection
@@ -54,22 +64,25 @@ class Hops(Propagation):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
-        hops = [self._project(graph._features)]
+        hops, (sources, targets) = [self._project(graph._features)], graph.edge_index
+        others = graph._edges.reweighted(graph.edge_weight * (sources != targets))
         for _ in range(self.n_hops):
-            hops.append(_neighbors_mean(Features(hops[-1]), graph, graph.n_nodes))
+            hops.append(others.averaging @ hops[-1])
         return torch.cat(hops, dim=1)
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
-        def extend(n_done: int, rows: Features, piece: GraphBatch, n_rows: int) -> Tensor:
-            known = rows.to_dense()
-            last = Features(known[:, -rows.width // n_done :])
-            return torch.cat([known[:n_rows], _neighbors_mean(last, piece, n_rows)], dim=1)
+        needed = [nodes]
+        for _ in range(self.n_hops):
+            needed.insert(0, graph.sampler.with_neighbors(needed[0]))
+        rows = graph.by_layers([(self._project, 0)], needed[0], piece_size)
+        hops = [_some(rows, needed[0], nodes)]
+        for below, above in pairwise(needed):
+            rows = graph.by_layers([(Features.to_dense, "mean")], above, piece_size, (rows, below))
+            hops.append(_some(rows, above, nodes))
+        return np.hstack(hops)
 
-        layers = [(partial(extend, n_done), 1) for n_done in range(1, self.n_hops + 1)]
-        return graph.by_layers([(lambda x, *_: self._project(x), 0), *layers], nodes, piece_size)
 
-
-class Smoothed(Encoder):
+class Smoothed(Fixed):
     """An encoder's rows, mixed with those of the neighbours, again and again."""
 
     def __init__(self, encoder: Encoder, n_hops: int) -> None:
@@ -80,7 +93,7 @@ class Smoothed(Encoder):
         """Return a row per node."""
         nodes = self.encoder(graph)
         for _ in range(self.n_hops):
-            nodes = _lazy_hop(Features(nodes), graph, len(nodes))
+            nodes = (graph._edges.normalized @ nodes).lerp(nodes, _KEPT)
         return nodes
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
@@ -88,16 +101,33 @@ class Smoothed(Encoder):
         for _ in range(self.n_hops - 1):
             hearers = graph.sampler.with_neighbors(hearers)
         reached = graph.sampler.with_neighbors(hearers)
-        rows = torch.from_numpy(self.encoder._embed_in_pieces(graph, reached, piece_size))
-        step = graph.sampler.normalized(hearers, reached)
-        matrix = SparseMatrix.from_scipy(step, rows.device, rows.dtype)
-        # A hop treats each column on its own, so they go a few at a time, in place.
-        for columns in rows.split(_COLUMNS_AT_ONCE, dim=1):
-            smoothed = columns.contiguous()
-            for _ in range(self.n_hops):
-                smoothed = (matrix @ smoothed).lerp_(smoothed, _KEPT)
-            columns.copy_(smoothed)
-        return rows.numpy()[np.searchsorted(reached, nodes) if len(nodes) < len(rows) else ...]
+        rows = self.encoder._embed_in_pieces(graph, reached, piece_size)
+        _smooth(torch.from_numpy(rows), graph.sampler, hearers, reached, self.n_hops)
+        return _some(rows, reached, nodes)
+
+
+def _smooth(
+    rows: Tensor, sampler: Sampler, hearers: np.ndarray, nodes: np.ndarray, n_hops: int
+) -> None:
+    """Take hops in place. The other nodes' rows go stale, too far out to matter."""
+    places, steps = torch.from_numpy(np.searchsorted(nodes, hearers)), []
+    for piece, weights in sampler.spreading("normalized", hearers, nodes, _ENTRIES_AT_ONCE):
+        own = places[piece].numpy()
+        kept = sp.csr_array((np.full(len(own), _KEPT), own, np.arange(len(own) + 1)), weights.shape)
+        matrix = SparseMatrix.from_scipy((1 - _KEPT) * weights + kept, rows.device, rows.dtype)
+        steps.append((places[piece], matrix))
+    # A hop treats each column on its own, so a few at a time go back and forth between two buffers.
+    # numpy asks for huge pages, which make reading rows at random twice as fast.
+    size = len(rows) * min(rows.shape[1], _COLUMNS_AT_ONCE)
+    buffers = torch.from_numpy(np.zeros((2, size), rows.numpy().dtype))
+    for columns in rows.split(_COLUMNS_AT_ONCE, dim=1):
+        before, after = (each[: columns.numel()].view(columns.shape) for each in buffers)
+        before.copy_(columns)
+        for _ in range(n_hops):
+            for targets, matrix in steps:
+                after.index_copy_(0, targets, matrix @ before)
+            before, after = after, before
+        columns.copy_(before)
 
 
 def smoothed(encoder: Encoder, n_hops: int) -> Encoder:
@@ -105,7 +135,7 @@ def smoothed(encoder: Encoder, n_hops: int) -> Encoder:
     return Smoothed(encoder, n_hops) if n_hops else encoder
 
 
-class Alone(Encoder):
+class Alone(Fixed):
     """What an encoder makes of each node without its edges."""
 
     def __init__(self, encoder: Encoder) -> None:
@@ -120,16 +150,6 @@ class Alone(Encoder):
         return self.encoder._embed_in_pieces(graph.without_edges(), nodes, piece_size)
 
 
-def _hop(rows: Features, graph: GraphBatch, n_rows: int) -> Tensor:
-    return graph._edges.normalized.corner(n_rows, len(rows)) @ rows.to_dense()
-
-
-def _neighbors_mean(rows: Features, graph: GraphBatch, n_rows: int) -> Tensor:
-    sources, targets = graph.edge_index
-    others = graph._edges.reweighted(graph.edge_weight * (sources != targets))
-    return others.averaging.corner(n_rows, len(rows)) @ rows.to_dense()
-
-
-def _lazy_hop(rows: Features, graph: GraphBatch, n_rows: int) -> Tensor:
-    """Keep a share of each row, so that several hops give a mix of near and far."""
-    return _hop(rows, graph, n_rows).lerp(rows[:n_rows].to_dense(), _KEPT)
+def _some(rows: np.ndarray, nodes: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return the rows of some of these sorted nodes."""
+    return rows if len(wanted) == len(nodes) else rows[np.searchsorted(nodes, wanted)]

@@ -12,7 +12,7 @@ from sklearn.preprocessing import normalize
 from skgcl._arrays import leading_eigenvectors
 from skgcl._embedding._blocks import Block, Source
 from skgcl._embedding._scaling import LENGTHS, LinearScaler, Scaler
-from skgcl._encoding import Palette, colors, learn_palettes
+from skgcl._encoding import Palette, colors, learn_palettes, widened
 
 # With 512 columns, this bounds the stored projection at 34 MB.
 _MAX_COLORS = 2**15
@@ -44,7 +44,7 @@ class SubstructureBlock(Block):
     def rows(self, source: Source) -> np.ndarray:
         found, counts = self._count(source)
         _, here, there = np.intersect1d(found, self.vocabulary, True, return_indices=True)
-        return self._scaled(counts[:, here]) @ self.components[there].astype(np.float32)
+        return self._scaled(counts[:, here]) @ widened(self.components[there])
 
     def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
         # Whitening would raise the rarest patterns to the level of the common ones.

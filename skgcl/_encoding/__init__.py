@@ -5,7 +5,7 @@ from skgcl._encoding._colors import Palette, colors, kinds_of_nodes, learn_palet
 from skgcl._encoding._columns import TypedEncoding
 from skgcl._encoding._communities import N_COORDINATES, Communities
 from skgcl._encoding._distances import distance_counts
-from skgcl._encoding._graph import STRUCTURES, GraphEncoding
+from skgcl._encoding._graph import STRUCTURES, GraphEncoding, widened
 from skgcl._encoding._matrix import MatrixEncoding
 from skgcl._encoding._numbers import NumberEncoding, median_imputer
 from skgcl._encoding._profiles import Profiles

@@ -113,6 +113,8 @@ class GraphEncoding:
         """Return the encoding of the features alone, or failing those of the roles."""
         if self.nodes is not None:
             scale = self.feature_scale if self.profiles else 1.0
+            if self.communities is None and self.roles is None and scale == self.feature_scale:
+                return self
             return replace(self, communities=None, roles=None, feature_scale=scale)
         return self if self.roles is None else replace(self, communities=None)
 
@@ -203,9 +205,9 @@ class GraphEncoding:
         if located is None:
             located = np.broadcast_to(np.float16(0), (graph.n_nodes, len(communities.signs)))
         if self.roles is None:
-            return lambda rows: Columns(communities.centred(located[rows].astype(np.float32)))
+            return lambda rows: Columns(communities.centred(widened(located[rows])))
         # Their mean is a role too: once propagated, it tells how central a node is.
-        return lambda rows: Columns(located[rows].astype(np.float32))
+        return lambda rows: Columns(widened(located[rows]))
 
     def _feature_source(self, graph: Graph, weighted: Graph) -> ColumnSource:
         nodes: Any = self.nodes
@@ -236,3 +238,8 @@ def _joined(scaled: list[tuple[Columns, float]]) -> Columns:
     if (groups := scaled[0][0].groups) is not None:
         groups = np.append(groups, np.arange(len(groups), matrix.shape[1]))
     return Columns(matrix, groups)
+
+
+def widened(halves: np.ndarray) -> np.ndarray:
+    """Return float16 as float32, which numpy converts many times slower than torch."""
+    return torch.tensor(halves, device="cpu").float().numpy()

@@ -203,7 +203,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         if not settings.fanout:
             idle["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
         if not is_available(self.precision, resolve_device(self.device)):
-            idle["precision"] = "only a CUDA device has it"
+            idle["precision"] = "the device lacks that arithmetic, as do GPUs before Ampere"
         steps, on_edges = (
             _walk(*settings.views),
             EdgeAdding | EdgeFlipping | EdgeRemoving | _Diffusion,

@@ -100,7 +100,7 @@ random_state : int, RandomState or None
     An integer makes the fit repeatable, and lets equal fits on one ``Graph`` train only once.""",
     "Running": """\
 device : str or torch.device
-    ``"cpu"``, ``"cuda"``, ``"cuda:N"``, or ``"auto"`` for a GPU if there is one.
+    ``"cpu"``, ``"cuda"``, ``"cuda:N"``, ``"mps"``, or ``"auto"`` for a CUDA device if one works.
 memory_budget : float or "auto"
     The gigabytes of working memory beyond which one graph is handled in pieces. ``"auto"`` is 2 on
     the CPU, and half of a GPU's memory.

@@ -24,6 +24,7 @@ from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
 from skgcl._graphs import has_text
 from skgcl._messages import warn
 from skgcl._part import Part, is_built_in
+from skgcl._runtime import count_threads, has_shared_store, once_among_workers
 from skgcl._samples import NodeSamples, Place, Samples
 from skgcl._sklearn_compat import has_active_callbacks
 from skgcl._version import __version__
@@ -135,11 +136,19 @@ def reuse(key: FitKey, train: Callable[[], T], finish: Callable[[T], T]) -> T:
         def from_graph() -> Any:
             return graph._cache.get_copy((stage, *_own_code(estimator)), compute)
 
-        if memory is None:
+        if memory is None and (obstacle_to_reuse(estimator, "") or not has_shared_store()):
             return from_graph()
         ids = graph._node_ids if _holds_ids(key.settings, key.samples) else None
         name = f"{stage}-{joblib.hash((key.data, repr(ids if ids is None else ids.tolist())))}"
-        return pickle.loads(_once(memory, name, lambda: pickle.dumps(from_graph())))
+        if memory is not None:
+            return pickle.loads(_once(memory, name, lambda: pickle.dumps(from_graph())))
+
+        def from_workers() -> Any:
+            # Nobody has asked for this store, so it must give the bits of a fresh fit.
+            entry = f"{name}-{count_threads()}"
+            return pickle.loads(once_among_workers(entry, lambda: pickle.dumps(compute())))
+
+        return graph._cache.get_copy((stage,), from_workers)
 
     return stored(lambda: finish(stored(train, _AFTER_TRAINING)), ())
 

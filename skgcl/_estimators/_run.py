@@ -140,7 +140,7 @@ class Run:
 
     def _draws(self) -> Any:
         """Reach the code that draws from torch's generators. skgcl's own asks for the fit's."""
-        is_ours = not self.callbacks and not runs_own_code(self.estimator)
+        is_ours = not runs_own_code(self.estimator)
         return nullcontext() if is_ours and self.settings.activation != "rrelu" else Redirected()
 
     def _allocation(self) -> Any:

@@ -16,7 +16,7 @@ from sklearn.utils import Tags
 from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._embedding import Fitted, made_up_tasks, rated, skill
+from skgcl._embedding import Fitted, embed_and_keep, made_up_tasks, rated, recall, skill
 from skgcl._encoding import STRUCTURES, has_relations
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
 from skgcl._estimators._saving import save
@@ -24,7 +24,7 @@ from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task, fit_task
 from skgcl._graphs import has_constant_features, has_text, how_read, outline_of
 from skgcl._messages import each_once, warn
-from skgcl._runtime import resolve_device, without_autocast
+from skgcl._runtime import resolve_device, with_float64, without_autocast
 from skgcl._samples import NodeSamples, Place, Samples, as_samples, explaining_memory
 from skgcl._sklearn_compat import CallbackSupportMixin, HasMethods, validate_params, wants_pandas
 from skgcl._version import __version__
@@ -129,7 +129,8 @@ class GraphTransformer(
         -------
         ndarray of float32, shape (n_samples, n_components)
         """
-        return self._embed(self._fit(X, y))
+        samples = self._fit(X, y)
+        return self._labelled(self._embed(samples, may_keep=True), samples)
 
     def transform(self, X: Any) -> Any:
         """Embed nodes or graphs, whether or not :meth:`fit` saw them.
@@ -143,7 +144,12 @@ class GraphTransformer(
         -------
         ndarray of float32, shape (n_samples, n_components)
         """
-        return self._embed(self._as_fitted_samples(X))
+        check_is_fitted(self)
+        samples = as_samples(X, self._link_as_in_fit)
+        if (rows := recall(self._fitted, samples)) is None:
+            self._fitted.check(samples.graph, type(self).__name__)
+            rows = self._embed(samples, may_keep=True)
+        return self._labelled(rows, samples)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Rate the embedding of X without labels, by how well it serves made-up tasks.
@@ -297,13 +303,18 @@ class GraphTransformer(
         return samples
 
     def _place_of_rows(self) -> Place:
+        place = self._place(self.device_)
+        if self._table is None:
+            return place
         # In float32, a product's last bits depend on the other rows, and a table's must not.
-        dtype = torch.float32 if self._table is None else torch.float64
-        return self._place(self.device_)._replace(dtype=dtype)
+        return Place(with_float64(place.device), place.budget, torch.float64)
 
-    def _embed(self, samples: Samples) -> Any:
+    def _embed(self, samples: Samples, may_keep: bool = False) -> np.ndarray:
+        room = self._place("cpu").budget if may_keep and self._table is None else 0
         with explaining_memory(_TRANSFORM_ADVICE):
-            embedding = self._fitted.embed(samples, self._place_of_rows())
+            return embed_and_keep(self._fitted, samples, self._place_of_rows(), room)
+
+    def _labelled(self, embedding: np.ndarray, samples: Samples) -> Any:
         if samples.ids is not None and wants_pandas(self):
             return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
         return embedding

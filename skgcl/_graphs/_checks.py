@@ -32,7 +32,7 @@ def check_edge_index(edge_index: Any) -> np.ndarray:
             f"edge_index holds {edges.dtype} values, but must hold integer node positions. Cast "
             "it to integers, and give other ids as node_ids."
         )
-    return edges.astype(np.int64, copy=False)
+    return edges if edges.dtype == np.int32 else edges.astype(np.int64, copy=False)
 
 
 def check_edge_ends(edges: np.ndarray, n_nodes: int) -> None:
@@ -123,7 +123,7 @@ def count_nodes(
     if n_nodes is None and features is not None:
         n_nodes = features.shape[0]
     if n_nodes is None:
-        n_nodes = edges.max(initial=-1) + 1 if node_ids is None else len(node_ids)
+        n_nodes = int(edges.max(initial=-1)) + 1 if node_ids is None else len(node_ids)
     if n_nodes == 0:
         raise ValueError("The graph is empty: it has 0 nodes. Give it at least one.")
     check_count("n_nodes", n_nodes)

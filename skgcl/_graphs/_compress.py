@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._arrays import Table, unspared
+from skgcl._arrays import Table, pair_keys, unspared
 from skgcl._graphs._checks import advice_on_ids
 from skgcl.exceptions import OutOfMemoryError
 
@@ -19,7 +19,7 @@ def compress_edges(
 ) -> tuple[sp.csr_array, Any]:
     """Sort edges by target, merge repeats, and add reverse edges unless `directed`."""
     index_type = np.int32 if max(n_nodes, 2 * edges.shape[1] + 1) < 2**31 else np.int64
-    sources, targets = edges.astype(index_type)
+    sources, targets = edges.astype(index_type, copy=False)
     try:
         incoming = sp.csr_array((weights, (targets, sources)), shape=(n_nodes, n_nodes))
     except (MemoryError, ValueError) as error:  # Beyond 2**60, numpy does not even try.
@@ -36,7 +36,10 @@ def compress_edges(
     # The higher number wins, so a direction that was listed keeps its own weight.
     listed.data += incoming.nnz
     both = listed.maximum(reverse)
-    origin = (both.data - 1) % incoming.nnz
+    del listed, reverse, numbers
+    origin = both.data
+    origin -= 1
+    np.subtract(origin, incoming.nnz, out=origin, where=origin >= incoming.nnz)
     symmetric = sp.csr_array((incoming.data[origin], both.indices, both.indptr), shape=both.shape)
     return symmetric, None if attributes is None else attributes[origin]
 
@@ -44,7 +47,7 @@ def compress_edges(
 def _first_listings(edges: np.ndarray, attributes: np.ndarray | Table, n_nodes: int) -> np.ndarray:
     """Return where each distinct edge is first listed, and refuse repeats that disagree."""
     keys, first, group = np.unique(
-        edges[1] * n_nodes + edges[0], return_index=True, return_inverse=True
+        pair_keys(edges[::-1], n_nodes, ordered=True), return_index=True, return_inverse=True
     )
     if len(keys) < len(group):
         cells = attributes.cells if isinstance(attributes, Table) else attributes

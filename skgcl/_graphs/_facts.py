@@ -26,7 +26,9 @@ def how_read(graph: Graph) -> dict[str, Any]:
     """Return the options that a graph was read with, or for arrays those that had an effect."""
     if graph._reading.keys() & {"source", "smiles"}:
         return dict(graph._reading)
-    return {"directed": graph._is_directed, "weight": bool((graph.edge_weight != 1).any())}
+    # Repeated edges also add up to weights, which nobody has passed.
+    has_weights = graph._reading.get("weight", True) and (graph.edge_weight != 1).any()
+    return {"directed": graph._is_directed, "weight": bool(has_weights)}
 
 
 def warn_if_read_otherwise(graph: Graph, fitted: Mapping[str, Any], user: str) -> None:

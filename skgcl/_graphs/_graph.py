@@ -107,7 +107,7 @@ class Graph(Constructors):
         _checks.check_edge_ends(edges, n_nodes)
         weights = _checks.check_edge_weight(edge_weight, edges.shape[1])
         edge_attr = _checks.check_edge_attr(edge_attr, categorical_edge_attr, edges.shape[1])
-        if n_nodes == edges.max(initial=0) + 1 > 100 * edges.size + 2**20 and values is None:
+        if n_nodes == int(edges.max(initial=0)) + 1 > 100 * edges.size + 2**20 and values is None:
             warn(_checks.advice_on_ids(n_nodes, edges.shape[1]))
         incoming, edge_attr = compress_edges(edges, weights, edge_attr, n_nodes, directed)
         edge_attr, spare_edge_attr = unspared(edge_attr)
@@ -146,9 +146,11 @@ class Graph(Constructors):
             labels=joined.labels,
             directed=events.directed,
         )
-        if len(events) > len(merged) and not events.directed:
+        n_merged = len(merged)
+        del merged
+        if len(events) > n_merged and not events.directed:
             events = without_mirrors(events, n_nodes)
-        if len(events) > len(merged) or events.times is not None or events.relations is not None:
+        if len(events) > n_merged or events.times is not None or events.relations is not None:
             graph._events = events
         graph._types, graph._reading = joined.types, joined.reading
         return graph

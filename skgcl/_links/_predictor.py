@@ -209,7 +209,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         samples = self.estimator_._as_fitted_samples(X)
-        rows = np.asarray(self.estimator_._embed(samples))
+        rows = self.estimator_._embed(samples)
         return (
             pd.DataFrame(rows, samples.ids, self.get_feature_names_out())
             if wants_pandas(self)
@@ -288,9 +288,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         start = self.estimator_
         samples = start._as_fitted_samples(graph)
         key = ("rows", start._fitted.digest(), start.device_)
-        return graph._cache.get(
-            key, lambda: np.asarray(start._embed(samples)), lambda rows: rows.nbytes
-        )
+        return graph._cache.get(key, lambda: start._embed(samples), lambda rows: rows.nbytes)
 
     def _scorer_for(
         self, graph: Graph, sides: tuple[str, str]

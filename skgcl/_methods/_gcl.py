@@ -47,7 +47,8 @@ class GCL(ContrastiveEstimator):
         follows the objective, and takes two branches for one with negatives.
     n_negatives : int, None or "auto"
         With negatives at one scale, how many a sample meets in each view. Each step contrasts a
-        fresh draw of this many samples plus one. ``"auto"`` is 1023, and None takes all pairs.
+        fresh draw of this many samples plus one. ``"auto"`` is 1023, or 511 for InfoNCE on a whole
+        graph without a projector or mining. None takes all pairs.
     distance_weight : float or "auto"
         On a collection, the weight of a second loss: predicting from a graph's row how many nodes
         of each two kinds lie at each distance.
@@ -143,6 +144,14 @@ class GCL(ContrastiveEstimator):
                 "is one graph. Set it to 0."
             )
         return replace(settings, architecture=architecture, mode=mode)
+
+    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
+        settings = super()._plan(samples, settings, budget)
+        is_plain = self.projector_layers == self.n_negatives == "auto" and self.mining is None
+        if is_plain and not settings.projector_layers and settings.batch_size is None:
+            # More would be the largest part of a step, and are no more accurate.
+            return replace(settings, n_negatives=settings.n_negatives and 511)
+        return settings
 
     def _defaults(self, samples: Samples) -> Defaults:
         defaults, graph = super()._defaults(samples), samples.graph

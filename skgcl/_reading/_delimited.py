@@ -53,21 +53,25 @@ def read_delimited(
     start = rows[0 if header is False else _layout.find_start(rows, expected)]
     above = "".join(f"{line}\n" for line in _lines_above(text, start.line))
     below = [row.cells for row in rows[rows.index(start) + 1 :]]
-    frame = None
+    # An open quote swallows the last, blank record that is added here.
+    text = f"{text[len(above) :]}\n"
+    content, frame = text.encode(), None
+    del text
     numeric = _numeric(start, below, expected) if decimal != "," and sep != ";" else []
     if numeric and (
         header
         or (header is None and _layout.is_header(start.cells, below[:10], expected, lambda: None))
     ):
-        frame = _parse(text, text.index("\n", len(above)) + 1, start, sep, title, numeric)
+        frame = _parse(content, start, sep, title, numeric)
     if frame is not None:
         names = start.cells
     else:
-        frame = _parse(text, len(above), start, sep, title)
+        frame = _parse(content, start, sep, title)
         if header is None:
             header = _starts_with_header(frame, expected, edges, title)
         names = frame.iloc[0].tolist() if header else _commented_names(above, sep, frame.shape[1])
         frame = frame.iloc[int(header) :]
+    del content
     if frame.empty:
         raise ValueError(f"There is a header but no rows in {title}. Check how it was written.")
     sheet = TextSheet(title, _with_names(frame, names), bool(names), sep=sep, decimal=decimal)
@@ -148,16 +152,15 @@ def _has_leading_zero(content: np.ndarray) -> bool:
 
 
 def _parse(
-    text: str, offset: int, start: _layout.Row, sep: str, title: str, numeric: Sequence[int] = ()
+    content: bytes, start: _layout.Row, sep: str, title: str, numeric: Sequence[int] = ()
 ) -> Any:
-    """Return the records from `offset` on, by number, without blank ones and comments.
+    """Return the records from `start` on, by number, without blank ones and comments.
 
     With `numeric` columns, they start below the header, and the result is None if any is not plain.
     """
     width = len(start.cells)
-    # An open quote swallows the last, blank record that is added here.
-    content = f"{text[offset:]}\n".encode()
-    if numeric and _has_leading_zero(np.frombuffer(content, np.uint8)):
+    records = memoryview(content)[content.index(b"\n") + 1 if numeric else 0 :]
+    if numeric and _has_leading_zero(np.frombuffer(records, np.uint8)):
         return None
     skipped: list[int] = []
     ragged: list[csv.InvalidRow] = []
@@ -177,7 +180,7 @@ def _parse(
     )
     try:
         table = csv.read_csv(
-            pa.BufferReader(content),
+            pa.BufferReader(records),
             csv.ReadOptions(column_names=names, use_threads=False, block_size=_BLOCK_SIZE),
             csv.ParseOptions(
                 delimiter=sep,
@@ -192,31 +195,28 @@ def _parse(
             return None
         if not ragged or ragged[0].text.endswith("\n"):
             raise ValueError(open_quote) from error
-        line = text.count("\n", 0, text.find(f"\n{ragged[0].text}\n", offset)) + 2
+        n_above = content.count(b"\n", 0, content.find(f"\n{ragged[0].text}\n".encode()))
+        line = start.line + n_above + 1
         raise ValueError(
             f"Line {line} of {title} has {ragged[0].actual_columns} cells, but line {start.line} "
             f"has {width}: {ragged[0].text[:80]!r}. Give every row as many, quote cells that hold "
             f"{sep!r}, and start any other line with '# '. If {sep!r} is not the separator, pass "
             "sep=. An adjacency list needs Graph.read(path, format='adjlist')."
         ) from None
-    del content
-    cells = {n: pc.utf8_trim_whitespace(table[n]) for n in names if kinds[n] != pa.float64()}
+    cells = {n: _trimmed(table[n]) for n in names if kinds[n] != pa.float64()}
     if table.num_rows == 0 or any(column[-1].as_py() for column in cells.values()):
         raise ValueError(open_quote)
     numbers = table.select(numeric).to_pandas()
-    is_filled = (
-        functools.reduce(np.logical_or, (pc.binary_length(c).to_numpy() for c in cells.values()))
-        > 0
-    )
+    is_filled = functools.reduce(pc.or_, (pc.not_equal(c, "") for c in cells.values())).to_numpy()
     is_filled[~is_filled] = numbers[~is_filled].notna().any(axis=1)
-    rows = np.flatnonzero(is_filled)
-    lines = (
-        np.delete(np.arange(len(table) + len(skipped)), skipped)[rows] + start.line + bool(numeric)
-    )
+    # Where only the added record is blank, nothing is copied or numbered.
+    rows: Any = slice(len(table) - 1) if is_filled[:-1].all() else np.flatnonzero(is_filled)
+    first_line = start.line + bool(numeric)
+    lines = pd.RangeIndex(first_line, first_line + len(table) + len(skipped))
+    lines = (lines.delete(skipped) if skipped else lines)[rows]
     frame = pa.table(cells).to_pandas(types_mapper=lambda _: TEXT)
     frame = pd.concat([frame, numbers], axis=1)[names] if numeric else frame
-    is_a_run = len(rows) > 0 and rows[-1] - rows[0] == len(rows) - 1  # Then nothing is copied.
-    frame = frame.iloc[slice(rows[0], rows[-1] + 1) if is_a_run else rows].set_axis(lines)
+    frame = frame.iloc[rows].set_axis(lines)
     is_comment = _is_comment(frame["0"], sep)
     if sep != WHITESPACE and (full := is_comment & (frame.iloc[:, -1] != "").to_numpy(bool)).any():
         warn(
@@ -224,6 +224,12 @@ def _parse(
             f"{frame[full].iloc[0].tolist()[:6]}. If they are data, move another column first."
         )
     return frame[~is_comment] if is_comment.any() else frame
+
+
+def _trimmed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Trim cells, and copy only the chunks in which that changes any."""
+    pairs = ((chunk, pc.utf8_trim_whitespace(chunk)) for chunk in column.chunks)
+    return pa.chunked_array([old if old.equals(new) else new for old, new in pairs], column.type)
 
 
 def _is_comment(first_cells: pd.Series, sep: str) -> np.ndarray:

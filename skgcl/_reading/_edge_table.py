@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -59,7 +60,9 @@ class EdgeTable(NamedTuple):
             if edge_type[0] == edge_type[2]:
                 is_guess &= sheet.has_header and not _names.are_ends(source, target)
                 warn_of_odd_ends(sheet, source, target, is_guess)
-        ends = read_ids(sheet, source), read_ids(sheet, target)
+        with ThreadPoolExecutor(1) as beside:  # Hashing ids takes longest, and frees the GIL.
+            targets = beside.submit(read_ids, sheet, target)
+            ends = read_ids(sheet, source), targets.result()
         return cls(sheet, roles._replace(**named), edge_type, ends)
 
     def weights(self) -> np.ndarray:

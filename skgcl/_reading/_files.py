@@ -121,10 +121,11 @@ def _read(
             f"The file {title} is no table, but has the format {kind!r}. Open a graph of that "
             "format with Graph.read(path), and give other tables as CSV."
         )
-    text = decode(content, encoding, title)
+    texts = [decode(content, encoding, title)]
     del content
     given: list[Any] = [None if each == "auto" else each for each in (sep, decimal, header)]
-    return read_delimited(text, title, given[0], given[1], given[2], expected, edges)
+    # Handed over, so that a large file is not held twice while it is split.
+    return read_delimited(texts.pop(), title, given[0], given[1], given[2], expected, edges)
 
 
 def _check_options(sep: str, decimal: str, header: bool | str) -> str:
@@ -164,5 +165,6 @@ def decode(content: bytes, encoding: str, title: str) -> str:
             f"{word[0]!r}. Pass encoding= with the right one, such as 'cp1251', or with {taken!r} "
             "to confirm it."
         )
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     return unicodedata.normalize("NFC", text if text.endswith("\n") else text + "\n")

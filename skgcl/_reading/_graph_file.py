@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from skgcl._arrays import EdgeType
 from skgcl._messages import warn
 from skgcl._part import check_keys
@@ -27,6 +29,8 @@ def read_sources(arguments: Mapping[str, Any]) -> Joined:
         {name: arguments.get(name) for name in TABLES}, layout, roles.names_by_table()
     )
     joined = join_tables(sheets["edges"], sheets.get("nodes"), sheets.get("sparse_features"), roles)
+    del sheets
+    pa.default_memory_pool().release_unused()  # The graph is built by numpy, which cannot use it.
     joined.reading.update(layout)
     return joined
 

@@ -1,18 +1,21 @@
 """Columns of ids, and how they are matched across tables."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from pandas.api.types import infer_dtype
+from pyarrow import compute as pc
 
 from skgcl._messages import abridged, warn
 from skgcl._reading import _names
-from skgcl._reading._cells import INTEGER, matches
+from skgcl._reading._cells import INTEGER, TEXT, matches
 from skgcl._reading._sheet import Sheet, TextSheet
 
 _ENDS_TO_TRY = 1000
 _MOSTLY_INTEGERS = 0.8
+_MAX_DIGITS = 18
 
 
 class Ids(NamedTuple):
@@ -24,15 +27,21 @@ class Ids(NamedTuple):
     @classmethod
     def of(cls, sheet: Sheet, cells: pd.Series | pd.Index) -> Self:
         """Factorise cells. Ids become integers only where that loses nothing."""
+        if isinstance(sheet, TextSheet) and cells.dtype == TEXT:
+            cells = _as_naturals(cells)
         codes, distinct = pd.factorize(cells)
+        codes = codes.astype(np.int32) if len(distinct) < 2**31 else codes
         distinct = pd.Index(distinct, tupleize_cols=False)
         if isinstance(distinct, pd.CategoricalIndex):
             distinct = distinct.astype(distinct.categories.dtype)
+        if isinstance(sheet, TextSheet) and distinct.dtype == np.int32:
+            distinct = distinct.astype(np.int64)
         kind = infer_dtype(distinct)
         if kind == "string":
             is_blank = np.asarray(distinct.str.strip() == "", dtype=bool)
-            codes = np.append(np.where(is_blank, -1, np.cumsum(~is_blank) - 1), -1)[codes]
-            distinct = distinct[~is_blank]
+            if is_blank.any():
+                codes = np.append(np.where(is_blank, -1, np.cumsum(~is_blank) - 1), -1)[codes]
+                distinct = distinct[~is_blank]
             if isinstance(sheet, TextSheet) and matches(distinct, INTEGER).all():
                 return cls(codes, distinct.astype("int64[pyarrow]").astype(np.int64))
             return cls(codes, distinct.astype(str))
@@ -40,6 +49,18 @@ class Ids(NamedTuple):
         if kind == "floating" and (abs(distinct) < 2**53).all() and not (distinct % 1).any():
             distinct = distinct.astype(np.int64)
         return cls(codes, distinct)
+
+
+def _as_naturals(cells: Any) -> Any:
+    """Return plain whole numbers as such, since they are told apart far quicker than text."""
+    texts = pa.array(cells)
+    if not pc.all(pc.ascii_is_decimal(texts), skip_nulls=False).as_py():
+        return cells
+    lengths = pc.binary_length(texts)
+    is_padded = pc.and_(pc.starts_with(texts, "0"), pc.greater(lengths, 1))
+    if pc.any(is_padded).as_py() or (longest := pc.max(lengths).as_py()) > _MAX_DIGITS:
+        return cells
+    return np.asarray(texts.cast(pa.int32() if longest < 10 else pa.int64()))
 
 
 def read_ids(sheet: Sheet, column: str) -> Ids:
@@ -86,7 +107,7 @@ def all_ids(*columns: Ids) -> pd.Index:
     if not columns:
         return pd.Index([], dtype=np.int64)
     first, *others = _comparable(*(column.distinct for column in columns))
-    ids = first.append(others).unique()
+    ids = first.append(others).factorize()[1]  # unique() would make objects.
     try:
         return ids.sort_values()
     except TypeError:
@@ -95,7 +116,7 @@ def all_ids(*columns: Ids) -> pd.Index:
 
 def locate(ids: Ids, known: pd.Index) -> np.ndarray:
     """Return each row's position among the known ids, or -1."""
-    return _find(ids.distinct, known)[ids.codes]
+    return _find(ids.distinct, known).astype(np.int32 if len(known) < 2**31 else int)[ids.codes]
 
 
 def warn_of_strays(ids: pd.Index) -> None:

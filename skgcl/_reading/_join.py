@@ -108,9 +108,9 @@ def _events(
         for side, column in enumerate([table.roles.source, table.roles.target]):
             name = table.edge_type[2 * side]
             places = kinds[name].positions(table.sheet, column, table.ends[side], name)
-            ends[side, start:stop] = places + starts[name]
+            ends[side, start:stop] = places + int(starts[name])
         codes, names = table.relations()
-        relations.append(codes + len(edge_types))
+        relations.append(codes + len(edge_types) if edge_types else codes)
         edge_types += names
     attributes = [table.attributes() for table in tables]
     has_times = any(table.roles.time for table in tables)
@@ -125,7 +125,8 @@ def _events(
     rows: Any = range(len(events))
     if not roles.self_loops:
         events = events.take(rows := np.flatnonzero(ends[0] != ends[1]))
-    sheets = [table.sheet for table in tables]
+    # Rows can be placed without their ends, whose text would take more memory than the graph.
+    sheets = [table.sheet.without(table.roles.source, table.roles.target) for table in tables]
 
     def place(event: int) -> str:
         number = np.searchsorted(bounds, rows[event], side="right") - 1

@@ -27,38 +27,58 @@ def without_repeats(
 
 def without_mirrors(events: Events, n_nodes: int) -> Events:
     """Drop the rows of an undirected graph that only list others the other way round."""
-    sources, targets = events.ends
-    _, pairs = group(_keys(events, n_nodes, ordered=False))
-    content = [events.weights, events.times, *_cells(events.attributes).T]
-    hashes = np.ones(len(events), np.uint64)
+    rows = _repeated(_keys(events, n_nodes, ordered=False))
+    some = events.take(rows)
+    sources, targets = some.ends
+    _, pairs = group(_keys(some, n_nodes, ordered=False))
+    content = [some.weights, some.times, *_cells(some.attributes).T]
+    hashes = np.ones(len(some), np.uint64)
     for column in (each for each in content if each is not None):
         hashes = pd.util.hash_array(hashes ^ pd.util.hash_array(column))
-    balance = np.zeros(len(events), np.uint64)
+    balance = np.zeros(len(some), np.uint64)
     np.add.at(balance, pairs, hashes * np.sign(targets - sources).astype(np.int64).view(np.uint64))
-    is_mirror = (balance[pairs] == 0) & (sources > targets)
-    return events.take(~is_mirror) if is_mirror.any() else events
+    is_kept = np.ones(len(events), bool)
+    is_kept[rows] = (balance[pairs] != 0) | (sources <= targets)
+    return events if is_kept.all() else events.take(is_kept)
 
 
 def merge_repeats(events: Events, n_nodes: int, place: Callable[[int], str]) -> Events:
     """Return one row for each ordered pair or, in an undirected graph, each unordered one."""
-    first, pairs = group(events.pair_keys(n_nodes, events.directed))
-    if len(first) == len(events):
+    if not (rows := _repeated(events.pair_keys(n_nodes, events.directed))).size:
         return events
-    weights = np.bincount(pairs, events.weights)
+    some = Events(events.ends.take(rows, axis=1), events.weights[rows], events.directed)
+    first, pairs = group(some.pair_keys(n_nodes, events.directed))
+    sums = np.bincount(pairs, some.weights)
     if not events.directed:
-        is_back = events.ends[0] > events.ends[1]
-        back, n_back = np.bincount(pairs, events.weights * is_back), np.bincount(pairs, is_back)
-        forth = np.bincount(pairs, events.weights * ~is_back)
-        weights = np.where(np.abs(back) > np.abs(forth), back, forth)
+        is_back = some.ends[0] > some.ends[1]
+        back, n_back = np.bincount(pairs, some.weights * is_back), np.bincount(pairs, is_back)
+        forth = np.bincount(pairs, some.weights * ~is_back)
+        sums = np.where(np.abs(back) > np.abs(forth), back, forth)
         if (differs := (back != forth) & (n_back > 0) & (n_back < np.bincount(pairs))).any():
-            row = np.flatnonzero(pairs == differs.argmax())[-1]
+            row = rows[np.flatnonzero(pairs == differs.argmax())[-1]]
             warn(
                 f"{differs.sum()} pairs of nodes weigh more in one direction than in the other, as "
                 f"on {place(row)}, and get the larger weight. To keep both, pass directed=True."
             )
-    shown, whole = unspared(events.attributes)
-    attributes = spared(*(typical(table, first, pairs) for table in (shown, whole)))
-    return Events(events.ends[:, first], weights, events.directed, attributes)
+    is_kept = np.ones(len(events), bool)
+    is_kept[rows], is_kept[rows[first]] = False, True
+    places = rows[first] - np.searchsorted(np.flatnonzero(~is_kept), rows[first])
+    weights = events.weights[is_kept].astype(np.result_type(events.weights, np.float32), copy=False)
+    weights[places] = sums
+    attributes = None
+    if events.attributes is not None:
+        kept, owners = np.flatnonzero(is_kept), is_kept.cumsum() - 1
+        owners[rows] = places[pairs]
+        attributes = spared(*(typical(each, kept, owners) for each in unspared(events.attributes)))
+    return Events(events.ends.compress(is_kept, axis=1), weights, events.directed, attributes)
+
+
+def _repeated(keys: np.ndarray) -> np.ndarray:
+    """Return the rows whose key another has too. Sorting values is far quicker than ranking."""
+    ordered = np.sort(keys)
+    again = ordered[1:][ordered[1:] == ordered[:-1]]
+    del ordered
+    return np.flatnonzero(pd.Series(keys, copy=False).isin(again)) if again.size else again
 
 
 def _keys(events: Events, n_nodes: int, ordered: bool) -> np.ndarray:

@@ -1,7 +1,7 @@
 """A user's table, from a frame or a file, that can say where each of its cells is."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -71,6 +71,10 @@ class Sheet:
                 f"{abridged(self.columns)}."
             )
         return alike[0]
+
+    def without(self, *columns: Any) -> Self:
+        """Return the sheet without these columns."""
+        return replace(self, frame=self.frame.drop(columns=list(columns)))
 
     def excerpt(self) -> str:
         """Show the first rows as they were understood."""

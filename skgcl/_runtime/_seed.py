@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from skgcl._random import drawing_from
-from skgcl._runtime._device import dask_worker
+from skgcl._runtime._workers import dask_worker
 
 # Precision, threads and the allocator are set for the whole process, so fits in threads take turns.
 # Each uses every core anyway.
@@ -26,14 +26,17 @@ def seeded(seed: int, device: torch.device) -> Iterator[None]:
         yield
 
 
+def count_threads() -> int:
+    """Return the threads of a fit: in a Dask worker, its own. joblib caps its workers itself."""
+    return torch.get_num_threads() if (worker := dask_worker()) is None else worker.state.nthreads
+
+
 @contextmanager
 def _own_threads() -> Iterator[None]:
-    """In a Dask worker, run torch on the cores that it was given. joblib caps its own workers."""
-    before, worker = torch.get_num_threads(), dask_worker()
-    if worker is None:
+    if (before := torch.get_num_threads()) == count_threads():
         yield
         return
-    torch.set_num_threads(worker.state.nthreads)
+    torch.set_num_threads(count_threads())
     try:
         yield
     finally:

@@ -9,4 +9,4 @@ from skgcl._samples._budget import (
     piece_size,
 )
 from skgcl._samples._door import as_samples
-from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples
+from skgcl._samples._kinds import Encoded, GraphSamples, NodeSamples, PairSamples, Samples

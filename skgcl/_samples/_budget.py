@@ -1,5 +1,6 @@
 """How much memory a graph takes to work on, and what to say when there is too little."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,7 @@ from torch import nn
 
 from skgcl._arrays import MAX_PER_COLUMN, ByType, Table, Values, unspared
 from skgcl._graphs import advice_on_ids
+from skgcl._runtime import share_of_memory
 from skgcl.data import Graph
 from skgcl.exceptions import OutOfMemoryError
 from skgcl.nn import _makes_edge_rows
@@ -21,6 +23,10 @@ _CPU_BUDGET = 2e9
 _BYTES_PER_EDGE = 100
 # Below this size, cutting out a neighbourhood saves no time.
 _SMALL = 2**27
+# From Unix, Windows, the CUDA runtime, cuBLAS and cuSPARSE, C++ and Metal.
+_REFUSALS = re.compile(
+    "allocate memory|not enough memory|out of memory|_ALLOC_FAILED|bad.alloc|Invalid buffer size"
+)
 
 
 class Place(NamedTuple):
@@ -36,7 +42,7 @@ class Place(NamedTuple):
         if not isinstance(memory_budget, str):
             return cls(device, memory_budget * 1e9)
         if device.type == "cuda":
-            return cls(device, torch.cuda.get_device_properties(device).total_memory / 2)
+            return cls(device, share_of_memory(device) / 2)
         return cls(device, _CPU_BUDGET)
 
 
@@ -61,8 +67,8 @@ def piece_size(
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    """Tell a failed allocation, which torch reports on the CPU as a plain RuntimeError."""
-    is_refused = isinstance(error, RuntimeError) and "allocate memory" in str(error)
+    """Tell a failed allocation, which torch often reports as a plain RuntimeError."""
+    is_refused = isinstance(error, RuntimeError) and bool(_REFUSALS.search(str(error)))
     return is_refused or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,6 +18,19 @@ from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes, Pairs
 from skgcl.nn import Encoder
 
 _GRAPHS_PER_BATCH = 256
+
+
+class Encoded:
+    """Graphs as encoders get them, prepared once for all that run on them."""
+
+    def __init__(self, packed: PackedGraphs, encoding: GraphEncoding, place: Place) -> None:
+        self.packed, self.encoding = packed, encoding
+        self.host = encoding.on_host(packed.graph, place.device, place.dtype)
+
+    @cached_property
+    def whole(self) -> GraphBatch:
+        """All of them on the device."""
+        return self.host.whole(self.packed.boundaries)
 
 
 @dataclass(frozen=True)
@@ -81,9 +95,7 @@ class Samples(ABC):
         return encoding.to_device(self.packed, place.device)
 
     @abstractmethod
-    def embed(
-        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
-    ) -> np.ndarray:
+    def embed(self, encoder: Encoder, encoded: Encoded, width: int, place: Place) -> np.ndarray:
         """Return the row of each sample, from an encoder of about this width."""
 
 
@@ -137,14 +149,12 @@ class NodeSamples(Samples):
             return super().excerpt(encoder, encoding, width, place)
         return encoding.on_host(self.graph, place.device).around(self.nodes.positions, (8,), 0)
 
-    def embed(
-        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
-    ) -> np.ndarray:
-        graph, nodes = encoding.on_host(self.graph, place.device, place.dtype), self.nodes.positions
+    def embed(self, encoder: Encoder, encoded: Encoded, width: int, place: Place) -> np.ndarray:
+        nodes = self.nodes.positions
         if (size := piece_size(encoder, self.graph, width, len(nodes), place.budget)) is None:
-            return encoder(graph.whole()).cpu().numpy()[nodes]
+            return encoder(encoded.whole).cpu().numpy()[nodes]
         distinct, places = np.unique(nodes, return_inverse=True)
-        rows = encoder._embed_in_pieces(graph, distinct, size)
+        rows = encoder._embed_in_pieces(encoded.host, distinct, size)
         return rows if np.array_equal(distinct, nodes) else rows[places]
 
 
@@ -175,11 +185,8 @@ class GraphSamples(Samples):
             )
         return self
 
-    def embed(
-        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
-    ) -> np.ndarray:
-        graphs = encoding.to_device(self.packed, place.device, place.dtype)
-        batches = GraphLoader(graphs, _GRAPHS_PER_BATCH, shuffle=False)
+    def embed(self, encoder: Encoder, encoded: Encoded, width: int, place: Place) -> np.ndarray:
+        batches = GraphLoader(encoded.whole, _GRAPHS_PER_BATCH, shuffle=False)
         return torch.cat([encoder.embed_graphs(batch) for batch in batches]).cpu().numpy()
 
 

@@ -1,14 +1,15 @@
 """Running the trials that a table lacks."""
 
-import multiprocessing
 import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import psutil
 from joblib import Parallel, delayed, effective_n_jobs
 
 from skgcl._study._table import ResultTable
@@ -48,7 +49,7 @@ def run_trials(
 
 
 def _run(trial: Trial, study: int) -> dict[str, Any]:
-    if multiprocessing.parent_process() is not None and os.getppid() == study:
+    if study in (each.pid for each in psutil.Process().parents()):
         _end_with(study)
     return trial.run()
 
@@ -58,8 +59,10 @@ def _end_with(parent: int) -> None:
     """End this worker once its study is killed, or it would take cores from the resumed one."""
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        with suppress(psutil.NoSuchProcess):
+            study = psutil.Process(parent)
+            while study.is_running() and study.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

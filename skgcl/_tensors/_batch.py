@@ -19,7 +19,8 @@ from skgcl._graphs import Graph, PackedGraphs, as_graph, is_collection, pack
 from skgcl._random import randperm
 from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
-from skgcl._tensors._sparse import Cut, Pattern, SparseMatrix, concatenated_ranges, to_device
+from skgcl._tensors._placing import to_device
+from skgcl._tensors._sparse import Cut, Pattern, SparseMatrix, concatenated_ranges
 
 
 class Origin(Protocol):
@@ -230,11 +231,7 @@ class GraphBatch:
     def with_node_mask(self, keep: Tensor) -> GraphBatch:
         """Return a view in which nodes marked False lose their edges and leave the readout."""
         _check_shape("keep", keep, (self.n_nodes,))
-        pattern = self._edges.matrix.pattern
-        view = self.with_edge_weight(
-            self.edge_weight * (keep[pattern.rows] & keep[pattern.columns])
-        )
-        return replace(view, _node_mask=keep & self.node_mask)
+        return replace(self, _edges=self._edges.among(keep), _node_mask=keep & self.node_mask)
 
     def _select(self, host_graphs: np.ndarray, graphs: Tensor) -> GraphBatch:
         """Cut out some graphs, whose numbers are given both on the host and on the device."""
@@ -306,18 +303,14 @@ class GraphBatch:
         """Reduce a value per node within each graph, and give each node its graph's result."""
         totals = values.new_zeros(self.n_graphs)
         totals = totals.scatter_reduce(0, self.graph_index, values, reduce, include_self=False)
-        return totals[self.graph_index]
+        return totals.index_select(0, self.graph_index)
 
     @cached_property
     def _membership(self) -> SparseMatrix:
         """The (n_graphs, n_nodes) matrix that sums each graph's present nodes."""
-        steps = torch.arange(self.n_nodes + 1, device=self.device)
-        weights = self.node_mask.to(self.edge_weight.dtype)
-        matrix = SparseMatrix(Pattern(self._boundaries, steps[:-1], self.n_nodes), weights)
-        # A node is in one graph, so the transpose needs no sorting.
-        by_node = Pattern(steps, self.graph_index, self.n_graphs)
-        vars(matrix)["transposed"] = SparseMatrix(by_node, weights)
-        return matrix
+        pattern = Pattern(self._boundaries, self.graph_index, self.n_graphs)
+        vars(pattern)["rows"] = self.graph_index
+        return SparseMatrix(pattern, self.node_mask.to(self.edge_weight.dtype)).by_entry
 
     def __repr__(self) -> str:
         return (

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import scipy.sparse as sp
@@ -44,6 +44,13 @@ class Edges:
             SparseMatrix(self.matrix.pattern, weights), self.attributes, self.gains
         )
 
+    def among(self, keep: Tensor) -> Edges:
+        """Remove the edges of the nodes that are marked False."""
+        pattern, factors = self.matrix.pattern, keep.to(self.matrix.values.dtype)
+        both = factors.index_select(0, pattern.rows) * factors.index_select(0, pattern.columns)
+        matrix = replace(self.matrix, values=self.matrix.values * both, source=None)
+        return self._changed(matrix, self.attributes, self.gains)
+
     def extended(self, edge_index: Tensor, weights: Tensor, templates: Tensor) -> Edges:
         """Add edges, each with the attributes of the existing edge that `templates` names."""
         pattern = self.matrix.pattern
@@ -62,10 +69,17 @@ class Edges:
         """Copy out the edges of some graphs, renumbering their nodes from zero."""
         rows, entries = cut.rows_of(self.matrix)
         shifts = cut.nodes - torch.arange(len(cut.nodes), device=cut.nodes.device)
-        pattern = Pattern(rows.pointers, rows.columns - shifts[rows.rows], len(cut.nodes))
+        columns = rows.columns - shifts.index_select(0, rows.rows)
+        pattern = Pattern(rows.pointers, columns, len(cut.nodes))
+        vars(pattern)["rows"] = rows.rows
         attributes, gains = self._rows(entries)
-        matrix = SparseMatrix(pattern, self.matrix.values[entries])
+        values = self.matrix.values.index_select(0, entries)
+        matrix = SparseMatrix(pattern, values, is_symmetric=self._is_symmetric)
         return Edges(matrix, attributes, origin=(self, cut), gains=gains)
+
+    @cached_property
+    def _is_symmetric(self) -> bool:
+        return not (self.matrix.host != self.matrix.host.T).nnz
 
     def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> Edges:
         """Return the edges that a fixed function gives for these, computing them only once.
@@ -123,7 +137,7 @@ class Edges:
         scale = degrees.rsqrt()
         row_scale = scale.index_select(0, looped.pattern.rows)
         column_scale = scale.index_select(0, looped.pattern.columns)
-        return SparseMatrix(looped.pattern, row_scale * looped.values * column_scale)
+        return replace(looped, values=row_scale * looped.values * column_scale)
 
     def by_kind(self, matrix: SparseMatrix) -> list[SparseMatrix]:
         """Return a form of :attr:`matrix`, looped or not, for each group of a layer's columns."""
@@ -153,7 +167,7 @@ class Edges:
     def _plus_diagonal(self, diagonal: Tensor) -> SparseMatrix:
         pattern, order = self.matrix.pattern.with_diagonal
         values = torch.cat([self.matrix.values, diagonal]).index_select(0, order)
-        return SparseMatrix(pattern, values)
+        return SparseMatrix(pattern, values, is_symmetric=self.matrix.is_symmetric)
 
 
 def size_in_bytes(matrix: sp.csr_array) -> int:

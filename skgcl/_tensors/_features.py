@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from skgcl._arrays import Columns, to_dense
-from skgcl._tensors._sparse import Cut, SparseMatrix, to_device
+from skgcl._tensors._placing import for_sums, to_device
+from skgcl._tensors._sparse import Cut, SparseMatrix
 
 # From this share of non-zeros, a dense matrix is smaller on the device, and no slower.
 _DENSE_FROM = 1 / 3
@@ -77,7 +78,7 @@ class Features:
         if isinstance(self.base, Tensor) or self.rows is not None:
             return self.copy_rows(cut.nodes)
         pattern, entries = cut.rows_of(self.base)
-        return replace(self, base=SparseMatrix(pattern, self.base.values[entries]))
+        return replace(self, base=SparseMatrix(pattern, self.base.values.index_select(0, entries)))
 
     def column_masses(self, row_weights: Tensor) -> Tensor:
         """Return ``abs(matrix).T @ row_weights``."""
@@ -138,5 +139,5 @@ class Features:
         if self.column_scale is not None:
             weight = weight * self.column_scale[:, None]
         product = self.base @ weight
-        product = product if self.rows is None else product.index_select(0, self.rows)
+        product = product if self.rows is None else for_sums(product).index_select(0, self.rows)
         return self._with_token(product, weight)

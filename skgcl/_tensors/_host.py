@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -17,13 +17,18 @@ from skgcl._cache import BoundedCache
 from skgcl._tensors._batch import GraphBatch, Origin
 from skgcl._tensors._edges import Edges, size_in_bytes
 from skgcl._tensors._features import Features
+from skgcl._tensors._placing import to_device
 from skgcl._tensors._sampling import Sampler
-from skgcl._tensors._sparse import to_device
+from skgcl._tensors._sparse import SparseMatrix
+
+_ROWS_IN_CACHE = 2**12
 
 # An encoder's input for some rows, or for all if given a slice.
 ColumnSource: TypeAlias = Callable[[Any], Any]
-# Maps the rows of a neighbourhood's nodes to those of its seeds.
-Layer: TypeAlias = Callable[[Any, GraphBatch, int], Tensor]
+Layer: TypeAlias = Callable[..., Tensor]
+# A layer, and what it gets: a row for each node and nothing else (0), a neighbourhood of one hop
+# and the number of its seeds too (1), or rows that a kind of matrix has spread already.
+Step: TypeAlias = tuple[Layer, int | str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,27 +101,49 @@ class HostGraph:
         return replace(self, incoming=self.incoming * 0, cache=BoundedCache(), gains=None)
 
     def by_layers(
-        self, layers: Sequence[tuple[Layer, int]], nodes: np.ndarray, piece_size: int
+        self, steps: Sequence[Step], nodes: np.ndarray, piece_size: int, below: Any = None
     ) -> np.ndarray:
-        """Run layers, each reaching 0 or 1 hops, for sorted distinct nodes, with every edge.
+        """Run layers for sorted distinct nodes. `below` may give rows to spread, and their nodes.
 
         A layer is finished for all the nodes that the next one needs before that one starts, so
         no row is computed twice, and only two layers' rows are held.
         """
         needed = [nodes]
-        for _, n_hops in layers[:0:-1]:
-            needed.insert(0, self.sampler.with_neighbors(needed[0]) if n_hops else needed[0])
+        for _, reach in steps[:0:-1]:
+            needed.insert(0, self.sampler.with_neighbors(needed[0]) if reach else needed[0])
         graph = self
-        for (layer, n_hops), rows in zip(layers, needed, strict=True):
+        for (layer, reach), rows in zip(steps, needed, strict=True):
             outputs = None
-            for piece in self.sampler.pieces(rows, piece_size):
-                batch = graph.around(rows[piece], (None,) * n_hops)
-                part = layer(batch._features, batch, len(rows[piece])).cpu().numpy()
+            for piece, arguments in graph._inputs(reach, rows, below, piece_size):
+                part = layer(*arguments).cpu().numpy()
                 if outputs is None:
                     outputs = np.empty((len(rows), part.shape[1]), part.dtype)
                 outputs[piece] = part
-            graph = self.with_rows(outputs, rows)
+            graph, below = self.with_rows(outputs, rows), (outputs, rows)
         return np.asarray(outputs)
+
+    def _inputs(
+        self, reach: int | str, rows: np.ndarray, below: Any, piece_size: int
+    ) -> Iterator[tuple[slice, tuple[Any, ...]]]:
+        """Yield runs of the rows, each with a layer's arguments for it."""
+        n_rows = min(piece_size, _ROWS_IN_CACHE) if self.device.type == "cpu" else piece_size
+        if isinstance(reach, str):
+            # On the host, where the product reads the rows below in place.
+            table = torch.from_numpy(below[0])
+            for piece, weights in self.sampler.spreading(reach, rows, below[1], 8 * piece_size):
+                sums = SparseMatrix.from_scipy(weights, table.device, table.dtype) @ table
+                for start in range(0, len(sums), n_rows):
+                    part = sums[start : start + n_rows].to(self.device)
+                    first = piece.start + start
+                    yield slice(first, first + len(part)), (Features(part),)
+        elif reach:
+            for piece in self.sampler.pieces(rows, piece_size):
+                batch = self.around(rows[piece], (None,))
+                yield piece, (batch._features, batch, len(rows[piece]))
+        else:
+            for start in range(0, len(rows), n_rows):
+                columns = self.node_columns(rows[piece := slice(start, start + n_rows)])
+                yield piece, (Features.from_host(columns, self.device, self.dtype),)
 
     def map_rows(
         self, layer: Callable[[Tensor], Tensor], rows: np.ndarray, piece_size: int

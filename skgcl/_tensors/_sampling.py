@@ -1,5 +1,6 @@
 """Choosing the edges around some nodes, on the host and with no Python per node."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -66,19 +67,41 @@ class Sampler:
         is_needed = np.zeros(self.incoming.shape[0], bool)
         is_needed[nodes] = True
         for piece in self.pieces(nodes, 2**22):
-            is_needed[self.incoming.indices[self._edges_into(nodes[piece], None, None)[1]]] = True
+            is_needed[self.incoming[nodes[piece]].indices] = True
         return np.flatnonzero(is_needed)
 
-    def normalized(self, hearers: np.ndarray, nodes: np.ndarray) -> sp.csr_array:
-        """Return GCN's matrix among sorted nodes. Only the rows of `hearers` hold their edges."""
-        counts, entries, weights = self._edges_into(hearers, None, None)
-        sizes, own = np.zeros(len(nodes), np.int64), np.searchsorted(nodes, hearers)
-        sizes[own] = counts
-        sources = pd.Index(nodes).get_indexer(self.incoming.indices[entries])
-        edges = sp.csr_array((weights, sources, np.pad(sizes.cumsum(), (1, 0))), (len(nodes),) * 2)
-        looped = edges + sp.diags_array((edges.diagonal() == 0).astype(np.float32))
-        scale = sp.diags_array(self._degrees(nodes) ** -0.5)
-        return sp.csr_array(scale @ looped @ scale)
+    def spreading(
+        self, kind: str, hearers: np.ndarray, nodes: np.ndarray, piece_size: int
+    ) -> Iterator[tuple[slice, sp.csr_array]]:
+        """Yield runs of `hearers`, each with its rows of a matrix over the sorted `nodes`.
+
+        The kind is "normalized" for GCN's matrix, or "mean" for the mean of the other neighbours.
+        """
+        places = None
+        if len(nodes) < self.incoming.shape[0]:
+            places = np.empty(self.incoming.shape[0], self.incoming.indices.dtype)
+            places[nodes] = np.arange(len(nodes))
+        scale = self._degrees(nodes) ** -0.5 if kind == "normalized" else None
+        for piece in self.pieces(hearers, piece_size):
+            own = hearers[piece]
+            rows, loops = self._rows_and_loops(own)
+            steps = np.arange(len(own) + 1, dtype=rows.indices.dtype)
+            added = -loops if scale is None else (loops == 0).astype(np.float32)
+            rows = rows + sp.csr_array((added, own.astype(steps.dtype), steps), rows.shape)
+            columns = rows.indices if places is None else places.take(rows.indices)
+            if scale is None:
+                sums = rows.sum(axis=1)
+                weights, factors = rows.data, 1 / np.where(sums > 0, sums, 1)
+            else:
+                weights, factors = rows.data * scale.take(columns), self._degrees(own) ** -0.5
+            weights *= factors.repeat(np.diff(rows.indptr))
+            yield piece, sp.csr_array((weights, columns, rows.indptr), (len(own), len(nodes)))
+
+    def _rows_and_loops(self, nodes: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
+        rows = self.incoming[nodes]
+        found = np.flatnonzero(rows.indices == nodes.repeat(np.diff(rows.indptr)))
+        owners = np.searchsorted(rows.indptr, found, side="right") - 1
+        return rows, np.bincount(owners, rows.data[found], len(nodes)).astype(np.float32)
 
     def _edges_into(
         self, nodes: np.ndarray, fanout: int | None, rng: np.random.Generator | None
@@ -128,11 +151,6 @@ class Sampler:
         """Return each node's weighted degree, with a loop of 1 if it has none of its own."""
         new = nodes[self._looped_degrees[nodes] == 0]
         for piece in self.pieces(new, 2**22):
-            counts, entries, weights = self._edges_into(new[piece], None, None)
-            rows = np.repeat(np.arange(len(counts)), counts)
-            is_loop = self.incoming.indices[entries] == new[piece][rows]
-            loops = np.bincount(rows[is_loop], weights[is_loop], len(counts))
-            self._looped_degrees[new[piece]] = np.bincount(rows, weights, len(counts)) + (
-                loops == 0
-            )
+            rows, loops = self._rows_and_loops(new[piece])
+            self._looped_degrees[new[piece]] = rows.sum(axis=1, dtype=np.float64) + (loops == 0)
         return self._looped_degrees[nodes]

@@ -12,24 +12,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-# Larger copies happen once in a fit, and would keep much host memory locked.
-_MAX_PINNED_BYTES = 2**28
+from skgcl._tensors._placing import to_device
 
-
-def to_device(array: np.ndarray, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """Copy an array. A copy to a GPU goes through pinned memory, so the host need not wait."""
-    if device.type != "cuda" or not 0 < array.nbytes <= _MAX_PINNED_BYTES:
-        return torch.tensor(array, dtype=dtype, device=device)
-    with torch.cuda.device(device):  # A new thread would otherwise wake the first GPU.
-        pinned = torch.tensor(array, dtype=dtype, device="cpu").pin_memory()
-        return pinned.to(device, non_blocking=True)
+# A GPU's kernel walks each row in one thread, and all others would wait for a hub's.
+_MAX_RUN = 256
 
 
 def concatenated_ranges(starts: Tensor, lengths: Tensor, total: int) -> Tensor:
     """Join ``arange(start, start + length)`` for each pair; `total` spares a device read."""
     shifts = starts - (lengths.cumsum(0) - lengths)
     steps = torch.arange(total, device=starts.device)
-    return steps + shifts.repeat_interleave(lengths, output_size=total)
+    return steps.add_(shifts.repeat_interleave(lengths, output_size=total))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +32,8 @@ class Pattern:
     pointers: Tensor
     columns: Tensor
     n_columns: int
+    host_pointers: np.ndarray | None = None
+    """The pointers, if the host knows them without waiting for the device."""
     _corners: dict[tuple[int, int], Pattern] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -50,7 +45,7 @@ class Pattern:
     @property
     def n_rows(self) -> int:
         """The number of rows."""
-        return len(self.pointers) - 1
+        return self.pointers.shape[0] - 1
 
     @cached_property
     def rows(self) -> Tensor:
@@ -61,7 +56,9 @@ class Pattern:
     def transposed(self) -> tuple[Pattern, Tensor]:
         """The transpose, and the order in which it lists this pattern's entries."""
         rows, order = self.columns.sort(stable=True)
-        return Pattern.from_sorted(rows, self.rows[order], (self.n_columns, self.n_rows)), order
+        return Pattern.from_sorted(
+            rows, self.rows.index_select(0, order), (self.n_columns, self.n_rows)
+        ), order
 
     @cached_property
     def with_diagonal(self) -> tuple[Pattern, Tensor]:
@@ -75,37 +72,68 @@ class Pattern:
         pointers = self.pointers + every_row
         slots = torch.cat([entries[:n_entries] + self.rows, pointers[1:] - 1])
         order = torch.empty_like(entries).scatter_(0, slots, entries)
-        columns = torch.cat([self.columns, every_row[:-1]])[order]
-        return Pattern(pointers, columns, self.n_columns), order
+        columns = torch.cat([self.columns, every_row[:-1]]).index_select(0, order)
+        known = self.host_pointers
+        known = None if known is None else known + np.arange(len(known))
+        return Pattern(pointers, columns, self.n_columns, known), order
 
     @cached_property
-    def by_entry(self) -> Pattern:
-        """The pattern with a column for each entry, which sums one vector per entry by row."""
-        every_entry = torch.arange(len(self.columns), device=self.columns.device)
-        return Pattern(self.pointers, every_entry, len(every_entry))
+    def by_entry(self) -> tuple[Pattern, Pattern]:
+        """The pattern with a column for each entry, and its transpose, which needs no sorting."""
+        steps = torch.arange(len(self.columns) + 1, device=self.columns.device)
+        spread = Pattern(steps, self.rows, self.n_rows)
+        return Pattern(self.pointers, steps[:-1], len(self.columns)), spread
 
     @cached_property
     def twinned(self) -> tuple[Pattern, Tensor]:
         """Two disjoint copies, one in the even rows and one in the odd, and each entry's origin."""
         rows = torch.arange(2 * self.n_rows, device=self.columns.device)
         both, entries = self.take_rows(rows // 2, 2 * len(self.columns))
-        return Pattern(both.pointers, 2 * both.columns + both.rows % 2, 2 * self.n_columns), entries
+        if (known := self.host_pointers) is not None:
+            known = np.pad(np.diff(known).repeat(2).cumsum(), (1, 0))
+        columns = 2 * both.columns + both.rows % 2
+        return Pattern(both.pointers, columns, 2 * self.n_columns, known), entries
+
+    @cached_property
+    def runs(self) -> tuple[Tensor, Tensor]:
+        """Pointers that also cut at regular steps, and those that join the runs into rows."""
+        device = self.pointers.device
+        steps = torch.arange(0, len(self.columns), _MAX_RUN, device=device)
+        n_steps_before = (self.pointers + _MAX_RUN - 1) // _MAX_RUN
+        places = torch.arange(self.n_rows + 1, device=device) + n_steps_before
+        return torch.cat([self.pointers, steps]).sort().values, places
 
     def corner(self, n_rows: int, n_columns: int) -> Pattern:
-        """Return the first rows, whose entries all lie in the first columns."""
+        """Return the first rows, whose entries all lie in the first columns.
+
+        If the host cannot count their entries, the last row also lists those of all later ones.
+        """
         if (n_rows, n_columns) not in self._corners:
-            pointers = self.pointers[: n_rows + 1]
-            corner = Pattern(pointers, self.columns[: int(pointers[-1])], n_columns)
+            pointers, known = self.pointers[: n_rows + 1], self._known_pointers
+            if known is None:
+                pointers = torch.cat([pointers[:-1], self.pointers[-1:]])
+                corner = Pattern(pointers, self.columns.clamp(max=n_columns - 1), n_columns)
+            else:
+                columns = self.columns[: int(known[n_rows])]
+                corner = Pattern(pointers, columns, n_columns, known[: n_rows + 1])
             self._corners[n_rows, n_columns] = corner
         return self._corners[n_rows, n_columns]
 
+    @property
+    def _known_pointers(self) -> np.ndarray | None:
+        return self.pointers.numpy() if _is_on_host(self.pointers) else self.host_pointers
+
     def take_rows(self, rows: Tensor, n_entries: int) -> tuple[Pattern, Tensor]:
         """Return the pattern of these rows, which hold `n_entries`, and those entries' places."""
-        starts = self.pointers[rows]
-        lengths = self.pointers[rows + 1] - starts
-        entries = concatenated_ranges(starts, lengths, n_entries)
+        starts = self.pointers.index_select(0, rows)
+        lengths = self.pointers[1:].index_select(0, rows) - starts
         pointers = F.pad(lengths.cumsum(0), (1, 0))
-        return Pattern(pointers, self.columns[entries], self.n_columns), entries
+        owners = torch.repeat_interleave(lengths, output_size=n_entries)
+        entries = (starts - pointers[:-1]).index_select(0, owners)
+        entries += torch.arange(n_entries, device=rows.device)
+        taken = Pattern(pointers, self.columns.index_select(0, entries), self.n_columns)
+        vars(taken)["rows"] = owners
+        return taken, entries
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +144,8 @@ class SparseMatrix:
     values: Tensor
     source: sp.csr_array | None = None
     """The host matrix that this one was copied from, if any."""
+    is_symmetric: bool = False
+    """True if it is known to be, which spares the backward pass a transpose."""
 
     @classmethod
     def from_scipy(
@@ -125,7 +155,7 @@ class SparseMatrix:
         pointers = to_device(matrix.indptr, device, torch.int64)
         columns = to_device(matrix.indices, device, torch.int64)
         values = to_device(matrix.data, device, dtype)
-        return cls(Pattern(pointers, columns, matrix.shape[1]), values, matrix)
+        return cls(Pattern(pointers, columns, matrix.shape[1], matrix.indptr), values, matrix)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -147,11 +177,20 @@ class SparseMatrix:
         pattern, order = self.pattern.transposed
         return SparseMatrix(pattern, self.values.detach().index_select(0, order))
 
+    @cached_property
+    def by_entry(self) -> SparseMatrix:
+        """The matrix that sums one vector for each entry, weighted, by row."""
+        matrix, spread = (SparseMatrix(each, self.values) for each in self.pattern.by_entry)
+        vars(matrix)["transposed"] = spread
+        return matrix
+
     def corner(self, n_rows: int, n_columns: int) -> SparseMatrix:
         """Return the first rows, whose entries all lie in the first columns."""
         if (n_rows, n_columns) == self.shape:
             return self
         pattern = self.pattern.corner(n_rows, n_columns)
+        if pattern._known_pointers is None:
+            return SparseMatrix(pattern, self.values * (self.pattern.rows < n_rows))
         return SparseMatrix(pattern, self.values[: len(pattern.columns)])
 
     def row_sums(self) -> Tensor:
@@ -167,19 +206,30 @@ class SparseMatrix:
     def __matmul__(self, dense: Tensor) -> Tensor:
         if self.values.requires_grad:
             return _multiply(self, dense)  # Torch's slower backward pass also reaches the values.
-        return _Product.apply(dense, self)
+        if dense.requires_grad and torch.is_grad_enabled():
+            return _Product.apply(dense, self)
+        return _multiply(self, dense.detach())
+
+
+def _is_on_host(tensor: Tensor) -> bool:
+    return tensor.is_cpu
 
 
 def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
+    pattern, values = matrix.pattern, matrix.values
+    dense = dense.to(values.dtype).contiguous()  # Sums stay in float32 under autocast.
+    if _is_on_host(dense) or len(values) <= _MAX_RUN:
+        return _bags(dense, pattern.columns, pattern.pointers, values)
+    of_runs, of_rows = pattern.runs
+    sums = _bags(dense, pattern.columns, of_runs, values)
+    return _bags(sums, torch.arange(len(sums), device=sums.device), of_rows, None)
+
+
+def _bags(dense: Tensor, columns: Tensor, pointers: Tensor, weights: Tensor | None) -> Tensor:
     # A weighted bag of rows is a CSR product. On the CPU this kernel takes half the time of
     # torch.sparse.mm or less, and it runs on every device.
     return F.embedding_bag(
-        matrix.pattern.columns,
-        dense.to(matrix.values.dtype).contiguous(),  # Sums stay in float32 under autocast.
-        matrix.pattern.pointers,
-        mode="sum",
-        per_sample_weights=matrix.values,
-        include_last_offset=True,
+        columns, dense, pointers, mode="sum", per_sample_weights=weights, include_last_offset=True
     )
 
 
@@ -192,7 +242,7 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return ctx.matrix.transposed @ gradient, None
+        return (ctx.matrix if ctx.matrix.is_symmetric else ctx.matrix.transposed) @ gradient, None
 
 
 class Cut(NamedTuple):

@@ -7,9 +7,11 @@ from typing import Any, Self
 
 import torch
 from skorch import NeuralNet
-from skorch.callbacks import EarlyStopping, EpochTimer
+from skorch.callbacks import Callback, EarlyStopping, EpochTimer
 from torch import nn
 
+from skgcl._part import is_built_in
+from skgcl._random import Redirected
 from skgcl._runtime import Forward, at_precision
 from skgcl._tensors import Loader
 from skgcl._training._parallel import mean_over_processes, spanning_processes
@@ -65,6 +67,7 @@ class Net(NeuralNet):
         self.should_stop_ = False
         self.lowest_loss_ = math.inf
         self.unread_epochs_: list[dict[str, Any]] = []
+        self.module_.train()
         self.notify("on_train_begin", X=X, y=y)
         with self._wrapped_module() as self.loss_of_, contextlib.suppress(_EarlyStop):
             self.fit_loop(X, y, epochs=self.max_epochs - len(self.history))
@@ -90,16 +93,29 @@ class Net(NeuralNet):
             raise _EarlyStop
         getattr(self, method_name)(self, **kwargs)
         for _, callback in self.callbacks_:
+            hook = getattr(callback, method_name)
+            if getattr(hook, "__func__", None) is getattr(Callback, method_name):
+                continue
             try:
-                getattr(callback, method_name)(self, **kwargs)
+                with self._guarding(callback):
+                    hook(self, **kwargs)
             except KeyboardInterrupt:
                 if not isinstance(callback, EarlyStopping) or callback.misses_ < callback.patience:
                     raise
                 self.should_stop_ = True
 
+    @contextlib.contextmanager
+    def _guarding(self, callback: Any) -> Iterator[None]:
+        """Give another's callback the fit's generators, and undo any change of mode."""
+        if is_built_in(callback) or isinstance(callback, EpochTimer):
+            yield
+            return
+        with Redirected():
+            yield
+        self.module_.train()
+
     def train_step_single(self, batch: GraphBatch, **_: Any) -> dict[str, Any]:
         """Compute the loss and its gradient."""
-        self.module_.train()
         loss = self.loss_of_(*(augmentor(batch) for augmentor in self.augmentors))
         loss.backward()
         return {"loss": loss.detach(), "y_pred": None}

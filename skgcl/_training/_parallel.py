@@ -19,13 +19,15 @@ from skgcl.contrast import _Branch, _sum_over_processes
 
 def join_processes(device: torch.device, fit_key: str) -> Shard:
     """Join the process group, and require all its members to be running the same fit."""
+    if device.type == "mps":
+        raise ValueError("data_parallel=True does not work with device='mps'. Use device='cpu'.")
     if not dist.is_initialized():
         if "WORLD_SIZE" not in os.environ:
             raise ValueError(
                 "data_parallel=True needs a group of processes, and this one is alone. Start the "
                 "script with torchrun, or set data_parallel=False."
             )
-        dist.init_process_group("nccl" if device.type == "cuda" else "gloo")
+        dist.init_process_group(_backend_for(device))
         atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
     keys: list[Any] = [None] * dist.get_world_size()
     with _current(device):
@@ -36,6 +38,14 @@ def join_processes(device: torch.device, fit_key: str) -> Shard:
             "Give every process the whole of X and an equal estimator; fit shares out the batches."
         )
     return Shard(dist.get_rank(), dist.get_world_size())
+
+
+def _backend_for(device: torch.device) -> str:
+    """Return NCCL if it is there and each process has a GPU to itself, as it demands."""
+    if device.type != "cuda" or not dist.is_nccl_available():
+        return "gloo"
+    is_crowded = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > torch.cuda.device_count()
+    return "gloo" if is_crowded else "nccl"
 
 
 @contextmanager

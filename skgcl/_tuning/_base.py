@@ -92,7 +92,7 @@ class FineTuned(BaseEstimator):
             weights = (
                 weights[:, None] * self._label_weights(targets, codes, weights) * ~np.isnan(codes)
             )
-            labels = Labels(samples, np.asarray(start._embed(samples)), codes, weights)
+            labels = Labels(samples, start._embed(samples), codes, weights)
             with explaining_memory("Lower the estimator's memory_budget or n_components."):
                 self._tuned = tune(labels, targets, start._fitted, start._place_of_rows(), self)
         return self
@@ -160,7 +160,7 @@ class FineTuned(BaseEstimator):
                 f"{type(self).__name__} has learnt labels of {self._tuned.kind}, but X holds "
                 f"{kind_of(samples)}. Pass the same kind of sample as in fit."
             )
-        rows = np.asarray(start._embed(samples))
+        rows = start._embed(samples)
         return self._tuned.outputs(samples, rows, start._fitted, start._place_of_rows())
 
     def _mean_over_tasks(self, metric: Any, X: Any, y: Any, sample_weight: Any) -> float:

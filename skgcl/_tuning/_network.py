@@ -83,7 +83,7 @@ class Deepened(Encoder):
         rows = graph.map_rows(
             self._narrowed, self.encoder._embed_in_pieces(graph, reached, piece_size), piece_size
         )
-        rows += graph.by_layers([(lambda x, *_: self._read(x), 0)], reached, piece_size)
+        rows += graph.by_layers([(self._read, 0)], reached, piece_size)
         layers = [(partial(self._layer, depth), 1) for depth in range(len(self.layers))]
         return graph.with_rows(rows, reached).by_layers(layers, nodes, piece_size)
 

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from skgcl._random import rand, randint, randperm
+from skgcl._tensors import to_device
 from skgcl.augment._base import RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
@@ -99,7 +101,7 @@ def _ranges_of_ends(graph: GraphBatch, targets: Tensor) -> tuple[Tensor, Tensor]
         owners = graph.graph_index[targets]
         return graph._boundaries[owners], graph._boundaries[owners + 1]
     # A node hears only from up to one hop further out, or the layers could not shed rows.
-    bounds = torch.tensor((0, *graph._hop_sizes), device=graph.device)
+    bounds = to_device(np.array((0, *graph._hop_sizes)), graph.device, torch.int64)
     hops = torch.searchsorted(bounds, targets, right=True) - 1
     lows = torch.stack([torch.zeros_like(hops), bounds[hops]])
     return lows[:, None], torch.stack([bounds[hops + 2], bounds[hops + 1]])[:, None]

@@ -77,15 +77,18 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
     def _walk(self, graph: GraphBatch, starts: Tensor) -> Tensor:
         """Return the nodes of one leg for each start, of shape (n_legs, walk_length + 1)."""
         pattern = graph._edges.matrix.pattern
-        # In float64, or a large graph's running total would swallow its last edges.
-        totals = F.pad(graph.edge_weight.double().cumsum(0), (1, 0))
+        # In whole numbers, since a running total in float32 would swallow the last edges.
+        weights = F.pad(graph.edge_weight, (1, 0))
+        shares = (weights / weights.max()).nan_to_num()
+        totals = (shares * (2**62 // len(weights))).ceil().long().cumsum(0)
         lows, spans = totals[pattern.pointers[:-1]], totals[pattern.pointers].diff()
         neighbors = F.pad(pattern.columns, (1, 1))  # A dead end may point past either end.
         visits = [starts]
         for _ in range(self.walk_length):
             here = visits[-1]
             choice, chance = rand(2, len(here), device=graph.device)
-            edges = torch.searchsorted(totals, lows[here] + choice * spans[here], right=True)
+            offsets = (choice * spans[here]).long().minimum(spans[here] - 1)
+            edges = torch.searchsorted(totals, lows[here] + offsets, right=True)
             moves = (chance >= self.restart) & (spans[here] > 0)
             visits.append(torch.where(moves, neighbors[edges], starts))
         return torch.stack(visits, dim=1)

@@ -35,6 +35,8 @@ class Branch(nn.Module):
 
     def samples(self, view: GraphBatch, mode: str, rows: Tensor | None = None) -> Tensor:
         """Project a view's nodes or graphs, or just some `rows` of them, for a same-scale mode."""
+        if mode == LOCAL_LOCAL and not self.spans_processes:
+            return self.node_head(self.encoder._embed_seeds(view, rows))
         if mode == LOCAL_LOCAL:
             embeddings, head = self._nodes(view), self.node_head
         else:

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._atomic import atomic_update
-from skgcl._runtime import resolve_device
+from skgcl._runtime import resolve_device, with_float64
 from skgcl._sklearn_compat import Interval, validate_params
 
 
@@ -83,7 +83,7 @@ class TorchLogisticRegression(ClassifierMixin, BaseEstimator):
             Their classes.
         """
         validate_params(self)
-        device = resolve_device(self.device)
+        device = with_float64(resolve_device(self.device))
         with atomic_update(self), torch.inference_mode(False):
             X, y = validate_data(self, X, y, dtype=np.float64)
             check_classification_targets(y)

@@ -36,10 +36,12 @@ class Ring(Mining):
     ) -> tuple[Tensor, Tensor]:
         """Return the scores, and the negatives inside the band."""
         order = scores.detach().masked_fill(~negatives, torch.inf).argsort(dim=1)
-        counts = negatives.sum(dim=1, keepdim=True).double()
-        first, stop = (counts * self.lower / 100).floor(), (counts * self.upper / 100).ceil()
+        counts = negatives.sum(dim=1, keepdim=True)
+        # In whole numbers, since float32 would move an end that falls exactly on a rank.
+        lower, upper = (round(each * 10**6) for each in (self.lower, self.upper))
+        first, stop = counts * lower // 10**8, -(-counts * upper // 10**8)
         ranks = torch.arange(scores.shape[1], device=scores.device)
-        in_band = (ranks >= first.long()) & (ranks < stop.long())
+        in_band = (ranks >= first) & (ranks < stop.maximum(first + (counts > 0)))
         return scores, torch.empty_like(in_band).scatter_(1, order, in_band)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,8 +11,9 @@ from torch import Tensor, nn
 
 from skgcl._graphs import PackedGraphs, as_graph, is_collection, pack
 from skgcl._part import check_count, is_built_in
-from skgcl._tensors import Features, HostGraph, check_batch
+from skgcl._tensors import Features, HostGraph, Step, check_batch
 from skgcl.data import GraphBatch
+from skgcl.nn._chosen import finish_chosen
 from skgcl.nn._layers import Projection, arguments_of, first_rows, make_activation, make_norm
 from skgcl.nn._readout import Readout
 
@@ -74,9 +76,10 @@ class Encoder(nn.Module):
         encoding.check(packed.graph, "the encoder")
         return encoding.to_device(packed, weights.device, weights.dtype)
 
-    def _embed_seeds(self, graph: GraphBatch) -> Tensor:
-        """Return a row for each seed of a sampled neighbourhood, or else for each node."""
-        return first_rows(self(graph), graph._n_seeds)
+    def _embed_seeds(self, graph: GraphBatch, chosen: Tensor | None = None) -> Tensor:
+        """Return a row for each seed of a sampled neighbourhood or each node, or for some."""
+        rows = first_rows(self(graph), graph._n_seeds)
+        return rows if chosen is None else rows.index_select(0, chosen)
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
         """Return the exact rows of sorted, distinct nodes. An unknown network needs all others."""
@@ -114,7 +117,6 @@ class LayerStack(Encoder):
 
     _norm_first: ClassVar[bool] = True
     _embeds_input: ClassVar[bool] = False
-    _reach: ClassVar[int] = 1  # In hops, of one layer.
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -157,47 +159,72 @@ class LayerStack(Encoder):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node, of width `out_dim`."""
+        graph = self._checked(graph)
+        return self._run(graph, (graph.n_nodes,))
+
+    def _checked(self, graph: GraphBatch) -> GraphBatch:
         check_batch(graph, self)
         if graph.n_features != self.in_dim:
             raise ValueError(
                 f"The graph has {graph.n_features} features, but this {type(self).__name__} was "
                 f"built with in_dim={self.in_dim}."
             )
-        return self._run(graph, (graph.n_nodes,))
+        return graph
 
-    def _embed_seeds(self, graph: GraphBatch) -> Tensor:
-        if graph._hop_sizes is None or not is_built_in(self):
-            return super()._embed_seeds(graph)
-        return self._run(graph, graph._hop_sizes)
+    def _embed_seeds(self, graph: GraphBatch, chosen: Tensor | None = None) -> Tensor:
+        if not is_built_in(self):
+            return super()._embed_seeds(graph, chosen)
+        if graph._hop_sizes is not None:
+            return self._run(graph, graph._hop_sizes, chosen)
+        if chosen is None or self._forward_hooks or self._forward_pre_hooks:
+            return super()._embed_seeds(graph, chosen)
+        return self._run(self._checked(self._encoded(graph)), (graph.n_nodes,), chosen)
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
         if not is_built_in(self):
             return super()._embed_in_pieces(graph, nodes, piece_size)
-        layers = [(partial(self._layer, depth), self._reach) for depth in range(len(self.finishes))]
+        stacks = list(accumulate(self._steps(depth, graph) for depth in range(len(self.finishes))))
         if not self.concatenate:
-            return graph.by_layers(layers, nodes, piece_size)
-        parts = [graph.by_layers(layers[: n + 1], nodes, piece_size) for n in range(len(layers))]
+            return graph.by_layers(stacks[-1], nodes, piece_size)
+        parts = [graph.by_layers(steps, nodes, piece_size) for steps in stacks]
         return graph.map_rows(self.output, np.hstack(parts), piece_size)
 
-    def _run(self, graph: GraphBatch, hop_sizes: tuple[int, ...]) -> Tensor:
+    def _steps(self, depth: int, graph: HostGraph) -> list[Step]:
+        """Return a layer in the form that runs piece by piece."""
+        return [(partial(self._layer, depth), 1)]
+
+    def _run(
+        self, graph: GraphBatch, hop_sizes: tuple[int, ...], chosen: Tensor | None = None
+    ) -> Tensor:
         """Run the layers, each for the nodes that are as few hops out as there are layers left."""
         nodes: Any = graph._features
         outputs = []
         for depth, n_above in enumerate(reversed(range(len(self.finishes)))):
-            nodes = self._layer(depth, nodes, graph, hop_sizes[min(n_above, len(hop_sizes) - 1)])
+            n_rows = hop_sizes[min(n_above, len(hop_sizes) - 1)]
+            wanted = None if n_above or self.concatenate else chosen
+            nodes = self._layer(depth, nodes, graph, n_rows, wanted)
             if self.concatenate:
                 outputs.append(first_rows(nodes, hop_sizes[0]))
-        return self.output(torch.cat(outputs, dim=1)) if self.concatenate else nodes
+        if not self.concatenate:
+            return nodes
+        rows = torch.cat(outputs, dim=1)
+        return self.output(rows if chosen is None else rows.index_select(0, chosen))
 
     def _layer(
-        self, depth: int, nodes: Tensor | Features, graph: GraphBatch, n_rows: int
+        self,
+        depth: int,
+        nodes: Tensor | Features,
+        graph: GraphBatch,
+        n_rows: int,
+        chosen: Tensor | None = None,
     ) -> Tensor:
         if depth == 0:
             nodes = self.input(nodes)
         elif isinstance(nodes, Features):  # The layer below was run on its own.
             nodes = nodes.to_dense()
-        rows = self.finishes[depth](self.convolutions[depth](nodes, graph, n_rows))
-        if rows.requires_grad:
+        rows, finish = self.convolutions[depth](nodes, graph, n_rows), self.finishes[depth]
+        rows = finish(rows) if chosen is None else finish_chosen(finish, rows, chosen)
+        if rows.requires_grad and self.concatenate:
             # Batch norm's backward pass is several times slower on a slice of a wider gradient.
             rows.register_hook(lambda gradient: None if gradient is None else gradient.contiguous())
         return rows

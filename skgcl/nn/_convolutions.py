@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skgcl._imports import import_pyg
-from skgcl._tensors import Features, SparseMatrix
+from skgcl._tensors import Features, SparseMatrix, for_sums
 from skgcl.data import GraphBatch
 from skgcl.nn._layers import Projection, first_rows, glorot, make_activation
 
@@ -102,13 +102,13 @@ class GINEConvolution(GINConvolution):
 
     def forward(self, nodes: Tensor, graph: GraphBatch, n_rows: int) -> Tensor:  # type: ignore[override]
         """Return ``MLP(x_i + sum_j w_ij relu(x_j + e_ij W))``."""
-        matrix, attributes = graph._edges.matrix.corner(n_rows, len(nodes)), graph._edges.attributes
-        messages = nodes.index_select(0, matrix.pattern.columns)
-        if attributes is not None:  # Edges made by a diffusion have none.
-            messages = messages.add_(self.edge_linear(attributes[: len(messages)]))
-        kinds = graph._edges.by_kind(graph._edges.matrix)
-        kinds = [SparseMatrix(matrix.pattern.by_entry, k.values[: len(messages)]) for k in kinds]
-        summed = _by_groups(kinds, messages.relu_())
+        edges, nodes = graph._edges, for_sums(nodes)
+        kinds = [each.corner(n_rows, len(nodes)) for each in edges.by_kind(edges.matrix)]
+        pattern = kinds[0].pattern
+        messages = nodes.index_select(0, pattern.columns)
+        if edges.attributes is not None:  # Edges made by a diffusion have none.
+            messages = messages.add_(self.edge_linear(edges.attributes[: len(messages)]))
+        summed = _by_groups([each.by_entry for each in kinds], messages.relu_())
         summed = summed.add_(first_rows(nodes, n_rows))
         return self.output(self.activation(self.linear(summed).add_(self.bias)))
 
@@ -144,8 +144,8 @@ class GATConvolution(Convolution):
         """Return each head's attention-weighted mean of the neighbours, side by side."""
         looped = graph._edges.looped.corner(n_rows, len(nodes))
         pattern = looped.pattern
-        heads = self.linear(nodes).unflatten(1, self.attention.shape[1:])
-        as_source, as_target = torch.einsum("nhc,rhc->rnh", heads, self.attention)
+        heads = for_sums(self.linear(nodes)).unflatten(1, self.attention.shape[1:])
+        as_source, as_target = for_sums(torch.einsum("nhc,rhc->rnh", heads, self.attention))
         logits = as_source.index_select(0, pattern.columns) + as_target.index_select(
             0, pattern.rows
         )

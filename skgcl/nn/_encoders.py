@@ -6,6 +6,7 @@ from typing import Any
 from torch import nn
 
 from skgcl._part import check_count
+from skgcl._tensors import Features, HostGraph, Step
 from skgcl.nn import _convolutions as layers
 from skgcl.nn._base import LayerStack
 
@@ -30,6 +31,18 @@ class GCN(LayerStack):
 
     def _convolution(self, in_dim: int, out_dim: int, activation: str) -> nn.Module:
         return layers.GCNConvolution(in_dim, out_dim)
+
+    def _steps(self, depth: int, graph: HostGraph) -> list[Step]:
+        if graph.gains is not None:
+            return super()._steps(depth, graph)
+        layer: Any = self.convolutions[depth]
+        in_dim, out_dim = layer.linear.weight.shape
+        # The narrower side of the linear map is the one that is spread.
+        before, after = Features.to_dense, layer.linear
+        if in_dim > out_dim:
+            before, after = after, before
+        finish = (lambda sums: self.finishes[depth](after(sums).add_(layer.bias))), "normalized"
+        return [finish] if depth and in_dim <= out_dim else [(before, 0), finish]
 
 
 class GIN(LayerStack):
@@ -122,10 +135,12 @@ class MLP(LayerStack):
     {parameters}
     """
 
-    _reach = 0
-
     def _convolution(self, in_dim: int, out_dim: int, activation: str) -> nn.Module:
         return layers.NodeLinear(in_dim, out_dim)
+
+    def _steps(self, depth: int, graph: HostGraph) -> list[Step]:
+        layer: Any = self.convolutions[depth]
+        return [(lambda rows: self.finishes[depth](layer(rows, None, len(rows))), 0)]
 
 
 ENCODERS: dict[str, type[LayerStack]] = {

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from skgcl._part import check_choice
-from skgcl._tensors import Features
+from skgcl._tensors import Features, for_sums
 
 Rows = TypeVar("Rows", bound=Tensor | Features)
 
@@ -72,9 +72,10 @@ class _PReLU(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         inputs, slope = ctx.saved_tensors
         where_positive = torch.ops.aten.threshold_backward(gradient, inputs, 0)
-        where_negative = gradient - where_positive
-        slope_gradient = torch.dot(where_negative.flatten(), inputs.flatten())
-        return where_positive.addcmul_(where_negative, slope), slope_gradient.reshape(1)
+        # The negative part is what is left of the whole, and needs no tensor of its own.
+        flat = for_sums(inputs).flatten()
+        whole, positive = (for_sums(each).flatten() @ flat for each in (gradient, where_positive))
+        return where_positive.lerp_(gradient, slope), (whole - positive).reshape(1)
 
 
 ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {

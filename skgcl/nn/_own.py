@@ -30,8 +30,8 @@ class Resized(Encoder):
         """Return a row per node."""
         return self.output(self.encoder(graph))
 
-    def _embed_seeds(self, graph: GraphBatch) -> Tensor:
-        return self.output(self.encoder._embed_seeds(graph))
+    def _embed_seeds(self, graph: GraphBatch, chosen: Tensor | None = None) -> Tensor:
+        return self.output(self.encoder._embed_seeds(graph, chosen))
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
         rows = self.encoder._embed_in_pieces(graph, nodes, piece_size)

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from skgcl._part import check_choice
+from skgcl._tensors import for_sums, without_autocast
 from skgcl.data import GraphBatch
 
 READOUTS = ("sum", "mean", "max")
@@ -25,7 +26,7 @@ class Readout(nn.Module):
 
     def forward(self, nodes: Tensor, graph: GraphBatch) -> Tensor:
         """Map (n_nodes, width) to (n_graphs, width)."""
-        nodes = nodes.to(torch.promote_types(nodes.dtype, torch.float32))  # Sums of many rows.
+        nodes = for_sums(nodes)
         if self.reduce == "max":
             present = nodes.masked_fill(~graph.node_mask[:, None], -torch.inf)
             owners = graph.graph_index[:, None].expand_as(nodes)
@@ -33,7 +34,11 @@ class Readout(nn.Module):
             return pooled.scatter_reduce(0, owners, present, "amax")
         membership = graph._membership
         # A sparse product runs in parallel over rows, and a single graph has only one.
-        sums = membership.values[None] @ nodes if graph.n_graphs == 1 else membership @ nodes
+        if graph.n_graphs == 1:
+            with without_autocast(nodes.device):
+                sums = membership.values[None] @ nodes
+        else:
+            sums = membership @ nodes
         return sums if self.reduce == "sum" else sums / membership.row_sums().clamp(min=1)[:, None]
 
     def extra_repr(self) -> str:

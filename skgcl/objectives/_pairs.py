@@ -13,8 +13,9 @@ from skgcl.exceptions import PairingError
 from skgcl.mining import Debiased, Mining
 from skgcl.objectives._base import Objective
 
-# The most scores held at once.
+# The most scores held at once. A GPU needs larger blocks to keep busy.
 _BLOCK_SCORES = 2**22
+_GPU_BLOCK_SCORES = 2**25
 
 MaskRows = Callable[[int, int], tuple[Tensor, Tensor]]
 
@@ -126,7 +127,8 @@ class PairObjective(Objective):
             return torch.stack([(losses * counted).sum(), counted.sum()])
 
         extra = 0 if self.mining is None else self.mining._values_per_anchor(samples.shape[1])
-        n_anchors, step = len(anchors), max(1, _BLOCK_SCORES // (len(samples) + extra))
+        limit = _BLOCK_SCORES if anchors.is_cpu else _GPU_BLOCK_SCORES
+        n_anchors, step = len(anchors), max(1, limit // (len(samples) + extra))
         if n_anchors <= step:
             total, count = block_totals(anchors, 0, n_anchors)
         else:

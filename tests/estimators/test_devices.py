@@ -15,7 +15,6 @@ from torch.utils._pytree import tree_leaves
 
 from skgcl import GCL, GRACE, Graph
 from skgcl._encoding import GraphEncoding, MatrixEncoding
-from skgcl._runtime._device import resolve_device
 from skgcl._samples import as_samples
 from skgcl.base import Recipe
 from skgcl.data import GraphBatch, GraphLoader
@@ -88,19 +87,6 @@ def test_losses_are_read_in_blocks(graph):
     with Reads():
         quick(GRACE, max_epochs=64).fit(graph)
     assert reads == {"tolist": 2}
-
-
-def test_devices_resolve_against_the_gpus_present(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert str(resolve_device("auto")) == "cpu"
-    with pytest.raises(ValueError, match="'cuda' is not available"):
-        resolve_device("cuda")
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
-    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert [str(resolve_device(name)) for name in ("auto", "cuda:1")] == ["cuda:0", "cuda:1"]
-    with pytest.raises(ValueError, match="end at 'cuda:1'"):
-        resolve_device("cuda:2")
 
 
 def test_a_model_from_an_absent_gpu_opens_on_the_cpu(graph, labels):

@@ -37,22 +37,32 @@ def test_the_loss_stays_in_float32(encoder):
     assert seen == {(torch.float32, torch.float32)}
 
 
-def test_tf32_is_on_in_the_network_off_in_the_loss_and_put_back():
-    seen = []
+@pytest.mark.parametrize("is_the_user_s_on", [False, True])
+def test_tf32_is_on_in_the_network_off_in_the_loss_and_put_back(is_the_user_s_on):
+    seen, matmul = [], torch.backends.cuda.matmul
+    name, on = (
+        ("fp32_precision", "tf32") if hasattr(matmul, "fp32_precision") else ("allow_tf32", True)
+    )
 
     class Spy(nn.Module):
         def forward(self, rows):
-            seen.append(torch.get_float32_matmul_precision())
+            seen.append(getattr(matmul, name) == on)
             rows = rows * 2
-            rows.register_hook(lambda _: seen.append(torch.get_float32_matmul_precision()))
+            rows.register_hook(lambda _: seen.append(getattr(matmul, name) == on))
             return rows * 2
 
     class Loss(Spy, Objective):
         pass
 
-    with at_precision("tf32", nn.Sequential(Spy(), Loss()), torch.device("cpu")) as forward:
-        forward(torch.ones(1, requires_grad=True)).backward()
-    assert seen == ["high", "highest", "highest", "high"]
+    default = getattr(matmul, name)
+    setattr(matmul, name, before := on if is_the_user_s_on else default)
+    try:
+        with at_precision("tf32", nn.Sequential(Spy(), Loss()), torch.device("cpu")) as forward:
+            forward(torch.ones(1, requires_grad=True)).backward()
+        assert getattr(matmul, name) == before
+    finally:
+        setattr(matmul, name, default)
+    assert seen == [True, False, False, True]
     assert torch.get_float32_matmul_precision() == "highest"
 
 

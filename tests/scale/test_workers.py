@@ -1,4 +1,4 @@
-"""Searches on a Dask cluster of two worker processes, on loopback."""
+"""Searches on two worker processes: joblib's, and a Dask cluster's on loopback."""
 
 import os
 import signal
@@ -8,11 +8,12 @@ from pathlib import Path
 import joblib
 import pytest
 import torch
-from numpy.testing import assert_allclose
+from joblib.externals.loky import get_reusable_executor
+from numpy.testing import assert_allclose, assert_array_equal
 
 from skgcl import GRACE, Graph
 from skgcl._estimators import _run
-from skgcl._runtime._device import resolve_device
+from skgcl._runtime import _device, _workers, resolve_device
 from tests.estimators.test_reuse import search_scores
 from tests.helpers import communities, quick
 
@@ -38,6 +39,7 @@ def device_among_two_gpus():
         patch.setattr(torch.cuda, "is_available", lambda: True)
         patch.setattr(torch.cuda, "current_device", lambda: 0)
         patch.setattr(torch.cuda, "device_count", lambda: 2)
+        patch.setattr(_device, "_try_out", lambda device: None)
         return str(resolve_device("auto"))
 
 
@@ -54,12 +56,17 @@ def test_a_cluster_trains_each_encoder_once_and_outlives_a_killed_worker(labels,
         env={"TMPDIR": str(tmp_path)},
     ) as client:
         assert sorted(client.run(device_among_two_gpus).values()) == ["cuda:0", "cuda:1"]
+        assert [*client.run(_workers.count_workers).values()] == [2, 2]
         client.run(torch.set_num_threads, 2)
         client.run(log_trainings, log, 0.5)
         with joblib.parallel_config(backend="dask"):
             scores = search_scores(nodes, labels, n_jobs=-1, memory=memory)
         assert [path.name[-2:] for path in log.iterdir()] == ["-1", "-1"]
         assert_allclose(scores, search_scores(nodes, labels), rtol=1e-3)
+
+        with joblib.parallel_config(backend="dask"):
+            search_scores(nodes, labels, n_jobs=-1, random_state=2)
+        assert len([*log.iterdir()]) == 4  # Two more, though there is no memory.
 
         client.run(log_trainings, log, 600)
         model, earlier = quick(GRACE, memory=memory, random_state=1), set(log.iterdir())
@@ -69,7 +76,36 @@ def test_a_cluster_trains_each_encoder_once_and_outlives_a_killed_worker(labels,
             assert doomed.status == "pending"
             time.sleep(0.05)
         doomed.cancel()
-        os.kill(int(started.pop().name.split("-")[0]), signal.SIGKILL)
+        os.kill(int(started.pop().name.split("-")[0]), getattr(signal, "SIGKILL", signal.SIGTERM))
         assert_allclose(
             model.fit_transform(nodes), quick(GRACE, random_state=1).fit_transform(communities())
         )
+
+
+def fit_and_log(log, nodes, tau):
+    log_trainings(log, 0.2)
+    return _workers.count_workers(), quick(GRACE, tau=tau).fit_transform(nodes)
+
+
+def test_joblib_s_workers_train_each_encoder_once_and_leave_nothing(tmp_path):
+    nodes, taus = Graph.from_pyg(communities()).nodes, [0.21, 0.21, 0.91, 0.91] * 2
+    get_reusable_executor().shutdown()
+    fits = (joblib.delayed(fit_and_log)(tmp_path, nodes, tau) for tau in taus)
+    counts, rows = zip(*joblib.Parallel(2)(fits), strict=True)
+    assert (len([*tmp_path.iterdir()]), {*counts}) == (2, {2})
+    assert _workers._folder().is_dir()
+    get_reusable_executor(reuse=True).shutdown()
+    assert not _workers._folder().exists()
+    for tau, each in zip(taus, rows, strict=True):
+        assert_array_equal(each, quick(GRACE, tau=tau).fit_transform(nodes))
+
+
+def test_the_workers_store_reads_only_its_own_entries_and_stays_small(tmp_path, monkeypatch):
+    monkeypatch.setattr(_workers, "_folder", lambda: tmp_path / "store")
+    monkeypatch.setattr(_workers, "is_worker", lambda: True)
+    once = _workers.once_among_workers
+    assert [once("a", lambda: b"first"), once("a", lambda: b"second")] == [b"first"] * 2
+    (tmp_path / "store/b").write_bytes((tmp_path / "store/a").read_bytes())
+    assert once("b", lambda: b"third") == b"third"
+    monkeypatch.setattr(_workers, "_MAX_SHARED_BYTES", 1)
+    assert [once("c", lambda: b"fourth"), once("a", lambda: b"fifth")] == [b"fourth", b"fifth"]

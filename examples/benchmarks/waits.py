@@ -1,0 +1,112 @@
+"""The seconds that a user waits for a default fit, for `transform` and for a search.
+
+    python examples/benchmarks/waits.py DIR [CASE ...]
+
+DIR is a data home with Cora, BBBP and csv/com_dblp/edges.csv.gz. Each case has a fresh process.
+Only the names of skgcl 0.1 are used, so PYTHONPATH can point at any release. Needs Linux or macOS.
+"""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from harness.isolation import run_isolated
+from joblib.externals.loky import get_reusable_executor
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from skgcl import GCL, GRACE, Graph
+from skgcl.datasets import load_dataset
+
+Figures = dict[str, float]
+
+
+def seconds(work: Callable[..., Any], *arguments: Any) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return round(time.perf_counter() - start, 4)
+
+
+def random_graph(n_nodes: int, edges_per_node: int) -> Graph:
+    rng = np.random.default_rng(0)
+    edges = rng.integers(n_nodes, size=(2, edges_per_node * n_nodes))
+    return Graph(edges, rng.standard_normal((n_nodes, 32), np.float32))
+
+
+def ten_at_a_time(model: Any, X: Any) -> Figures:
+    """Time the first call, and the median of later ones on other samples."""
+    first, *later = (seconds(model.transform, X[10 * n : 10 * n + 10]) for n in range(12))
+    return {"first_ten_s": first, "later_ten_s": statistics.median(later)}
+
+
+def default_fit(home: Path) -> Figures:
+    X = load_dataset("Cora", home).X
+    model = GCL(max_epochs=1).fit(X).set_params(max_epochs="auto")  # The imports are done.
+    fit = statistics.median(seconds(model.fit, X) for _ in range(3))
+    return {"fit_s": fit} | ten_at_a_time(model, X)
+
+
+def ten_nodes(n_nodes: int, edges_per_node: int, home: Path) -> Figures:
+    graph = random_graph(n_nodes, edges_per_node)
+    return ten_at_a_time(GCL(max_epochs=0).fit(graph), graph.nodes)
+
+
+def ten_molecules(home: Path) -> Figures:
+    X = load_dataset("BBBP", home).X
+    return ten_at_a_time(GCL(max_epochs=1).fit(X), X)
+
+
+def whole(n_nodes: int, home: Path) -> Figures:
+    graph = random_graph(n_nodes, 10)
+    model = GRACE(n_components=128, encoder_norm=None, max_epochs=0, batch_size=1024).fit(graph)
+    return {"transform_s": seconds(model.transform, graph)} | ten_at_a_time(model, graph.nodes)
+
+
+def dblp(home: Path) -> Figures:
+    graph, model = Graph.from_csv(home / "csv/com_dblp/edges.csv.gz"), GCL(random_state=0)
+    figures = {"fit_s": seconds(model.fit, graph), "transform_s": seconds(model.transform, graph)}
+    return figures | ten_at_a_time(model, graph.nodes)
+
+
+def search(n_jobs: int, home: Path) -> Figures:
+    """Two encoders, two values of C and three folds on Cora, with the workers' start."""
+    data = load_dataset("Cora", home)
+    grid = {"gcl__n_components": [128, 256], "logisticregression__C": [1, 10]}
+    pipe = make_pipeline(GCL(random_state=0), LogisticRegression(max_iter=1000))
+    taken = seconds(GridSearchCV(pipe, grid, cv=3, n_jobs=n_jobs, refit=False).fit, data.X, data.y)
+    get_reusable_executor(reuse=True).shutdown()
+    return {"search_s": taken}
+
+
+CASES: dict[str, Callable[[Path], Figures]] = {
+    "cora": default_fit,
+    "molecules": ten_molecules,
+    "dense-8k": partial(ten_nodes, 8_000, 100),
+    "random-108k": partial(ten_nodes, 108_000, 5),
+    "whole-300k": partial(whole, 300_000),
+    "whole-3m": partial(whole, 3_000_000),
+    "dblp": dblp,
+    "search-1": partial(search, 1),
+    "search-2": partial(search, 2),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("home", type=Path, metavar="DIR")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.cases if name not in CASES]:
+        parser.error(f"unknown cases {unknown}")
+    for name in arguments.cases or CASES:
+        print(name, run_isolated(partial(CASES[name], arguments.home), 16, 900), flush=True)
+
+
+if __name__ == "__main__":
+    main()
