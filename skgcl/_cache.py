@@ -37,15 +37,18 @@ class BoundedCache:
                 self._key_locks.pop(key, None)
 
     def get_copy(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Return a deep copy of the result, which the caller may change."""
+        """Return a result that the caller may change, since the cache keeps its own deep copy."""
+        fresh: list[T] = []
 
         def measured() -> tuple[T, int]:
+            fresh.append(compute())
             copies: dict[int, Any] = {}
-            result = copy.deepcopy(compute(), copies)
+            kept = copy.deepcopy(fresh[0], copies)
             sizes = (getattr(each, "nbytes", None) for each in copies.values())
-            return result, sum(size for size in sizes if isinstance(size, int))
+            return kept, sum(size for size in sizes if isinstance(size, int))
 
-        return copy.deepcopy(self.get(key, measured, lambda entry: entry[1])[0])
+        kept, _ = self.get(key, measured, lambda entry: entry[1])
+        return fresh[0] if fresh else copy.deepcopy(kept)
 
     def _store(self, key: Hashable, result: Any, size: int) -> None:
         with self._lock:

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from skgcl import Graph
 from skgcl._estimators import _run
+from skgcl._runtime import _workers
 from tests.helpers import ESTIMATORS, METHODS, communities, small_graphs, using_threads
 
 settings.register_profile("skgcl", max_examples=25, derandomize=True, deadline=None, database=None)
@@ -20,6 +22,10 @@ def pytest_configure():
     os.environ["OMP_WAIT_POLICY"] = "passive"  # A test on two threads shares the cores too.
     torch.set_num_threads(1)
     threadpool_limits(1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or each full collection walks all that the libraries and the tests define.
 
 
 def pytest_runtest_setup(item):
@@ -69,7 +75,7 @@ def samples(request, graph, labels):
 
 
 @pytest.fixture
-def trainings(monkeypatch):
+def trainings(monkeypatch, tmp_path):
     """A list that grows by one with each run of the training loop."""
     runs, train = [], _run.train
 
@@ -78,4 +84,6 @@ def trainings(monkeypatch):
         return train(*args, **kwargs)
 
     monkeypatch.setattr(_run, "train", counting)
+    # The workers of an earlier test may be alive, with fits that this one would reuse.
+    monkeypatch.setattr(_workers, "_folder", lambda: tmp_path / "no workers")
     return runs

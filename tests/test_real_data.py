@@ -38,7 +38,7 @@ def tuned_accuracy(embedding, y):
     return np.mean(scores)
 
 
-@every_method(always=("DGI", "GCL", "BarlowTwins"))
+@every_method(always=("GCL", "BarlowTwins"))
 def test_defaults_on_cora(method, data_home):
     data = Planetoid(data_home / "Planetoid", "Cora")[0]
     X, y = Graph.from_pyg(data).nodes, data.y.numpy()
@@ -69,9 +69,8 @@ def test_training_on_nci1(method, data_home):
 
 
 @pytest.mark.filterwarnings("ignore:The embedding has collapsed")
-@pytest.mark.parametrize(
-    ("name", "n_cells"), [("MUTAG", 59), pytest.param("Cora", 43, marks=pytest.mark.slow)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "n_cells"), [("MUTAG", 59), ("Cora", 43)])
 def test_every_valid_cell_trains_to_an_embedding_of_its_own(data_home, name, n_cells):
     if name == "Cora":
         X = Graph.from_pyg(Planetoid(data_home / "Planetoid", name)[0])

@@ -71,6 +71,7 @@ class _PReLU(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
         inputs, slope = ctx.saved_tensors
+        gradient = gradient.to(inputs.dtype)  # Autocast may have narrowed the output.
         where_positive = torch.ops.aten.threshold_backward(gradient, inputs, 0)
         # The negative part is what is left of the whole, and needs no tensor of its own.
         flat = for_sums(inputs).flatten()

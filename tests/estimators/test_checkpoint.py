@@ -114,6 +114,7 @@ class Kill(Crash):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_killed_process_is_resumed(tmp_path):
     graph, steps = communities(), Steps()
     model = quick(GRACE, max_epochs=9, checkpoint=tmp_path, callbacks=[Kill(6)])

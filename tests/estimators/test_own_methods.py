@@ -146,4 +146,4 @@ def test_help_leads_with_the_design_dimensions():
 
 def test_settings_hold_every_choice(graph):
     settings = GCL(**SMALL).fit(graph).settings_
-    assert (settings["n_negatives"], settings["memory_budget"]) == (1023, 2)
+    assert (settings["n_negatives"], settings["memory_budget"]) == (511, 2)

@@ -123,7 +123,7 @@ def test_torch_s_global_settings_do_not_change_a_fit():
         (quick(GRACE, callbacks=[EarlyStopping()]), "monitor='train_loss'"),
         (quick(GRACE, callbacks=[EpochScoring("accuracy")]), "on_train=True, use_caching=False"),
         (quick(GRACE, callbacks=[print]), "skorch callbacks"),
-        (quick(GRACE, device="gpu"), "'auto', 'cpu', 'cuda' or 'cuda:N'"),
+        (quick(GRACE, device="gpu"), "'auto', 'cpu', 'cuda', 'cuda:N' or 'mps'"),
         (quick(DGI, augmentation=Views("ER", "FM")), "one view"),
     ],
 )

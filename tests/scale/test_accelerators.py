@@ -136,7 +136,7 @@ def test_long_rows_are_split_and_give_the_same_product(lengths):
 def neighbourhood(device):
     edges = np.array(nx.barabasi_albert_graph(200, 3, seed=0).edges).T
     rng = np.random.default_rng(0)
-    features = sp.random_array((200, 4), density=0.2, format="csr", rng=rng)
+    features = sp.random_array((200, 4), density=0.2, format="csr", random_state=rng)
     graph = Graph(edges, features, edge_attr=rng.random((edges.shape[1], 2)))
     return (
         GraphEncoding.learn(graph, None, True)

@@ -15,6 +15,7 @@ from tests.helpers import quick
 from tests.scale.parallel_fits import EXACT, first_gradient
 
 
+@pytest.mark.skipif(os.name != "posix", reason="finds the loopback interface as the first")
 def test_two_processes_train_as_one_does(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
