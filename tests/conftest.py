@@ -24,6 +24,16 @@ def pytest_configure():
     threadpool_limits(1)
 
 
+@pytest.hookimpl(tryfirst=True)  # Before -m selects.
+def pytest_collection_modifyitems(items):
+    further = {cls for cls in METHODS if cls.__name__ not in ("GCL", "DGI", "BGRL")}
+    for item in items:
+        if item.get_closest_marker("engine"):
+            values = item.callspec.params.values()
+            if further & {each if isinstance(each, type) else type(each) for each in values}:
+                item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or each full collection walks all that the libraries and the tests define.
 

@@ -113,6 +113,7 @@ def test_a_search_trains_once_for_each_fold(trainings, monkeypatch, max_bytes):
     assert scores == cross_val_score(pipe, members, y, cv=2).tolist()
 
 
+@pytest.mark.slow
 def test_a_search_in_two_processes_equals_one_in_this(n_threads):
     members, y = small_graphs()
     pipe, grid = make_pipeline(quick(GraphCL), LogisticRegression()), {"graphcl__tau": [0.2, 1]}

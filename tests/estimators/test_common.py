@@ -42,6 +42,7 @@ def test_every_method_is_found():
     + [FeaturePropagation(), FeaturePropagation(n_components=2)]
     + [SpectralFeatures(n_components=8), WeisfeilerLehman(n_components=8)]
 )
+@pytest.mark.engine
 def test_scikit_learn_s_checks(estimator, check):
     check(estimator)
 
@@ -58,6 +59,7 @@ def test_scikit_learn_s_checks(estimator, check):
         "check_transformer_get_feature_names_out_pandas",
     ],
 )
+@pytest.mark.engine
 def test_scikit_learn_s_further_checks(estimator_class, check):
     getattr(estimator_checks, check)(estimator_class.__name__, quick(estimator_class))
 
@@ -159,6 +161,7 @@ def test_every_form_of_one_graph_gives_the_same_and_stays_unchanged(estimator_cl
     torch.testing.assert_close(data.to_dict(), communities().to_dict())
 
 
+@pytest.mark.engine
 def test_every_form_of_a_collection_gives_the_same(estimator_class):
     graphs, _ = small_graphs()
     dataset = InMemoryDataset()

@@ -67,6 +67,7 @@ def test_a_step_stays_on_its_device_and_reads_nothing(method, on_collection, spa
     assert all(weight.grad.is_meta for weight in built.model.encoder.parameters())
 
 
+@pytest.mark.engine
 def test_no_tensor_is_made_on_the_default_device(method, samples):
     X, _ = samples
     params = {"batch_size": 8} if isinstance(X, list) else {}

@@ -39,6 +39,7 @@ def test_cross_validation_beats_chance(method, samples):
     assert (cross_val_predict(pipe, X, y, cv=3) == y).mean() == pytest.approx(scores.mean())
 
 
+@pytest.mark.engine
 def test_searches_and_curves(pipe, samples):
     X, y = samples
     for search in (GridSearchCV, HalvingGridSearchCV):
@@ -48,6 +49,7 @@ def test_searches_and_curves(pipe, samples):
     assert np.isfinite(scores).all()
 
 
+@pytest.mark.engine
 def test_calibration_and_stacking(pipe, samples):
     X_train, X_test, y_train, _ = train_test_split(*samples, random_state=0)
     for model in (CalibratedClassifierCV(pipe, cv=2), StackingClassifier([("a", pipe)], cv=2)):
@@ -55,6 +57,7 @@ def test_calibration_and_stacking(pipe, samples):
         assert probabilities.sum(axis=1) == pytest.approx(np.ones(len(X_test)), abs=1e-5)
 
 
+@pytest.mark.engine
 def test_union_and_freezing(method, samples, trainings):
     X, y = samples
     frozen = FrozenEstimator(quick(method, random_state=None).fit(X))

@@ -196,6 +196,7 @@ def heavy(graph, unit, features):
 
 
 @pytest.mark.parametrize("has_features", [True, False])
+@pytest.mark.engine
 def test_the_unit_of_weights_does_not_matter(estimator_class, graph, has_features):
     features = graph.features if has_features else None
     # Powers of two, which leave the rounding alone.

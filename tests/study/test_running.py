@@ -144,6 +144,7 @@ def test_the_deviation_is_over_all_seeds_and_splits():
     assert summarize(trials)["test_std"].item() == pytest.approx(scores.std())
 
 
+@pytest.mark.slow
 def test_a_trial_that_kills_its_worker_costs_no_other(tmp_path):
     class Fake:  # Local, so that a worker gets it by value and need not import this file.
         def __init__(self, name):
