@@ -18,23 +18,28 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import normalize
 
-from skgcl import GCL, Graph, LinkPredictor
+from skgcl import GCL, FeaturePropagation, Graph, LinkPredictor
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import link_evaluation, split_edges
 
 
 def citations(name: str, home: Path) -> dict[str, Any]:
-    graph, tables, start = load_dataset(name, home).X.graph, [], time.perf_counter()
+    graph, tables, seconds = load_dataset(name, home).X.graph, [], 0.0
     for seed in range(3):
-        split = split_edges(graph, random_state=seed)
+        split, start = split_edges(graph, random_state=seed), time.perf_counter()
         model = LinkPredictor(random_state=seed).fit(split.graph)
-        rows = model.transform(split.graph)[split.X_test.positions]
-        cosines = (rows[:, 0] * rows[:, 1]).sum(axis=1) / np.linalg.norm(rows, axis=2).prod(axis=1)
+        seconds += time.perf_counter() - start
         areas = link_evaluation(model, split)["roc_auc"].to_dict()
-        tables.append(areas | {"cosine of GCL": roc_auc_score(split.y_test, cosines)})
-    seconds = round((time.perf_counter() - start) / 3)
-    return (100 * pd.DataFrame(tables).mean()).round(2).to_dict() | {"seconds": seconds}
+        for label, embedder in [
+            ("GCL", model),
+            ("propagated", FeaturePropagation().fit(split.graph)),
+        ]:
+            ends = normalize(embedder.transform(split.graph))[split.X_test.positions]
+            areas[f"cosine, {label}"] = roc_auc_score(split.y_test, ends.prod(axis=1).sum(axis=1))
+        tables.append(areas)
+    return (100 * pd.DataFrame(tables).mean()).round(2).to_dict() | {"fit_s": round(seconds / 3)}
 
 
 def recommender(name: str, home: Path) -> dict[str, Any]:
