@@ -22,6 +22,7 @@ from skgcl._arrays._validation import (
     check_features,
     from_tensor,
     host_ranges,
+    product,
     row_pieces,
     to_dense,
 )

@@ -35,6 +35,15 @@ def to_dense(matrix: Matrix) -> np.ndarray:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Multiply matrices on torch's threads. numpy's would go on spinning and slow the encoder."""
+    dtype = np.result_type(left, right)
+    result = np.empty((len(left), right.shape[1]), dtype)
+    factors = (torch.from_numpy(np.require(each, dtype, "CW")) for each in (left, right))
+    torch.mm(*factors, out=torch.from_numpy(result))  # With `out`, autocast leaves it alone.
+    return result
+
+
 def row_pieces(matrix: Matrix) -> Iterator[Matrix]:
     """Yield a sparse matrix whole, and a dense one, which may be memory-mapped, in pieces."""
     if sp.issparse(matrix):

@@ -10,7 +10,7 @@ import joblib
 import numpy as np
 import scipy.linalg
 
-from skgcl._arrays import from_tensor
+from skgcl._arrays import from_tensor, product
 from skgcl._embedding._blocks import Block, Source
 from skgcl._embedding._format_1 import current_fields
 from skgcl._embedding._pairs import embed_pairs
@@ -162,7 +162,7 @@ def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:
     # Scaling that was learnt for one kind of sample says nothing of another, but a join needs it.
     if block.axes is None:
         return block.scaled(rows) if is_as_in_fit else rows
-    return block.scaled(rows) @ block.axes
+    return product(block.scaled(rows), block.axes)
 
 
 def _principal_axes(rows: np.ndarray, width: int) -> np.ndarray:

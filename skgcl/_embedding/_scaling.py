@@ -9,6 +9,8 @@ from typing import Self
 
 import numpy as np
 
+from skgcl._arrays import product
+
 _NODE_LENGTH = 2.5
 _GRAPH_LENGTH = 2.0
 # Differences this small, relative to the values, are float32 rounding and must not be magnified.
@@ -78,7 +80,8 @@ class GraphScaler:
 
     def transform(self, embedding: np.ndarray) -> np.ndarray:
         """Return the scaled rows."""
-        return ((_roots(embedding) if self.takes_roots else embedding) - self.mean) @ self.matrix
+        rows = _roots(embedding) if self.takes_roots else embedding
+        return product(rows - self.mean, self.matrix)
 
 
 @dataclass(eq=False)

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.testing import assert_close
 
 from skgcl import GCL, GRACE, Graph
+from skgcl._arrays import product
 from skgcl._embedding import Fitted, _keeping
 from skgcl.augment import EdgeRemoving, NodeDropping
 from skgcl.data import GraphBatch, GraphLoader
@@ -129,3 +130,14 @@ def test_an_encoder_that_was_left_training_embeds_the_same_and_stays_so(samples)
 def test_repeated_edges_are_not_taken_for_weights_that_were_passed():
     graph = Graph([[0, 0, 1, 2], [1, 1, 2, 3]], np.eye(4))
     assert quick(GRACE).fit(graph).transform(graph).shape == (4, 8)  # A warning would be an error.
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n_rows", [0, 5])
+def test_the_product_on_torch_s_threads_is_numpy_s(n_rows, dtype):
+    rng = np.random.default_rng(0)
+    left, right = rng.random((n_rows, 4), np.float32)[::-1], rng.random((3, 4), dtype).T
+    right.flags.writeable = False  # As joblib hands it to a worker.
+    with torch.autocast("cpu", torch.bfloat16):
+        result = product(left, right)
+    assert_allclose(result, left @ right, rtol=1e-6, strict=True)
