@@ -15,7 +15,7 @@ from skgcl.data import Graph, Nodes
 # Gives a row for each of some sources, and a column for each target.
 BlockScores = Callable[[np.ndarray], Tensor]
 
-_CELLS_AT_ONCE = 2**22
+_CELLS_AT_ONCE = 6 * 2**20
 
 
 @dataclass(eq=False)
@@ -64,7 +64,8 @@ class Candidates:
         self, score: BlockScores, sources: np.ndarray
     ) -> Iterator[tuple[np.ndarray, Tensor]]:
         """Yield some sources and their scores, which for known targets are minus infinity."""
-        size = max(_CELLS_AT_ONCE // max(self.known.shape), 8)
+        # Products are fastest in whole vector registers.
+        size = max(_CELLS_AT_ONCE // max(self.known.shape) // 16 * 16, 8)
         for start in range(0, len(sources), size):
             scores = score(own := sources[start : start + size])
             scores[
