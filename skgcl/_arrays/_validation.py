@@ -39,7 +39,7 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Multiply matrices on torch's threads. numpy's would go on spinning and slow the encoder."""
     dtype = np.result_type(left, right)
     result = np.empty((len(left), right.shape[1]), dtype)
-    factors = (torch.from_numpy(np.require(each, dtype, "CW")) for each in (left, right))
+    factors = (torch.from_numpy(np.require(each, dtype, ["C", "W"])) for each in (left, right))
     torch.mm(*factors, out=torch.from_numpy(result))  # With `out`, autocast leaves it alone.
     return result
 
