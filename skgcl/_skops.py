@@ -15,6 +15,7 @@ _SLOT = "skgcl part"
 _ALSO_TRUSTED = re.compile(
     r"numpy\.dtype|skgcl\.evaluation\._logistic\.TorchLogisticRegression"
     r"|sklearn\.(?!datasets|externals|utils\.parallel)[\w.]*\._?[A-Z]\w+"
+    r"|_loss\.Cy\w+"  # scikit-learn 1.6 leaves its own name out of these.
 )
 
 

@@ -140,4 +140,4 @@ def test_the_product_on_torch_s_threads_is_numpy_s(n_rows, dtype):
     right.flags.writeable = False  # As joblib hands it to a worker.
     with torch.autocast("cpu", torch.bfloat16):
         result = product(left, right)
-    assert_allclose(result, left @ right, rtol=1e-6, strict=True)
+    assert_close(result, left @ right)

@@ -60,9 +60,12 @@ def test_every_kind_of_input_and_part_is_stored(name, tmp_path):
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_files_of_every_format_still_open(path):
+    if path.stem == "pipeline":
+        pytest.importorskip("sklearn", "1.8", "An older scikit-learn cannot run a newer's steps.")
     expected = np.loadtxt(path.with_suffix(".txt"))
     assert_allclose(outputs(skgcl.load(path, device="cpu"), path.stem), expected, atol=1e-4)
     if path.with_suffix(".joblib").exists():
+        pytest.importorskip("pandas", "3", "An older pandas cannot open a newer one's pickles.")
         model, X = joblib.load(path.with_suffix(".joblib"))
         assert_allclose(getattr(model, "predict_proba", model.predict)(X), expected, atol=1e-4)
 

@@ -47,6 +47,7 @@ def test_a_model_file_gives_its_rows_and_can_be_stored_again(name, tmp_path):
 
 @pytest.mark.parametrize("name", cases.SAMPLES)
 def test_pickled_samples_are_whole(name):
+    pytest.importorskip("pandas", "3", "An older pandas cannot open a newer one's pickles.")
     stored = pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
     assert repr(stored) == repr(cases.SAMPLES[name]())
     rows = skgcl.FeaturePropagation(scale_output=False).fit_transform(stored)
