@@ -17,8 +17,14 @@ END_PAIRS = [
     (f"subject{_SUFFIX}", f"object{_SUFFIX}"),
 ]
 # Two kinds of thing, each of which is commonly numbered from 1.
-ACTOR = "(user|customer|author|account|person|student)(id)?"
-OBJECT = "(item|product|movie|book|song|paper|business|course|group)(id)?"
+ACTOR = (
+    "(user|customer|client|buyer|visitor|member|reader|listener|viewer|author|account|person"
+    "|student|patient)(id)?"
+)
+OBJECT = (
+    "(item|product|sku|article|movie|film|video|book|song|track|album|artist|game|app|recipe|paper"
+    "|business|merchant|shop|store|venue|place|location|course|group)(id)?"
+)
 NODE_ID = "id|name|(node|vertex)(id|name)?"
 WEIGHT = "(edge)?weights?"
 LABEL = "(ml|node|true)?(labels?|target|class|y|outcome|groundtruth)"

@@ -33,6 +33,7 @@ def test_triples_run_from_head_to_tail(read):
     [
         ("desk,payer,payee\n1,a,b\n2,c,d\n", "from 'desk' to 'payer', which seem to share no id"),
         ("user_id,item_id\n1,2\n2,3\n", "The id 2 is in both 'user_id' and 'item_id'"),
+        ("user,artist,plays\n1,2,9\n2,3,7\n", "The id 2 is in both 'user' and 'artist'"),
         ("1 2 1700000000\n2 3 1700000060\n", "look like Unix times"),
     ],
 )
