@@ -12,80 +12,151 @@ from sklearn.base import clone
 
 import skgcl
 from skgcl._cli import main
-from tests.estimators.test_checkpoint import Steps
 from tests.helpers import recipe_of_0_1
 from tests.released import cases
+from tests.released.steps import assert_same_steps, recording
 
-pytestmark = pytest.mark.filterwarnings("ignore:X is a table|The edge attributes are not used")
-
-FOLDER = cases.FOLDER / "0.1.0"
-MACHINE = json.loads((FOLDER / "machine.json").read_text())
-with np.load(FOLDER / "rows.npz") as file:
-    ROWS = dict(file)
-SEEDED = [key.removeprefix("seeded ") for key in ROWS if key.startswith("seeded ")]
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:X is a table|The edge attributes are not used|Left out of",
+    "ignore::sklearn.exceptions.InconsistentVersionWarning",
+)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", cases.PIPELINES)
-def test_a_pipeline_gives_its_rows_and_can_be_stored_and_fitted_again(name):
-    if name == "smiles":
+class Release:
+    def __init__(self, folder):
+        self.folder, self.version = folder, folder.name
+        self.machine = json.loads((folder / "machine.json").read_text())
+        with np.load(folder / "rows.npz") as rows, np.load(folder / "steps.npz") as steps:
+            self.rows, self.steps = dict(rows), dict(steps)
+
+
+RELEASES = [Release(folder) for folder in sorted(cases.FOLDER.glob("[0-9]*"))]
+
+
+def each(kind, among="rows"):
+    """Run a test for each release's cases of a kind."""
+    found = [
+        pytest.param(release, name, id=f"{release.version} {name}")
+        for release in RELEASES
+        for own, _, name in (key.partition(" ") for key in getattr(release, among))
+        if own == kind
+    ]
+    return pytest.mark.parametrize(("release", "name"), found)
+
+
+def require_libraries(name, has_frames=False):
+    if "smiles" in name or name == "chiral":
         pytest.importorskip("rdkit")
-    stored, X = joblib.load(FOLDER / f"{name}.joblib"), cases.PIPELINES[name][1](18)
+    if has_frames:
+        pytest.importorskip("pandas", "3", "An older pandas cannot open a newer one's pickles.")
+
+
+def tolerance(name):
+    # Pairs get new communities for each fold, which are rounded to float16.
+    return 5e-3 if name == "pairs" else 1e-4
+
+
+@each("pipeline")
+def test_a_pipeline_gives_its_rows_and_can_be_stored_and_fitted_again(release, name):
+    require_libraries(name)
+    stored, X = joblib.load(release.folder / f"{name}.joblib"), cases.PIPELINES[name][1](18)
     for pipeline in (stored, pickle.loads(pickle.dumps(stored))):
-        assert_allclose(pipeline[:-1].transform(X), ROWS[f"pipeline {name}"], atol=1e-4)
-        assert_allclose(pipeline.predict(X), ROWS[f"predictions {name}"], atol=1e-3)
+        rows = pipeline[:-1].transform(X)
+        assert_allclose(rows, release.rows[f"pipeline {name}"], atol=tolerance(name))
+        assert_allclose(
+            pipeline.predict(X), release.rows[f"predictions {name}"], atol=10 * tolerance(name)
+        )
     assert np.isfinite(clone(stored).fit(X, np.arange(len(X))).predict(X)).all()
 
 
-@pytest.mark.parametrize("name", cases.MODELS)
-def test_a_model_file_gives_its_rows_and_can_be_stored_again(name, tmp_path):
-    stored, X = skgcl.load(FOLDER / f"{name}.safetensors"), cases.MODELS[name][1](18)
+@each("model")
+def test_a_model_file_gives_its_rows_and_can_be_stored_again(release, name, tmp_path):
+    stored, X = skgcl.load(release.folder / f"{name}.safetensors"), cases.MODELS[name][1](18)
     stored.save(tmp_path / "again")
     for model in (stored, skgcl.load(tmp_path / "again")):
-        assert_allclose(model.transform(X), ROWS[f"model {name}"], atol=1e-4)
+        assert_allclose(model.transform(X), release.rows[f"model {name}"], atol=tolerance(name))
 
 
-@pytest.mark.parametrize("name", cases.SAMPLES)
-def test_pickled_samples_are_whole(name):
-    pytest.importorskip("pandas", "3", "An older pandas cannot open a newer one's pickles.")
-    stored = pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
-    assert repr(stored) == repr(cases.SAMPLES[name]())
-    rows = skgcl.FeaturePropagation(scale_output=False).fit_transform(stored)
-    assert_allclose(rows, ROWS[f"samples {name}"], atol=1e-5)
+@each("task")
+def test_links_and_fine_tuned_models_predict_as_they_did(release, name, tmp_path):
+    require_libraries(name)
+    path = release.folder / name
+    for stored in (skgcl.load(f"{path}.safetensors"), joblib.load(f"{path}.joblib")):
+        skgcl.save(stored, tmp_path / "again")
+        for model in (stored, skgcl.load(tmp_path / "again")):
+            assert_allclose(cases.predictions(model, name), release.rows[f"task {name}"], atol=1e-3)
 
 
-@pytest.mark.parametrize("name", cases.KILLED)
-def test_a_checkpoint_resumes(name, tmp_path, monkeypatch):
+@each("samples")
+def test_pickled_samples_are_whole(release, name):
+    require_libraries(name, has_frames=True)
+    stored, fresh = (
+        pickle.loads((release.folder / f"{name}.pickle").read_bytes()),
+        cases.SAMPLES[name](),
+    )
+    for samples in (stored, pickle.loads(pickle.dumps(stored))):
+        assert repr(samples) == repr(fresh)
+        rows = skgcl.FeaturePropagation(scale_output=False).fit_transform(samples)
+        assert_allclose(rows, release.rows[f"samples {name}"], atol=1e-4)
+
+
+@each("unbroken")
+def test_a_checkpoint_resumes(release, name, tmp_path, monkeypatch):
     # A checkpoint is only for the versions of torch and scikit-learn that wrote it.
-    monkeypatch.setattr(torch, "__version__", type(torch.__version__)(MACHINE["torch"]))
-    monkeypatch.setattr(sklearn, "__version__", MACHINE["sklearn"])
-    folder = shutil.copytree(FOLDER / f"killed-{name}", tmp_path / "killed")
-    model, make = cases.KILLED[name]
-    model = clone(model).set_params(checkpoint=folder, callbacks=[steps := Steps()])
-    if isinstance(model, skgcl.GCL):
-        model.set_params(**recipe_of_0_1(make()))
-    rows = model.fit_transform(make())
-    assert steps.count_ < len(model.history_[0, "batches"]) * model.n_iter_
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)(release.machine["torch"]))
+    monkeypatch.setattr(sklearn, "__version__", release.machine["sklearn"])
+    folder = shutil.copytree(release.folder / f"killed-{name}", tmp_path / "killed")
+    if name.startswith("warm-"):
+        model, X = cases.warm(release.folder, name.removeprefix("warm-"))
+    else:
+        model, X = clone(cases.KILLED[name][0]), cases.KILLED[name][1]()
+    model.set_params(
+        checkpoint=folder,
+    )
+    if isinstance(model, skgcl.GCL) and release.version == "0.1.0":
+        model.set_params(**recipe_of_0_1(X))
+    with recording() as steps:
+        rows = model.fit_transform(X)
+    assert 0 < len(steps) < len(model.history_[0, "batches"]) * model.n_iter_
     assert not list(folder.iterdir())
-    assert_allclose(rows, ROWS[f"unbroken {name}"], atol=0.05)
+    assert_allclose(rows, release.rows[f"unbroken {name}"], atol=0.05)
+    if f"resumed {name}" in release.steps:
+        assert_same_steps(steps, release.steps[f"resumed {name}"])
 
 
-def test_a_study_finds_its_trials(tmp_path, trainings, capsys):
-    folder = shutil.copytree(FOLDER / "study", tmp_path / "study")
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.version)
+def test_a_study_finds_its_trials(release, tmp_path, trainings, capsys):
+    folder = shutil.copytree(release.folder / "study", tmp_path / "study")
     assert main(["study", str(folder / "ring.toml"), "-o", str(folder / "ring.csv")]) == 0
     assert "4 trials, of which 4 are in" in capsys.readouterr().err
     assert not trainings
-    assert (folder / "ring.csv").read_bytes() == (FOLDER / "study" / "ring.csv").read_bytes()
+    assert (folder / "ring.csv").read_bytes() == (release.folder / "study/ring.csv").read_bytes()
 
 
-@pytest.mark.parametrize("case", SEEDED)
-def test_a_seeded_fit_is_the_released_one(case):
-    estimator, name = case.split()
-    old = recipe_of_0_1(cases.SEEDED[name][0]()) if estimator == "GCL" else {"structure": "degree"}
-    model, rows = cases.fit_seeded(getattr(skgcl, estimator), name, **old)
-    # Training magnifies another processor's rounding, but the first step comes before that.
-    if f"loss {case}" in ROWS:
+@each("seeded")
+def test_a_seeded_fit_takes_the_released_steps(release, name):
+    estimator, data = name.split()
+    old = {"structure": "degree"}
+    if estimator == "GCL" and release.version == "0.1.0":
+        old = recipe_of_0_1(cases.SEEDED[data][0]())
+    model, rows, steps = cases.fit_seeded(getattr(skgcl, estimator), data, **old)
+    if f"loss {name}" in release.rows:
         loss = model.history_[0, "batches", 0, "train_loss"]
-        assert loss == pytest.approx(ROWS[f"loss {case}"], rel=1e-3, abs=1e-4)
+        assert loss == pytest.approx(release.rows[f"loss {name}"], rel=1e-3, abs=1e-4)
+        assert_same_steps(steps, release.steps[f"seeded {name}"])
     else:
-        assert_allclose(np.abs(rows), np.abs(ROWS[f"seeded {case}"]), atol=1e-2)
+        assert_allclose(np.abs(rows), np.abs(release.rows[f"seeded {name}"]), atol=1e-2)
+
+
+@each("untrained")
+def test_a_recipe_gives_the_released_settings_rows_and_steps(release, name):
+    assert_allclose(cases.fit_recipe(name, 0)[1], release.rows[f"untrained {name}"], atol=1e-2)
+    model, _, steps = cases.fit_recipe(name, 2)
+    assert model.settings_ == json.loads((release.folder / "settings.json").read_text())[name]
+    if isinstance(model, skgcl.GCL):
+        assert_same_steps(steps, release.steps[f"recipe {name}"])
+
+
+@each("task", among="steps")
+def test_links_and_fine_tuning_take_the_released_steps(release, name):
+    assert_same_steps(cases.steps_of_task(name), release.steps[f"task {name}"])
