@@ -22,6 +22,7 @@ from skgcl._tensors import Shard
 from skgcl._training._callbacks import CosineSchedule, KeepBest, Progress
 from skgcl._training._checkpoint import Resume
 from skgcl._training._net import Net
+from skgcl._training._optimizers import for_device
 from skgcl._training._parallel import SameOrder
 
 
@@ -60,7 +61,7 @@ def train(
         watched=bool(callbacks) or patience is not None or progress is not None,
         data_parallel=shard is not None,
         precision=precision,
-        optimizer=optimizer,
+        optimizer=for_device(optimizer, loader.device),
         optimizer__weight_decay=weight_decay,
         **fused,
         lr=learning_rate,

@@ -13,7 +13,7 @@ from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from skgcl import GCL, Graph
+from skgcl import BGRL, GCL, Graph
 from skgcl._encoding import GraphEncoding
 from skgcl._runtime import _device, _workers, is_available, resolve_device
 from skgcl._samples import Place, explaining_memory
@@ -36,7 +36,6 @@ def gpus(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: False)
     card = SimpleNamespace(total_memory=8e9)
     monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
     monkeypatch.setattr(_device, "_try_out", lambda device: None)
@@ -66,6 +65,19 @@ def test_a_gpu_that_does_not_work_is_passed_over_or_refused(gpus, monkeypatch, g
     assert len(caught) == 1
     with pytest.raises(ValueError, match=r"no kernel image is available\. Use device='cpu'"):
         resolve_device("cuda")
+
+
+@pytest.mark.parametrize("method", [GCL, BGRL], ids=["Adam", "AdamW"])
+def test_a_fit_on_the_cpu_never_starts_cuda(method, gpus, monkeypatch, graph):
+    def fail(*args):
+        raise RuntimeError("CUDA error: all CUDA-capable devices are busy or unavailable")
+
+    # What torch's optimisers ask, in its older and its newer versions.
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", fail)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: CUDA)
+    monkeypatch.setattr(torch.accelerator, "current_stream", fail)
+    assert quick(method, device="cpu").fit(graph).n_iter_ == 3
 
 
 def test_the_trial_of_a_device_runs():
