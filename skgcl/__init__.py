@@ -3,7 +3,8 @@
 import importlib
 import typing
 
-from skgcl import _catalog, _legacy
+from skgcl import _legacy
+from skgcl._utils.catalog import ESTIMATOR_NAMES as _ESTIMATOR_NAMES
 from skgcl._version import __version__
 
 if typing.TYPE_CHECKING:
@@ -17,7 +18,7 @@ if typing.TYPE_CHECKING:
 _HOMES = dict.fromkeys(["Graph", "Graphs", "Nodes", "Pairs"], "data") | {"load": "_loading"}
 _HOMES |= {"LinkPredictor": "_links", "save": "_estimators"}
 _HOMES |= dict.fromkeys(["FineTunedClassifier", "FineTunedRegressor"], "_tuning")
-__all__ = [*_catalog.ESTIMATOR_NAMES, "BT", *_HOMES, "__version__"]
+__all__ = [*_ESTIMATOR_NAMES, "BT", *_HOMES, "__version__"]
 _MODULES = "augment base contrast data exceptions mining nn objectives preprocessing"
 
 

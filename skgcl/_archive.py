@@ -14,7 +14,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from skgcl._atomic import atomic_write
+from skgcl._utils.atomic import atomic_write
 from skgcl._version import __version__
 from skgcl.exceptions import UnreadableFileError
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from skgcl._imports import import_pyg
+from skgcl._utils.imports import import_pyg
 
 _STEP_KEYS = ("train_loss", "train_batch_size")
 

@@ -8,7 +8,7 @@ _MOVED = [
     ("data", "_arrays._{}", "categories table"),
     ("data", "_graphs._{}", "graph graphs nodes packed"),
     ("data", "_tensors._{}", "batch edges features loader sparse"),
-    ("data", "_{}", "cache"),
+    ("data", "_utils.{}", "cache"),
     ("_estimators", "_methods", "bgrl dgi gcl grace graphcl mvgrl propagation within"),
     ("_estimators", "_embedding._{}", "fitted smoothing"),
     ("_estimators", "_embedding._scaling", "output"),
@@ -32,3 +32,4 @@ for _package, _home, _names in _MOVED:
     for _name in _names.split():
         _path = f"skgcl.{_package}._{_name}"
         sys.modules[_path] = _stand_in(_path, f"skgcl.{_home.format(_name)}")
+sys.modules["skgcl._cache"] = _stand_in("skgcl._cache", "skgcl._utils.cache")

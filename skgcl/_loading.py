@@ -19,7 +19,6 @@ from skgcl._estimators import MODEL_FILE, GraphTransformer
 from skgcl._history import unpack_history
 from skgcl._links import LinkPredictor, LinkScorer
 from skgcl._methods import ESTIMATORS, DiffusionPair
-from skgcl._part import check_range
 from skgcl._runtime import resolve_device
 from skgcl._skops import OwnCode, from_skops
 from skgcl._tuning import (
@@ -31,8 +30,10 @@ from skgcl._tuning import (
     Head,
     Tuned,
 )
+from skgcl._utils.part import check_range
 from skgcl.exceptions import UnreadableFileError
-from skgcl.nn import _ENCODERS, MLPHead, _Resized
+from skgcl.nn import MLPHead
+from skgcl.nn._internal import ENCODERS, Resized
 from skgcl.preprocessing import KNNGraph, SmilesToGraph
 
 _MAX_LAYERS = 1000
@@ -179,11 +180,11 @@ _OTHERS = [
 _RECORDS = [Categories, *_encoding.RECORDS, *_embedding.RECORDS]
 _PARTS = [getattr(each, name) for each in (augment, mining, objectives) for name in each.__all__]
 _NETWORKS = [
-    *_ENCODERS.values(),
+    *ENCODERS.values(),
     DiffusionPair,
     MLPHead,
     Propagation,
-    _Resized,
+    Resized,
     LinkScorer,
     Deepened,
     Head,

@@ -18,8 +18,8 @@ from torch_geometric.nn.models import GCN
 
 from skgcl import GCL, GRACE, Graph
 from skgcl._cli._messages import describe
-from skgcl._spreadsheet import escaped, unescaped
 from skgcl._study import ResultTable
+from skgcl._utils.spreadsheet import escaped, unescaped
 from skgcl.augment import Augmentor
 from skgcl.datasets import _source, load_dataset
 from skgcl.exceptions import OutOfMemoryError, StorageWarning

@@ -104,6 +104,8 @@ def test_packages_import_each_other_through_their_init():
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("skgcl.")
         if node.module.count(".") > 1
+        and not node.module.startswith("skgcl._utils.")
+        and not node.module.endswith("._internal")
         and node.module.split(".")[1] != path.relative_to(root).parts[0]
     ]
     assert reaching == []

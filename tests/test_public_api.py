@@ -16,7 +16,7 @@ import pytest
 
 import skgcl
 from skgcl._cli._main import _parser
-from skgcl._sklearn_compat import StrOptions
+from skgcl._utils.sklearn_compat import StrOptions
 from skgcl.augment import Augmentor
 
 LISTING = Path(__file__).with_name("public_api.txt")

@@ -13,7 +13,7 @@ import scipy.sparse as sp
 from skgcl._arrays._events import LINK, NODE, EdgeType
 from skgcl._arrays._spared import unspared
 from skgcl._arrays._table import Table
-from skgcl._messages import abridged
+from skgcl._utils.messages import abridged
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from skgcl._arrays._validation import Matrix, to_dense
-from skgcl._messages import warn
+from skgcl._utils.messages import warn
 
 # Bounds the width when a column of ids or counts is taken for categories.
 MAX_PER_COLUMN = 256

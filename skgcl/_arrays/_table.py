@@ -14,8 +14,8 @@ from pandas.api import types
 
 from skgcl._arrays._dates import DATE, as_dates
 from skgcl._arrays._validation import Matrix, check_features, from_tensor
-from skgcl._imports import is_a
-from skgcl._messages import warn
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import warn
 
 _MIN_ROWS_OF_TEXT = 20  # Fewer cannot show that a column has no categories.
 _NUMBER_KINDS = ("boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float")

@@ -9,14 +9,8 @@ import pandas as pd
 from skgcl._cli import _input, _method, _recommend
 from skgcl._cli._messages import given, refuse, tell
 from skgcl.datasets import load_dataset
-from skgcl.evaluation import (
-    _as_metrics,
-    _as_probe,
-    _is_regression,
-    _labelled_samples,
-    linear_evaluation,
-    random_split,
-)
+from skgcl.evaluation import linear_evaluation, random_split
+from skgcl.evaluation._internal import as_metrics, as_probe, is_regression, labelled_samples
 
 _MAX_CLASSES_OF_NUMBERS = 100
 
@@ -28,8 +22,8 @@ def run(arguments: Namespace) -> None:
     refuse(arguments, ["held_out", "by", "k"], "without --task links")
     estimator = _method.make_estimator(arguments)
     metrics, splits = arguments.metric, None
-    _as_metrics(metrics, is_regression=False)
-    _as_probe(arguments.probe, None, is_regression=False)
+    as_metrics(metrics, is_regression=False)
+    as_probe(arguments.probe, None, is_regression=False)
     if arguments.dataset is None:
         refuse(arguments, ["data_home"], "without --dataset")
         X, y = _read_labelled(arguments)
@@ -59,12 +53,12 @@ def _read_labelled(arguments: Namespace) -> tuple[Any, np.ndarray]:
     if arguments.label is None:
         raise ValueError("Scores need labels. Name their column with --label.")
     samples, _, labels = _input.read_input(arguments)
-    X, y = _labelled_samples(samples, labels)
+    X, y = labelled_samples(samples, labels)
     if len(X) < len(samples):
         tell(f"{len(samples) - len(X):,} samples have no label, and are left out of the scores")
     name, are_numbers = pd.DataFrame(labels).columns[0], y.dtype.kind == "f"
     n_values = pd.DataFrame(y).nunique().max()
-    for_numbers = _is_regression(y, arguments.probe, arguments.metric)
+    for_numbers = is_regression(y, arguments.probe, arguments.metric)
     if for_numbers and not are_numbers:
         raise ValueError(f"--label {name!r} holds classes. Choose another --metric.")
     may_be_amounts = are_numbers and not for_numbers and n_values > _MAX_CLASSES_OF_NUMBERS

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from skgcl._catalog import ESTIMATOR_NAMES, short_name
+from skgcl._utils.catalog import ESTIMATOR_NAMES, short_name
 
 _METHODS = sorted(map(short_name, ESTIMATOR_NAMES))
 _OUTER_COMMA = re.compile(r",(?![^(\[]*[)\]])")

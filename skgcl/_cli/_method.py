@@ -8,8 +8,8 @@ from skgcl._cli._messages import PARAMETER_FLAGS, flag, given
 from skgcl._estimators import GraphTransformer
 from skgcl._methods import find_estimator
 from skgcl._runtime import resolve_device
-from skgcl._sklearn_compat import validate_params
-from skgcl.augment import _as_augmentor
+from skgcl._utils.sklearn_compat import validate_params
+from skgcl.augment._internal import as_augmentor
 
 TRAINING_FLAGS = ("method", "set", "n_components", "max_epochs", "random_state", "checkpoint")
 
@@ -34,5 +34,5 @@ def make_estimator(arguments: Namespace) -> GraphTransformer:
     validate_params(estimator.set_params(**defaults | params))
     resolve_device(estimator.device)
     if isinstance(augmentation := params.get("augmentation"), str) and augmentation != "auto":
-        _as_augmentor(augmentation)
+        as_augmentor(augmentation)
     return estimator

@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from skgcl._atomic import atomic_write
-from skgcl._messages import warn
-from skgcl._spreadsheet import escaped
+from skgcl._utils.atomic import atomic_write
+from skgcl._utils.messages import warn
+from skgcl._utils.spreadsheet import escaped
 from skgcl.exceptions import StorageWarning
 
 _FORMATS = (".csv", ".csv.gz", ".parquet", ".npy")

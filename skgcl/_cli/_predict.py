@@ -22,10 +22,11 @@ from skgcl._cli._input import Input
 from skgcl._cli._messages import refuse, tell
 from skgcl._cli._model import keep, prepare
 from skgcl._estimators import our_steps
-from skgcl._messages import each_once
 from skgcl._reading import listed
 from skgcl._tuning import FineTunedClassifier, FineTunedRegressor
-from skgcl.evaluation import _is_regression, linear_evaluation
+from skgcl._utils.messages import each_once
+from skgcl.evaluation import linear_evaluation
+from skgcl.evaluation._internal import is_regression
 
 _HELD_OUT = 0.2
 _LEAST_TO_SCORE = 20
@@ -67,13 +68,11 @@ def run(arguments: Namespace) -> None:
 
 def _trained(embedder: Any, samples: Input, task: str | None) -> Any:
     labels = pd.DataFrame(samples.labels)
-    is_regression = _holds_numbers(labels, task)
-    tell(
-        f"{list(labels)} taken as {'numbers' if is_regression else 'classes'}; --task changes that"
-    )
-    y = labels.to_numpy(float, na_value=np.nan) if is_regression else labels.to_numpy(object)
+    for_numbers = _holds_numbers(labels, task)
+    tell(f"{list(labels)} taken as {'numbers' if for_numbers else 'classes'}; --task changes that")
+    y = labels.to_numpy(float, na_value=np.nan) if for_numbers else labels.to_numpy(object)
     y = y[:, 0] if y.shape[1] == 1 else y
-    cls = FineTunedRegressor if is_regression else FineTunedClassifier
+    cls = FineTunedRegressor if for_numbers else FineTunedClassifier
     model = cls(embedder, random_state=embedder.random_state)
     known = np.flatnonzero(labels.notna().any(axis=1))
     if len(known) < _LEAST_TO_SCORE:
@@ -88,7 +87,7 @@ def _holds_numbers(labels: pd.DataFrame, task: str | None) -> bool:
         if task == "numbers":
             raise ValueError(f"--label {list(labels)} holds more than numbers. Use --task classes.")
         return False
-    has_fractions = _is_regression(labels.to_numpy(float, na_value=np.nan), None, None)
+    has_fractions = is_regression(labels.to_numpy(float, na_value=np.nan), None, None)
     is_varied = labels.nunique().max() > _MOST_CLASSES_OF_NUMBERS
     if task is None and is_varied and not has_fractions:
         raise ValueError(

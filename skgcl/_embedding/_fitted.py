@@ -17,8 +17,8 @@ from skgcl._embedding._pairs import embed_pairs
 from skgcl._embedding._rank import describe_collapse
 from skgcl._encoding import GraphEncoding
 from skgcl._graphs import N_FOLDS, warn_if_read_otherwise, without_fold
-from skgcl._messages import warn
 from skgcl._samples import NodeSamples, PairSamples, Place, Samples
+from skgcl._utils.messages import warn
 from skgcl.data import Graph
 from skgcl.nn import Encoder
 

@@ -14,7 +14,7 @@ from skgcl._samples import NodeSamples, Place, Samples, piece_size
 from skgcl._tensors import Sampler
 from skgcl.data import Graph
 from skgcl.exceptions import DivergenceError
-from skgcl.nn import _reach
+from skgcl.nn._internal import reach
 
 # From one part in this many, the nodes within reach cost about as much as all.
 _FAR = 8
@@ -58,7 +58,7 @@ def _is_worth_all(fitted: Fitted, samples: NodeSamples, place: Place) -> bool:
         return False  # A graph that is built to serve a few new nodes is not asked twice.
     if piece_size(fitted.encoder, graph, fitted.width, len(nodes), place.budget) is None:
         return True
-    n_hops = sum(map(_reach, fitted.encoder.modules())) + getattr(fitted.encoder, "n_hops", 0)
+    n_hops = sum(map(reach, fitted.encoder.modules())) + getattr(fitted.encoder, "n_hops", 0)
     sampler, nodes = Sampler(fitted.encoding.weighted(graph)._incoming), np.unique(nodes)
     for _ in range(n_hops + max(getattr(block, "n_hops", 0) for block in fitted.blocks)):
         if _FAR * len(nodes := sampler.with_neighbors(nodes)) >= graph.n_nodes:

@@ -10,8 +10,8 @@ from skgcl._embedding._scaling import NodeScaler
 from skgcl._embedding._smoothing import Propagation
 from skgcl._embedding._substructures import SubstructureBlock
 from skgcl._encoding import GraphEncoding, has_relations
-from skgcl._messages import unheard
 from skgcl._samples import NodeSamples, PairSamples, Place, Samples
+from skgcl._utils.messages import silenced
 
 _MAX_SAMPLES = 2**11
 _WIDTH, _CLUSTERED_WIDTH = 64, 16
@@ -32,7 +32,7 @@ def made_up_tasks(samples: Samples, place: Place) -> list[np.ndarray]:
     """Return several clusterings of the samples, which no parameter of an estimator affects."""
 
     def compute() -> list[np.ndarray]:
-        with unheard():
+        with silenced():
             return [task for view in _views(samples, place) for task in _clusterings(view)]
 
     if len(samples) < 4:

@@ -8,9 +8,10 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._tensors import Features, HostGraph, Sampler, SparseMatrix
+from skgcl._tensors import Features, HostGraph, Sampler, SparseMatrix, edges_of, features_of
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
+from skgcl.nn._internal import embed_in_pieces
 
 # The share of its own row that a node keeps in a hop. Model files rely on this value.
 _KEPT = 0.25
@@ -46,9 +47,9 @@ class Propagation(Fixed):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
-        nodes = self._project(graph._features)
+        nodes = self._project(features_of(graph))
         for _ in range(self.n_hops):
-            nodes = graph._edges.normalized @ nodes
+            nodes = edges_of(graph).normalized @ nodes
         return nodes
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
@@ -64,8 +65,8 @@ class Hops(Propagation):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
-        hops, (sources, targets) = [self._project(graph._features)], graph.edge_index
-        others = graph._edges.reweighted(graph.edge_weight * (sources != targets))
+        hops, (sources, targets) = [self._project(features_of(graph))], graph.edge_index
+        others = edges_of(graph).reweighted(graph.edge_weight * (sources != targets))
         for _ in range(self.n_hops):
             hops.append(others.averaging @ hops[-1])
         return torch.cat(hops, dim=1)
@@ -93,7 +94,7 @@ class Smoothed(Fixed):
         """Return a row per node."""
         nodes = self.encoder(graph)
         for _ in range(self.n_hops):
-            nodes = (graph._edges.normalized @ nodes).lerp(nodes, _KEPT)
+            nodes = (edges_of(graph).normalized @ nodes).lerp(nodes, _KEPT)
         return nodes
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
@@ -101,7 +102,7 @@ class Smoothed(Fixed):
         for _ in range(self.n_hops - 1):
             hearers = graph.sampler.with_neighbors(hearers)
         reached = graph.sampler.with_neighbors(hearers)
-        rows = self.encoder._embed_in_pieces(graph, reached, piece_size)
+        rows = embed_in_pieces(self.encoder, graph, reached, piece_size)
         _smooth(torch.from_numpy(rows), graph.sampler, hearers, reached, self.n_hops)
         return _some(rows, reached, nodes)
 
@@ -147,7 +148,7 @@ class Alone(Fixed):
         return self.encoder(graph.with_edge_weight(torch.zeros_like(graph.edge_weight)))
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
-        return self.encoder._embed_in_pieces(graph.without_edges(), nodes, piece_size)
+        return embed_in_pieces(self.encoder, graph.without_edges(), nodes, piece_size)
 
 
 def _some(rows: np.ndarray, nodes: np.ndarray, wanted: np.ndarray) -> np.ndarray:

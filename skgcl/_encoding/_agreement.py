@@ -7,7 +7,7 @@ import numpy as np
 from skgcl._arrays import to_dense
 from skgcl._encoding._communities import Communities
 from skgcl._encoding._graph import GraphEncoding
-from skgcl._messages import unheard
+from skgcl._utils.messages import silenced
 from skgcl.data import Graph
 
 # Wider features are measured on a random projection, which keeps their correlations.
@@ -31,7 +31,7 @@ def measure_agreement(graph: Graph, is_few: bool) -> Agreement:
 
 
 def _measure(graph: Graph, is_few: bool) -> Agreement:
-    with unheard():  # The fit's own encoding gives any due warning.
+    with silenced():  # The fit's own encoding gives any due warning.
         encoding = GraphEncoding.learn(graph, "auto", False, "degree", "log")
     weighted, features = encoding.weighted(graph), encoding.node_columns(graph).matrix
     if (width := features.shape[1]) > _MAX_WIDTH:

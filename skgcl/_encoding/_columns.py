@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from skgcl._arrays import ByType, Columns, Table, unspared
 from skgcl._encoding._matrix import MatrixEncoding
 from skgcl._encoding._table import TableEncoding, side_by_side
-from skgcl._messages import warn
 from skgcl._tensors import ColumnSource
+from skgcl._utils.messages import warn
 
 _ROWS_FOR_A_LENGTH = 2**13
 _DENSE_UP_TO = 512

@@ -16,8 +16,8 @@ from skgcl._encoding._structure import Structure, measure
 from skgcl._encoding._table import TableEncoding, side_by_side
 from skgcl._encoding._weights import WeightScaling
 from skgcl._graphs import PackedGraphs
-from skgcl._messages import abridged, warn
 from skgcl._tensors import ColumnSource, HostGraph
+from skgcl._utils.messages import abridged, warn
 from skgcl.data import Graph, GraphBatch
 
 STRUCTURES = ("communities", "roles", "both", "degree")

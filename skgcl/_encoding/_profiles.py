@@ -11,9 +11,9 @@ import scipy.sparse as sp
 from skgcl._arrays import Columns, Events, Table, group, pair_keys, unspared
 from skgcl._encoding._relations import Relations
 from skgcl._encoding._table import numbers_in, places_in
-from skgcl._messages import abridged
 from skgcl._reading import typical
 from skgcl._tensors import ColumnSource
+from skgcl._utils.messages import abridged
 from skgcl.data import Graph
 
 _MAX_KINDS = 32

@@ -10,7 +10,7 @@ import scipy.linalg
 import scipy.sparse as sp
 
 from skgcl._arrays import LINK, EdgeType, Events, group, pair_keys
-from skgcl._messages import abridged
+from skgcl._utils.messages import abridged
 from skgcl.data import Graph
 
 _MAX_GROUPS = 8

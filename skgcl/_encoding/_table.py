@@ -22,7 +22,7 @@ from skgcl._arrays import (
 from skgcl._encoding._matrix import MatrixEncoding, check_width
 from skgcl._encoding._numbers import NumberEncoding, group_by_scaling
 from skgcl._encoding._text import OwnTextEncoding, WordEncoding
-from skgcl._messages import abridged, warn
+from skgcl._utils.messages import abridged, warn
 
 # The most one-hot columns in all, those of one column, and its words. An edge's row is dense.
 _NARROW, _WIDE = (8192, MAX_PER_COLUMN, 64), (2**15, 2**14, 2**14)

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from skgcl._estimators._transformer import GraphTransformer
-from skgcl._imports import is_a
+from skgcl._utils.imports import is_a
 
 
 def our_steps(model: Any, unwrap: Callable[[Any], Any] | None = None) -> dict[str, Any]:

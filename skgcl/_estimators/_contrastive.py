@@ -18,25 +18,17 @@ from skgcl._estimators._reuse import obstacle_to_reuse, reuse
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
 from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
-from skgcl._imports import import_pyg
-from skgcl._messages import unheard, warn
 from skgcl._runtime import PRECISIONS, is_available, resolve_device
 from skgcl._samples import Place, Samples
-from skgcl._sklearn_compat import HasMethods
-from skgcl.augment import (
-    Augmentor,
-    EdgeAdding,
-    EdgeFlipping,
-    EdgeRemoving,
-    Views,
-    _as_augmentor,
-    _Diffusion,
-    _split_views,
-    _walk,
-)
+from skgcl._utils.imports import import_pyg
+from skgcl._utils.messages import silenced, warn
+from skgcl._utils.sklearn_compat import HasMethods
+from skgcl.augment import Augmentor, EdgeAdding, EdgeFlipping, EdgeRemoving, Views
+from skgcl.augment._internal import Diffusion, as_augmentor, check_edge_attr, split_views, walk
 from skgcl.data import Graph
 from skgcl.exceptions import CollapseWarning, PairingError
-from skgcl.nn import _ACTIVATIONS, _ENCODERS, Encoder, _reads_edge_attr
+from skgcl.nn import Encoder
+from skgcl.nn._internal import ACTIVATIONS, ENCODERS, reads_edge_attr
 
 _WARM_SHARE = 10
 _KEPT_WHEN_WARM: tuple[str, ...] = (
@@ -77,10 +69,10 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
 
     augmentation: str | Augmentor | Views | None = parameter("auto", str, Augmentor, Views, None)
     n_components: int = parameter(256, "count")
-    encoder: str | nn.Module = parameter("auto", {*_ENCODERS}, nn.Module)
+    encoder: str | nn.Module = parameter("auto", {*ENCODERS}, nn.Module)
     n_layers: int | Auto = parameter("auto", "count")
     hidden_dim: int | Auto = parameter("auto", "count")
-    activation: str = parameter("auto", {*_ACTIVATIONS})
+    activation: str = parameter("auto", {*ACTIVATIONS})
     encoder_norm: str | None = parameter("auto", "norm")
     n_hops: int | Auto = parameter("auto", "count or 0")
     own_weight: float | Auto = parameter("auto", "non-negative")
@@ -99,7 +91,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
     verbose: bool | int = parameter(False, "verbose")
 
     n_views: ClassVar[int] = 2
-    _part_makers = {"augmentation": _as_augmentor}
+    _part_makers = {"augmentation": as_augmentor}
 
     @abstractmethod
     def build(self, recipe: Recipe) -> Method:
@@ -134,7 +126,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
             )
         views = self._views(settings.augmentation)
         for view in views:
-            view._follow_edge_attr(has_edge_attr and _reads_edge_attr(encoder))
+            check_edge_attr(view, has_edge_attr and reads_edge_attr(encoder))
         return replace(settings, encoder=encoder, views=views, n_components=int(self.n_components))
 
     def _settle(self, samples: Samples, place: Place) -> Settings:
@@ -149,7 +141,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         # A module is built for the features alone, unless its width says otherwise.
         structure = "degree" if self.structure == "auto" else settings.structure
         plain = replace(settings, structure=structure, relations=self.relations is True)
-        with unheard():
+        with silenced():
             width = plain.learn_encoding(samples.graph, with_edge_attr=False).width
         return plain if getattr(self.encoder, "in_dim", width) == width else settings
 
@@ -184,7 +176,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
 
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
         """Return each view's augmentor, with whatever the method adds to it."""
-        return _split_views(augmentation)[: self.n_views]
+        return split_views(augmentation)[: self.n_views]
 
     def _memory_advice(self, samples: Samples, settings: Settings) -> str:
         if burden := samples.burden(settings.hidden_dim or settings.n_components):
@@ -205,8 +197,8 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         if not is_available(self.precision, resolve_device(self.device)):
             idle["precision"] = "the device lacks that arithmetic, as do GPUs before Ampere"
         steps, on_edges = (
-            _walk(*settings.views),
-            EdgeAdding | EdgeFlipping | EdgeRemoving | _Diffusion,
+            walk(*settings.views),
+            EdgeAdding | EdgeFlipping | EdgeRemoving | Diffusion,
         )
         if self.encoder == "mlp" and all(isinstance(step, on_edges) for step in steps):
             idle["augmentation"] = "it changes only edges, which encoder='mlp' does not read"

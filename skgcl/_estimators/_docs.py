@@ -7,7 +7,7 @@ import textwrap
 from dataclasses import fields
 from typing import Any
 
-from skgcl._catalog import ESTIMATOR_NAMES
+from skgcl._utils.catalog import ESTIMATOR_NAMES
 
 # A method's own parameters join the first group.
 _GROUPS = {

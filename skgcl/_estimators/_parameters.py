@@ -12,11 +12,11 @@ from sklearn.base import BaseEstimator
 
 from skgcl._estimators._docs import complete_docstring, group_parameters
 from skgcl._estimators._settings import Defaults, Settings
-from skgcl._part import Part
 from skgcl._samples import Samples
-from skgcl._sklearn_compat import Interval, StrOptions
+from skgcl._utils.part import Part
+from skgcl._utils.sklearn_compat import Interval, StrOptions
 from skgcl.exceptions import PairingError
-from skgcl.nn import _NORMS
+from skgcl.nn._internal import NORMS
 
 Auto = Literal["auto"]
 P = TypeVar("P", bound="Parameters")
@@ -27,7 +27,7 @@ _RANGES = {
     "positive": [Interval(Real, 0, None, closed="neither")],
     "non-negative": [Interval(Real, 0, None, closed="left")],
     "share": [Interval(Real, 0, 1, closed="both")],
-    "norm": [{name for name in _NORMS if name}, None],
+    "norm": [{name for name in NORMS if name}, None],
 }
 
 

@@ -10,15 +10,16 @@ from torch import nn
 
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
 from skgcl._estimators._settings import Settings
-from skgcl._messages import warn
-from skgcl._part import is_built_in
 from skgcl._samples import NodeSamples, Samples, piece_size
-from skgcl._sklearn_compat import Interval
 from skgcl._tensors import ALONE, count_batches
-from skgcl.augment import _Diffusion, _walk
+from skgcl._utils.messages import warn
+from skgcl._utils.part import is_built_in
+from skgcl._utils.sklearn_compat import Interval
+from skgcl.augment._internal import Diffusion, walk
 from skgcl.data import Graph
 from skgcl.exceptions import ParameterWarning
-from skgcl.nn import Encoder, _reach
+from skgcl.nn import Encoder
+from skgcl.nn._internal import reach
 
 _AUTO_BATCH_SIZE = 1024
 # A mini-batch's step is noisier than a step on the whole graph, so "auto" takes more of them.
@@ -93,7 +94,7 @@ def _is_worth_sampling(graph: Graph, settings: Settings) -> bool:
     if settings.batch_size is None or isinstance(settings.encoder, nn.Module):
         return False
     # In mini-batches, a diffusion cannot follow another change of the graph.
-    if any(isinstance(step, _Diffusion) for view in settings.views for step in [*_walk(view)][1:]):
+    if any(isinstance(step, Diffusion) for view in settings.views for step in [*walk(view)][1:]):
         return False
     return graph.n_nodes > _AUTO_BATCH_SIZE * _WHOLE_UP_TO**settings.n_layers
 
@@ -103,7 +104,7 @@ def _fanouts(fanout: Any, settings: Settings) -> tuple[int | None, ...]:
     encoder = settings.encoder
     n_hops = 0 if encoder == "mlp" else settings.n_layers
     if isinstance(encoder, nn.Module):
-        n_hops = sum(map(_reach, encoder.modules())) or n_hops
+        n_hops = sum(map(reach, encoder.modules())) or n_hops
     if isinstance(fanout, Sequence) and not isinstance(fanout, str):
         are_counts = all(
             each is None or (isinstance(each, Integral) and int(each) > 0) for each in fanout

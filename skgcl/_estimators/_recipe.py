@@ -11,7 +11,8 @@ from skgcl._encoding import GraphEncoding
 from skgcl._estimators._settings import Settings
 from skgcl._samples import Samples
 from skgcl.augment import Augmentor
-from skgcl.nn import _ENCODERS, Encoder, MLPHead, _adopt
+from skgcl.nn import Encoder, MLPHead
+from skgcl.nn._internal import ENCODERS, adopt
 
 
 class Method(NamedTuple):
@@ -69,9 +70,9 @@ class Recipe(Settings):
     def new_encoder(self, *, linear_output: bool = False) -> Encoder:
         """Build an untrained encoder."""
         if not isinstance(self.encoder, str):
-            return _adopt(self.encoder, self.in_dim, self.edge_dim, self.n_components, self.readout)
+            return adopt(self.encoder, self.in_dim, self.edge_dim, self.n_components, self.readout)
         extra: dict[str, Any] = {"edge_dim": self.edge_dim} if self.encoder == "gine" else {}
-        return _ENCODERS[self.encoder](
+        return ENCODERS[self.encoder](
             self.in_dim,
             self.n_components,
             hidden_dim=self.hidden_dim,

@@ -22,11 +22,11 @@ from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
 from skgcl._graphs import has_text
-from skgcl._messages import warn
-from skgcl._part import Part, is_built_in
 from skgcl._runtime import count_threads, has_shared_store, once_among_workers
 from skgcl._samples import NodeSamples, Place, Samples
-from skgcl._sklearn_compat import has_active_callbacks
+from skgcl._utils.messages import warn
+from skgcl._utils.part import Part, is_built_in
+from skgcl._utils.sklearn_compat import has_active_callbacks
 from skgcl._version import __version__
 from skgcl.exceptions import StorageWarning
 

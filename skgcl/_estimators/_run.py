@@ -25,7 +25,6 @@ from skgcl._estimators._recipe import Recipe
 from skgcl._estimators._reuse import FitKey, checkpoint_path, runs_own_code
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task
-from skgcl._random import Redirected
 from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
 from skgcl._samples import GraphSamples, Place, Samples, explaining_memory
 from skgcl._tensors import ALONE
@@ -37,8 +36,9 @@ from skgcl._training import (
     steering_callbacks,
     train,
 )
+from skgcl._utils.random import Redirected
 from skgcl.exceptions import DivergenceError
-from skgcl.nn import _reads_edge_attr
+from skgcl.nn._internal import reads_edge_attr
 
 _SEPARATE_HOPS = 4
 _DEPTH = 5
@@ -69,7 +69,7 @@ class Run:
     def train(self) -> Fitted:
         """Learn the encoding, have the method build its model, and train that."""
         samples, settings, device = self.samples, self.settings, self.place.device
-        with_edge_attr = samples.has_edge_attr and _reads_edge_attr(settings.encoder)
+        with_edge_attr = samples.has_edge_attr and reads_edge_attr(settings.encoder)
         previous = self.previous
         encoding = (
             previous.encoding

@@ -22,11 +22,11 @@ from torch import nn
 from skgcl._archive import Archive, Call
 from skgcl._estimators._parameters import Parameters
 from skgcl._history import pack_history
-from skgcl._imports import is_a
-from skgcl._messages import warn
-from skgcl._part import Part, is_built_in
-from skgcl._sklearn_compat import fitted_rows, output_choice
 from skgcl._skops import OwnCode, to_skops
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import warn
+from skgcl._utils.part import Part, is_built_in
+from skgcl._utils.sklearn_compat import fitted_rows, output_choice
 from skgcl.exceptions import StorageWarning
 from skgcl.preprocessing import KNNGraph, SmilesToGraph
 

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from skgcl._estimators._transformer import GraphTransformer
-from skgcl._imports import import_pyg
-from skgcl._part import is_built_in
-from skgcl._random import Redirected
 from skgcl._runtime import draw_seed, seeded, without_autocast
+from skgcl._utils.imports import import_pyg
+from skgcl._utils.part import is_built_in
+from skgcl._utils.random import Redirected
 
 _CONFIGURATION = ("_sklearn_output_config", "_metadata_request")
 

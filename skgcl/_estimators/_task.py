@@ -8,7 +8,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from skgcl._embedding import Fitted
-from skgcl._sklearn_compat import callback_context
+from skgcl._utils.sklearn_compat import callback_context
 
 
 @dataclass(frozen=True)

@@ -23,14 +23,20 @@ from skgcl._estimators._saving import save
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._task import Task, fit_task
 from skgcl._graphs import has_constant_features, has_text, how_read, outline_of
-from skgcl._messages import each_once, warn
 from skgcl._runtime import resolve_device, with_float64, without_autocast
 from skgcl._samples import NodeSamples, Place, Samples, as_samples, explaining_memory
-from skgcl._sklearn_compat import CallbackSupportMixin, HasMethods, validate_params, wants_pandas
+from skgcl._utils.messages import each_once, warn
+from skgcl._utils.sklearn_compat import (
+    CallbackSupportMixin,
+    HasMethods,
+    validate_params,
+    wants_pandas,
+)
 from skgcl._version import __version__
 from skgcl.data import Graph, Nodes
 from skgcl.exceptions import PairingError, ParameterWarning, StorageWarning
-from skgcl.nn import _READOUTS, Encoder, _Carried
+from skgcl.nn import Encoder
+from skgcl.nn._internal import READOUTS, Carried
 from skgcl.preprocessing import KNNGraph
 
 _USUAL_WIDTH = 512
@@ -47,7 +53,7 @@ class GraphTransformer(
 ):
     """Owns the way from X to samples and from an encoder to rows; a subclass writes `_learn`."""
 
-    readout: str = parameter("auto", {*_READOUTS})
+    readout: str = parameter("auto", {*READOUTS})
     feature_scaling: str | None = parameter("auto", {"row", "standard"}, None)
     structure: str = parameter("auto", {*STRUCTURES})
     edge_scaling: str | None = parameter("auto", {"log"}, None)
@@ -206,7 +212,7 @@ class GraphTransformer(
     def encoder_(self) -> Encoder:
         """The fitted encoder, which carries the learnt encoding of its columns."""
         check_is_fitted(self)
-        self._fitted.encoder._carried = _Carried(self._fitted.encoding)
+        self._fitted.encoder._carried = Carried(self._fitted.encoding)
         return self._fitted.encoder
 
     @each_once()

@@ -14,7 +14,7 @@ from skgcl._arrays import (
     from_tensor,
     to_dense,
 )
-from skgcl._part import check_count
+from skgcl._utils.part import check_count
 
 
 def check_edge_index(edge_index: Any) -> np.ndarray:

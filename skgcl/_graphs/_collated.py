@@ -10,7 +10,7 @@ from skgcl._graphs._graph import Graph
 from skgcl._graphs._packed import PackedGraphs
 from skgcl._graphs._pyg import read_pyg
 from skgcl._graphs._subsets import cut
-from skgcl._imports import is_a
+from skgcl._utils.imports import is_a
 
 # A smaller share of a dataset is read sooner graph by graph.
 _MIN_SHARE = 0.05

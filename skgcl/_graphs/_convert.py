@@ -7,8 +7,8 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgcl._arrays import Events, Types, as_frame, as_index, as_table, from_tensor
-from skgcl._messages import abridged
 from skgcl._reading import Joined, aligned
+from skgcl._utils.messages import abridged
 
 NETWORKX = "networkx.Graph"
 PYG_DATA, PYG_HETERO, PYG_BATCH = (

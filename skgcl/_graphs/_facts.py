@@ -8,8 +8,8 @@ import scipy.sparse as sp
 
 from skgcl._arrays import to_dense, unspared
 from skgcl._graphs._graph import Graph
-from skgcl._messages import warn
 from skgcl._reading import plain
+from skgcl._utils.messages import warn
 
 _CHANGE_THE_GRAPH = (
     "weight",

@@ -8,7 +8,7 @@ from skgcl._graphs._convert import PYG_HETERO, GraphArrays, as_joined, read_scip
 from skgcl._graphs._from_tables import FromTables
 from skgcl._graphs._networkx import networkx_types, read_networkx
 from skgcl._graphs._pyg import read_hetero, read_pyg
-from skgcl._imports import is_a
+from skgcl._utils.imports import is_a
 
 
 class Constructors(FromTables):

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self, TypeAlias
 
 import pandas as pd
 
-from skgcl._part import check_keys
 from skgcl._reading import LAYOUT, ColumnNames, Joined, Roles, read_file, read_sources, typed_edges
+from skgcl._utils.part import check_keys
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -21,14 +21,14 @@ from skgcl._arrays import (
     check_features,
     unspared,
 )
-from skgcl._cache import BoundedCache, Section
 from skgcl._graphs import _checks
 from skgcl._graphs._compress import compress_edges
 from skgcl._graphs._from_objects import Constructors
 from skgcl._graphs._nodes import Nodes
 from skgcl._graphs._pairs import Pairs
-from skgcl._messages import abridged, warn
 from skgcl._reading import Joined, merge_repeats, without_mirrors, without_repeats
+from skgcl._utils.cache import BoundedCache, Section
+from skgcl._utils.messages import abridged, warn
 
 
 class Graph(Constructors):

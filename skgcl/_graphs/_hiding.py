@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from skgcl._arrays import pair_keys, spared
-from skgcl._cache import BoundedCache
 from skgcl._graphs._graph import Graph
-from skgcl._messages import unheard
 from skgcl._reading import Joined
+from skgcl._utils.cache import BoundedCache
+from skgcl._utils.messages import silenced
 
 N_FOLDS = 8
 
@@ -25,7 +25,7 @@ def without_pairs(graph: Graph, hidden: np.ndarray, until: float | None = None) 
     if until is not None and events is not None and events.times is not None:
         features = spared(graph._node_values, graph._spare[0])
         earlier = events.take(~(events.times >= until))
-        with unheard():  # Reading the whole graph has said it.
+        with silenced():  # Reading the whole graph has said it.
             return Graph._of(
                 Joined(
                     graph._node_ids,

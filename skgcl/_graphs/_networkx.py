@@ -9,9 +9,9 @@ import pandas as pd
 from skgcl._arrays import LINK, Types, as_table, from_tensor
 from skgcl._graphs._checks import check_edge_index
 from skgcl._graphs._convert import NETWORKX, GraphArrays, named_columns
-from skgcl._imports import is_a
-from skgcl._messages import warn
 from skgcl._reading import is_auto, listed
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import warn
 
 
 def read_networkx(

@@ -16,8 +16,8 @@ from skgcl._graphs._member import as_member
 from skgcl._graphs._networkx import read_networkx
 from skgcl._graphs._packed import PackedGraphs, Prepacked
 from skgcl._graphs._pyg import read_pyg
-from skgcl._imports import is_a
-from skgcl._messages import each_once, unheard
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import each_once, silenced
 
 
 def _has_graph_type(X: Any) -> bool:
@@ -68,7 +68,7 @@ def pack(graphs: Any) -> PackedGraphs:
             return _join([_read(member) for member in members])
     except (TypeError, ValueError):
         # Only now is it worth checking graph by graph, to say which one is at fault.
-        with unheard():
+        with silenced():
             _check_each(members)
         raise
 

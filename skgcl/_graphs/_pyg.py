@@ -22,10 +22,10 @@ from skgcl._arrays import (
 )
 from skgcl._graphs._checks import check_edge_index, check_edge_weight, check_node_ids
 from skgcl._graphs._convert import PYG_DATA, GraphArrays, named_columns
-from skgcl._imports import is_a
-from skgcl._messages import warn
-from skgcl._part import check_choice, check_keys
 from skgcl._reading import Joined, is_auto, listed
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import warn
+from skgcl._utils.part import check_choice, check_keys
 
 _MAX_CODE_COLUMNS = 32
 # What is read, or is there for supervised training and for PyG's own loaders.

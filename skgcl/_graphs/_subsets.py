@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from skgcl._arrays import host_ranges, spared
-from skgcl._cache import Section
 from skgcl._graphs._graph import Graph, _arrays_of
 from skgcl._graphs._packed import PackedGraphs
+from skgcl._utils.cache import Section
 
 # Larger folds would push each other and their trained fits out of the cache, so they are cut anew.
 _MAX_REMEMBERED_BYTES = 16 * 2**20

@@ -10,7 +10,7 @@ from skgcl._graphs import N_FOLDS, without_fold
 from skgcl._links._evidence import Evidence
 from skgcl._links._paths import Paths
 from skgcl._links._scorer import Lesson
-from skgcl._random import randint
+from skgcl._utils.random import randint
 from skgcl.data import Graph
 
 _SOURCES, _TARGETS = 256, 2**12

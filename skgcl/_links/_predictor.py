@@ -14,7 +14,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._atomic import atomic_update
 from skgcl._estimators import clone_with_start, fit_start, save, train_further
 from skgcl._graphs import are_linked, plain_ids
 from skgcl._links._evidence import Evidence
@@ -22,11 +21,12 @@ from skgcl._links._lessons import Lessons
 from skgcl._links._paths import Paths
 from skgcl._links._ranking import BlockScores, Candidates
 from skgcl._links._scorer import EdgeContrast, LinkScorer
-from skgcl._messages import abridged, each_once, unheard, warn
 from skgcl._methods import GCL
-from skgcl._part import check_count
 from skgcl._samples import NodeSamples, PairSamples, as_samples
-from skgcl._sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
+from skgcl._utils.atomic import atomic_update
+from skgcl._utils.messages import abridged, each_once, silenced, warn
+from skgcl._utils.part import check_count
+from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
 from skgcl.data import Graph, Pairs
 
 DEFAULT_WIDTH = 256
@@ -275,7 +275,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
 
     def _train(self, graph: Graph) -> tuple[list[LinkScorer], Any]:
         device = torch.device(self.estimator_.device_)
-        with unheard():
+        with silenced():
             lessons = Lessons(graph, self._sides, self._embed, device)
         scorers = [LinkScorer(one == other and not self._is_directed) for one, other in self._sides]
         history = train_further(

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._messages import abridged
+from skgcl._utils.messages import abridged
 from skgcl.data import Graph, Nodes
 
 # Gives a row for each of some sources, and a column for each target.

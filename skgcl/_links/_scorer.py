@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from skgcl._links._paths import BANDS
-from skgcl.nn import _arguments_of
+from skgcl.nn._internal import arguments_of
 
 _N_TRAITS = 6
 # Of rows, two hops and longer paths. They bring the three to one scale.
@@ -40,7 +40,7 @@ class LinkScorer(nn.Module):
 
     def __init__(self, is_symmetric: bool) -> None:
         super().__init__()
-        self._arguments = _arguments_of(locals())
+        self._arguments = arguments_of(locals())
         n_sides = 1 if is_symmetric else 2
         # From a node's degrees to the logarithms of its three gains, and to its bias.
         self.by_degree = nn.Parameter(torch.zeros(n_sides, _N_TRAITS, 4))

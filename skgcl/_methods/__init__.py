@@ -1,6 +1,5 @@
 """One file for each method: its parameters and its parts."""
 
-from skgcl._catalog import ESTIMATOR_NAMES, short_name
 from skgcl._estimators import GraphTransformer
 from skgcl._methods._barlow_twins import BarlowTwins
 from skgcl._methods._bgrl import BGRL
@@ -17,6 +16,7 @@ from skgcl._methods._propagation import FeaturePropagation
 from skgcl._methods._spectral import SpectralFeatures
 from skgcl._methods._vicreg import VICReg
 from skgcl._methods._weisfeiler_lehman import WeisfeilerLehman
+from skgcl._utils.catalog import ESTIMATOR_NAMES, short_name
 
 BT = BarlowTwins
 ESTIMATORS: tuple[type[GraphTransformer], ...] = tuple(globals()[name] for name in ESTIMATOR_NAMES)

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from skgcl import contrast, objectives
-from skgcl._part import check_choice, is_built_in
+from skgcl._utils.part import check_choice, check_params, is_built_in
+from skgcl.contrast._internal import modes_of
 from skgcl.exceptions import PairingError
 from skgcl.mining import Debiased, HardMixing, Hardness, Mining, Ring
 
@@ -48,7 +49,7 @@ def make_loss(
 ) -> objectives.Objective:
     """Return a copy of the objective, which holds the mining."""
     loss = _with_mining(copy.deepcopy(as_objective(objective)), mining)
-    loss._check_params()
+    check_params(loss)
     return loss
 
 
@@ -68,7 +69,7 @@ def choose_cell(
         _require("architecture", architecture, architectures, subject)
         subject += f" and architecture={architecture!r}"
 
-    modes = list(ARCHITECTURES[architecture]._modes)
+    modes = list(modes_of(ARCHITECTURES[architecture]))
     if getattr(loss, "intra_view", False):
         modes.remove("global-local")
     if sample_mode != "global-global":

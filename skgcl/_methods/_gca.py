@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from skgcl._estimators import Settings
 from skgcl._methods._grace import GRACE
-from skgcl.augment import _CENTRALITIES, Augmentor, Views, _walk, _with_centrality
+from skgcl.augment import Augmentor, Views
+from skgcl.augment._internal import CENTRALITIES, walk, with_centrality
 from skgcl.base import Defaults, parameter, preset
 
 
@@ -25,18 +26,18 @@ class GCA(GRACE):
     Zhu et al., "Graph Contrastive Learning with Adaptive Augmentation", WWW 2021.
     """
 
-    centrality: str = parameter("degree", {*_CENTRALITIES})
+    centrality: str = parameter("degree", {*CENTRALITIES})
 
     # Features first, so that both steps take their rates from the original edges.
     for_nodes = replace(GRACE.for_nodes, augmentation=Views("FM(0.3)+ER(0.2)", "FM(0.4)+ER(0.4)"))
     for_graphs = Defaults.on_collection(augmentation="FM(0.1)+ER(0.2)")
 
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
-        return [_with_centrality(view, self.centrality) for view in super()._views(augmentation)]
+        return [with_centrality(view, self.centrality) for view in super()._views(augmentation)]
 
     def _idle_parameters(self, settings: Settings) -> dict[str, str]:
         idle = super()._idle_parameters(settings)
-        steps = _walk(*super()._views(settings.augmentation))
+        steps = walk(*super()._views(settings.augmentation))
         if not any(getattr(step, "centrality", "") is None for step in steps):
             idle["centrality"] = "the augmentation has no ER or FM that leaves it open"
         return idle

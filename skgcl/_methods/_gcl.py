@@ -10,7 +10,8 @@ from skgcl._estimators import Auto, Settings
 from skgcl._methods import _design
 from skgcl._samples import NodeSamples, Samples, encoded_width
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
-from skgcl.contrast import Contrast, _WithTargets
+from skgcl.contrast import Contrast
+from skgcl.contrast._internal import WithTargets, modes_of
 from skgcl.data import Graph
 from skgcl.exceptions import PairingError
 from skgcl.mining import Mining
@@ -81,7 +82,7 @@ class GCL(ContrastiveEstimator):
     (77, 16)
     """
 
-    mode: str = parameter("auto", {*Contrast._modes})
+    mode: str = parameter("auto", {*modes_of(Contrast)})
     objective: str | Objective = parameter("infonce", {*_design.OBJECTIVES}, Objective)
     mining: str | Mining | None = parameter(None, {*_design.MINING}, Mining, None)
     architecture: str = parameter("auto", {*_design.ARCHITECTURES})
@@ -234,4 +235,4 @@ class GCL(ContrastiveEstimator):
             return Method(model, recipe.views)
         kinds = kinds_of_nodes(recipe.encoding, recipe.samples.graph)
         targets = torch.from_numpy(distance_counts(recipe.samples.packed, kinds))
-        return Method(_WithTargets(model, width, targets, recipe.distance_weight), recipe.views)
+        return Method(WithTargets(model, width, targets, recipe.distance_weight), recipe.views)

@@ -2,10 +2,10 @@
 
 from numbers import Real
 
-from skgcl._sklearn_compat import Interval
+from skgcl._utils.sklearn_compat import Interval
 from skgcl.augment import Identity
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
-from skgcl.contrast import _MaskedReconstruction
+from skgcl.contrast._internal import MaskedReconstruction
 from skgcl.nn import GAT, GIN
 from skgcl.objectives import ScaledCosineLoss
 
@@ -46,7 +46,7 @@ class GraphMAE(ContrastiveEstimator):
 
     def build(self, recipe: Recipe) -> Method:
         width, kind = recipe.n_components, GIN if recipe.encoder in ("gin", "gine") else GAT
-        model = _MaskedReconstruction(
+        model = MaskedReconstruction(
             recipe.new_encoder(),
             ScaledCosineLoss(self.gamma),
             decoder=kind(width, width, n_layers=1, linear_output=True),

@@ -6,13 +6,15 @@ from numbers import Real
 import numpy as np
 from torch import Tensor, nn
 
-from skgcl._sklearn_compat import Interval
 from skgcl._tensors import HostGraph
+from skgcl._utils.sklearn_compat import Interval
 from skgcl.augment import Augmentor, Compose, PPRDiffusion, Views
+from skgcl.augment._internal import diffuse
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
 from skgcl.contrast import DualBranchContrast
 from skgcl.data import GraphBatch
-from skgcl.nn import Encoder, _arguments_of
+from skgcl.nn import Encoder
+from skgcl.nn._internal import arguments_of, embed_in_pieces
 from skgcl.objectives import JSDLoss
 
 
@@ -24,16 +26,16 @@ class DiffusionPair(Encoder):
     ) -> None:
         super().__init__(near.readout.reduce)
         self.near, self.far, self.diffusion, self.graph_head = near, far, diffusion, graph_head
-        self._arguments = _arguments_of(locals())
+        self._arguments = arguments_of(locals())
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
         return self.near(graph) + self.far(self.diffusion(graph))
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
-        diffused = graph.derive(self.diffusion._key, self.diffusion._diffuse)
-        rows = self.near._embed_in_pieces(graph, nodes, piece_size)
-        rows += self.far._embed_in_pieces(diffused, nodes, piece_size)
+        diffused = diffuse(self.diffusion, graph)
+        rows = embed_in_pieces(self.near, graph, nodes, piece_size)
+        rows += embed_in_pieces(self.far, diffused, nodes, piece_size)
         return rows
 
     def embed_graphs(self, graph: GraphBatch) -> Tensor:

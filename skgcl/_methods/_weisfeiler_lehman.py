@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from skgcl._embedding import Fitted, Propagation, SubstructureBlock
 from skgcl._estimators import GraphTransformer, Settings, Task
-from skgcl._messages import warn
 from skgcl._samples import Place, Samples
+from skgcl._utils.messages import warn
 from skgcl.base import Defaults, parameter, preset
 
 

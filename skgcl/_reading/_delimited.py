@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute as pc, csv
 
-from skgcl._messages import warn
 from skgcl._reading import _layout
 from skgcl._reading._cells import TEXT, matches
 from skgcl._reading._layout import COMMENT, WHITESPACE
 from skgcl._reading._names import END_PAIRS, is_heading, named, plain
 from skgcl._reading._sheet import Sheet, TextSheet
+from skgcl._utils.messages import warn
 
 _QUOTED = '("[^"]*")'
 _BLOCK_SIZE = 1 << 24  # Also the longest record.

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from skgcl._arrays import LINK, NODE, EdgeType, Table, category_name
-from skgcl._messages import warn
 from skgcl._reading import _names
 from skgcl._reading._ends import find_ends, warn_of_odd_ends
 from skgcl._reading._ids import Ids, read_ids
 from skgcl._reading._roles import Attributes, Roles, found, is_auto, read_attributes
 from skgcl._reading._sheet import Sheet
+from skgcl._utils.messages import warn
 
 _EARLY_UNIX_TIME = 1e8
 _ROLES = ("source", "target", "weight", "time", "edge_type")

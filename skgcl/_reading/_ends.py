@@ -10,10 +10,10 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from skgcl._messages import warn
 from skgcl._reading import _names
 from skgcl._reading._cells import ANY_NUMBER, matches
 from skgcl._reading._sheet import Sheet, TextSheet
+from skgcl._utils.messages import warn
 
 _ROWS_TO_COMPARE, _COLUMNS_TO_COMPARE = 20_000, 8
 _SMILES = r"(?:Cl|Br|[BCNOPSFIbcnops]|\[[^\]]+\]|[-=#:/\\().%*0-9])+|InChI=.*"

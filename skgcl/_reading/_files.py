@@ -17,11 +17,11 @@ import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
-from skgcl._messages import warn
-from skgcl._part import check_choice
 from skgcl._reading._delimited import read_delimited
 from skgcl._reading._layout import WHITESPACE
 from skgcl._reading._sheet import Sheet
+from skgcl._utils.messages import warn
+from skgcl._utils.part import check_choice
 
 TABLES = ("edges", "nodes", "sparse_features")
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]

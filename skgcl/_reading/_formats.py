@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from skgcl._messages import abridged, warn
-from skgcl._part import check_choice
 from skgcl._reading import _matrices, _names
 from skgcl._reading._files import Opened, decode, format_by_content
 from skgcl._reading._matrices import Tables
+from skgcl._utils.messages import abridged, warn
+from skgcl._utils.part import check_choice
 
 _BY_SUFFIX = {".adjlist": "adjlist", ".adj": "adjlist", ".sif": "sif", ".toml": "toml"}
 _HAVE_NO_ENCODING = ("graphml", "gexf", "mtx", "npz", "npy")

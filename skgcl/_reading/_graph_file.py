@@ -9,14 +9,14 @@ from typing import Any
 import pyarrow as pa
 
 from skgcl._arrays import EdgeType
-from skgcl._messages import warn
-from skgcl._part import check_keys
 from skgcl._reading import _names
 from skgcl._reading._files import TABLES, Opened, decode, read_tables
 from skgcl._reading._formats import find_format, read_format
 from skgcl._reading._join import Joined, join_tables
 from skgcl._reading._roles import OPTIONS_BY_TABLE, Roles
 from skgcl._reading._sheet import Sheet
+from skgcl._utils.messages import warn
+from skgcl._utils.part import check_keys
 
 LAYOUT = ("sep", "decimal", "encoding", "header")
 

@@ -8,10 +8,10 @@ import pyarrow as pa
 from pandas.api.types import infer_dtype
 from pyarrow import compute as pc
 
-from skgcl._messages import abridged, warn
 from skgcl._reading import _names
 from skgcl._reading._cells import INTEGER, TEXT, matches
 from skgcl._reading._sheet import Sheet, TextSheet
+from skgcl._utils.messages import abridged, warn
 
 _ENDS_TO_TRY = 1000
 _MOSTLY_INTEGERS = 0.8

@@ -9,11 +9,11 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from skgcl._arrays import LINK, NODE, ByType, EdgeType, Events, Table, Types, typed_ids
-from skgcl._part import check_choice
 from skgcl._reading import _names
 from skgcl._reading._edge_table import EdgeTable
 from skgcl._reading._node_table import NodeTable
 from skgcl._reading._roles import Attributes, Preferred, Roles, listed, require_use
+from skgcl._utils.part import check_choice
 
 
 class Joined(NamedTuple):

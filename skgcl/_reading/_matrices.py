@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._messages import warn
 from skgcl._reading import _layout
 from skgcl._reading._cells import ANY_NUMBER, INTEGER, matches
+from skgcl._utils.messages import warn
 
 
 class Tables(NamedTuple):

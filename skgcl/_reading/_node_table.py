@@ -7,11 +7,11 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgcl._arrays import NODE
-from skgcl._messages import abridged, warn
 from skgcl._reading import _ids, _names
 from skgcl._reading._ids import Ids
 from skgcl._reading._roles import Attributes, Roles, found, is_auto, read_attributes, read_labels
 from skgcl._reading._sheet import Sheet
+from skgcl._utils.messages import abridged, warn
 
 
 class LongForm(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skgcl._arrays import Events, group, spared, unspared
-from skgcl._messages import warn
+from skgcl._utils.messages import warn
 
 
 def without_repeats(

@@ -8,11 +8,11 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_list_like
 
 from skgcl._arrays import Spared, Table, as_dates, is_free_text
-from skgcl._messages import abridged, warn
-from skgcl._part import check_choice
 from skgcl._reading import _names
 from skgcl._reading._cells import kind_of, matches
 from skgcl._reading._sheet import Sheet, TextSheet
+from skgcl._utils.messages import abridged, warn
+from skgcl._utils.part import check_choice
 
 ColumnNames: TypeAlias = Hashable | Sequence[Hashable] | None
 

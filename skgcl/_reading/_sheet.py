@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from skgcl._arrays import as_frame
-from skgcl._messages import abridged, warn
 from skgcl._reading._cells import (
     CellError,
     decimal_marks,
@@ -18,6 +17,7 @@ from skgcl._reading._cells import (
     stray_leading_zero,
 )
 from skgcl._reading._names import plain
+from skgcl._utils.messages import abridged, warn
 
 _ROWS_FOR_DECIMAL_MARK = 1000
 

@@ -8,8 +8,8 @@ import re
 import torch
 from torch.nn import functional as F
 
-from skgcl._messages import warn
 from skgcl._runtime._workers import count_workers, is_worker, take_seat
+from skgcl._utils.messages import warn
 from skgcl.exceptions import ParameterWarning
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from skgcl._random import drawing_from
 from skgcl._runtime._workers import dask_worker
+from skgcl._utils.random import drawing_from
 
 # Precision, threads and the allocator are set for the whole process, so fits in threads take turns.
 # Each uses every core anyway.

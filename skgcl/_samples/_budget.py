@@ -15,7 +15,7 @@ from skgcl._graphs import advice_on_ids
 from skgcl._runtime import share_of_memory
 from skgcl.data import Graph
 from skgcl.exceptions import OutOfMemoryError
-from skgcl.nn import _makes_edge_rows
+from skgcl.nn._internal import makes_edge_rows
 
 # Not a share of this machine's memory, so that a fit is the same on every machine.
 _CPU_BUDGET = 2e9
@@ -51,14 +51,14 @@ def bytes_to_train_whole(
 ) -> float:
     """Estimate the working memory of a step on all of a graph."""
     n_kept = 2 * (4 * n_layers + 4)  # Matrices that two views keep for gradients.
-    return _bytes_for(graph, width, n_kept, 2, _makes_edge_rows(encoder))
+    return _bytes_for(graph, width, n_kept, 2, makes_edge_rows(encoder))
 
 
 def piece_size(
     encoder: nn.Module, graph: Graph, width: int, n_wanted: int, budget: float
 ) -> int | None:
     """Return how many nodes and edges to embed at a time, or None to embed the whole graph."""
-    needs = _bytes_for(graph, width, 5, 1, _makes_edge_rows(encoder))
+    needs = _bytes_for(graph, width, 5, 1, makes_edge_rows(encoder))
     # A twentieth of the nodes is within two hops of most others.
     if needs <= min(budget, _SMALL if 20 * n_wanted < graph.n_nodes else budget):
         return None

@@ -8,10 +8,10 @@ import pandas as pd
 
 from skgcl._arrays import as_frame
 from skgcl._graphs import as_graph, column_as_nodes, holds_nodes, is_collection, is_graph, pack
-from skgcl._imports import is_a
-from skgcl._messages import abridged
 from skgcl._reading import lists_edges, names_molecules
 from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import abridged
 from skgcl.data import Graphs, Nodes, Pairs
 
 

@@ -13,9 +13,10 @@ import torch
 from skgcl._encoding import GraphEncoding
 from skgcl._graphs import PackedGraphs, cut, subgraph
 from skgcl._samples._budget import Place, burden_of, piece_size
-from skgcl._tensors import Loader, NodeLoader, Shard
+from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
 from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes, Pairs
 from skgcl.nn import Encoder
+from skgcl.nn._internal import embed_in_pieces
 
 _GRAPHS_PER_BATCH = 256
 
@@ -84,9 +85,7 @@ class Samples(ABC):
         self, encoding: GraphEncoding, place: Place, size: int | None, fanout: Any, shard: Shard
     ) -> Loader:
         """Return batches of at most `size` samples."""
-        loader = GraphLoader(encoding.to_device(self.packed, place.device), size)
-        loader._shard = shard
-        return loader
+        return sharded_loader(encoding.to_device(self.packed, place.device), size, shard)
 
     def excerpt(
         self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
@@ -154,7 +153,7 @@ class NodeSamples(Samples):
         if (size := piece_size(encoder, self.graph, width, len(nodes), place.budget)) is None:
             return encoder(encoded.whole).cpu().numpy()[nodes]
         distinct, places = np.unique(nodes, return_inverse=True)
-        rows = encoder._embed_in_pieces(encoded.host, distinct, size)
+        rows = embed_in_pieces(encoder, encoded.host, distinct, size)
         return rows if np.array_equal(distinct, nodes) else rows[places]
 
 

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from skgcl._part import check_choice, check_count, check_keys
 from skgcl._reading import plain
-from skgcl.evaluation import _BASELINES_BY_KIND
+from skgcl._utils.part import check_choice, check_count, check_keys
+from skgcl.evaluation._internal import BASELINES_BY_KIND
 
 _USUAL_BASELINES = ("raw features", "FeaturePropagation", "untrained")
-BASELINES = (*_USUAL_BASELINES, *itertools.chain(*_BASELINES_BY_KIND.values()))
+BASELINES = (*_USUAL_BASELINES, *itertools.chain(*BASELINES_BY_KIND.values()))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,15 +9,15 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
 from skgcl._estimators import ContrastiveEstimator
-from skgcl._messages import unheard
 from skgcl._methods import find_estimator
-from skgcl._part import check_keys
 from skgcl._samples import as_samples, encoded_width
-from skgcl._sklearn_compat import validate_params
 from skgcl._study._config import Config
 from skgcl._study._source import Source, check_source, read
 from skgcl._study._trial import Trial, make_estimator, prepare_scoring
-from skgcl.evaluation import _BASELINES_BY_KIND, _baseline
+from skgcl._utils.messages import silenced
+from skgcl._utils.part import check_keys
+from skgcl._utils.sklearn_compat import validate_params
+from skgcl.evaluation._internal import BASELINES_BY_KIND, baseline
 from skgcl.exceptions import PairingError
 from skgcl.preprocessing import KNNGraph
 
@@ -61,7 +61,7 @@ def _trials_on(
         try:
             model = make_estimator(estimator, cell)
             validate_params(model)
-            with unheard():  # The trial will record them.
+            with silenced():  # The trial will record them.
                 model._settle(samples, model._place(model.device))
         except PairingError as error:
             refusals.append(str(error))
@@ -69,9 +69,9 @@ def _trials_on(
         return True
 
     width = encoded_width(samples.graph._node_values, samples.graph.categorical_features)
-    for name in ("raw features", "FeaturePropagation", *_BASELINES_BY_KIND[samples.kind]):
+    for name in ("raw features", "FeaturePropagation", *BASELINES_BY_KIND[samples.kind]):
         if name in config.baselines:  # These draw next to nothing, so one seed is enough.
-            yield Trial(source, name, *_baseline(name, params, width), 0, config.protocol)
+            yield Trial(source, name, *baseline(name, params, width), 0, config.protocol)
     for cls in map(find_estimator, config.estimator):
         name = cls.__name__
         cells = [params | cell for cell in ParameterGrid(config.grid)]

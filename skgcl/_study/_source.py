@@ -11,11 +11,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from skgcl._part import check_keys
 from skgcl._reading import TABLES, listed, read_labels, read_tables
+from skgcl._utils.part import check_keys
 from skgcl.data import Graph, Nodes
-from skgcl.datasets import _resolve_home, load_dataset
-from skgcl.evaluation import Splits, _labelled_samples
+from skgcl.datasets import load_dataset
+from skgcl.datasets._internal import resolve_home
+from skgcl.evaluation import Splits
+from skgcl.evaluation._internal import labelled_samples
 from skgcl.preprocessing import SmilesToGraph
 
 _FILES = (*TABLES, "molecules")
@@ -53,7 +55,7 @@ class Source:
     def locate(cls, name: str, table: dict[str, Any], folder: Path, data_home: str | None) -> Self:
         """Find the files of a ``[data.NAME]`` table, in `folder` or the data home."""
         options = {key: value for key, value in table.items() if key != "params"}
-        home = _resolve_home(data_home)
+        home = resolve_home(data_home)
         paths = {key: _find(options[key], folder, home) for key in _FILES if key in options}
         if paths and not options.get("label"):
             raise ValueError(f"data.{name} has no label. Name the column of targets.")
@@ -83,7 +85,7 @@ def read(source: Source) -> Dataset:
 def _read(source: Source, options: dict[str, Any]) -> Dataset:
     if "edges" in options:
         graph = Graph.from_csv(**options)
-        return Dataset(*_labelled_samples(graph.nodes, graph.labels))
+        return Dataset(*labelled_samples(graph.nodes, graph.labels))
     if "molecules" in options:
         return _read_molecules(**options)
     edges_only = options.pop("edges_only", False)
@@ -101,7 +103,7 @@ def _read_molecules(
     sheet = read_tables({"edges": molecules}, {}, {"edges": [smiles, *listed(label)]})["edges"]
     strings = pd.Series(sheet.frame[sheet.find(smiles, "smiles")])
     graphs = SmilesToGraph(on_invalid=on_invalid).transform(strings)
-    return Dataset(*_labelled_samples(graphs, read_labels(sheet, label, [])))
+    return Dataset(*labelled_samples(graphs, read_labels(sheet, label, [])))
 
 
 def _find(name: Any, *folders: Path) -> Path:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skgcl._study._config import BASELINES
-from skgcl.evaluation import _as_metrics
+from skgcl.evaluation._internal import as_metrics
 
 
 def summarize(trials: pd.DataFrame) -> pd.DataFrame:
@@ -27,7 +27,7 @@ def is_trained(rows: pd.DataFrame) -> pd.Series:
 
 def merits(rows: pd.DataFrame) -> pd.Series:
     """Return the validation scores, negated where lower is better."""
-    signs = [_as_metrics(name, is_regression=False)[name].sign for name in rows["metric"]]
+    signs = [as_metrics(name, is_regression=False)[name].sign for name in rows["metric"]]
     return rows["valid"] * signs
 
 

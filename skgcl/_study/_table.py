@@ -15,8 +15,8 @@ from typing import Any
 
 import pandas as pd
 
-from skgcl._atomic import naming
-from skgcl._spreadsheet import escaped, unescaped
+from skgcl._utils.atomic import naming
+from skgcl._utils.spreadsheet import escaped, unescaped
 from skgcl._version import __version__
 
 _TEXT = ["trial", "dataset", "name", "estimator", "params", "protocol", "metric"]

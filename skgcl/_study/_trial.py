@@ -15,18 +15,17 @@ from skgcl._methods import find_estimator
 from skgcl._study._config import Protocol
 from skgcl._study._source import Dataset, Source, read
 from skgcl.augment import Views
-from skgcl.evaluation import (
-    Splits,
-    _as_metrics,
-    _as_probe,
-    _check_targets,
-    _embed_for_each,
-    _fold_split,
-    _is_regression,
-    _Metric,
-    _Probe,
-    _score_each,
-    random_split,
+from skgcl.evaluation import Splits, random_split
+from skgcl.evaluation._internal import (
+    Metric,
+    Probe,
+    as_metrics,
+    as_probe,
+    check_targets,
+    embed_for_each,
+    fold_split,
+    is_regression,
+    score_each,
 )
 
 
@@ -73,9 +72,9 @@ class Trial:
         y, splits, probe, metrics = prepare_scoring(dataset, self.protocol)
         estimator = make_estimator(self.estimator, self.params | {"random_state": self.seed})
         start = time.perf_counter()
-        embeddings, fitted = _embed_for_each(estimator, dataset.X, splits)
+        embeddings, fitted = embed_for_each(estimator, dataset.X, splits)
         seconds = time.perf_counter() - start
-        scores = _score_each(embeddings, y, splits, probe, metrics)
+        scores = score_each(embeddings, y, splits, probe, metrics)
         (metric,) = metrics
         tests = [each.test[metric] for each in scores]
         return {
@@ -102,20 +101,20 @@ def make_estimator(name: str, params: dict[str, Any]) -> GraphTransformer:
 
 def prepare_scoring(
     dataset: Dataset, protocol: Protocol
-) -> tuple[np.ndarray, Splits, _Probe, dict[str, _Metric]]:
+) -> tuple[np.ndarray, Splits, Probe, dict[str, Metric]]:
     """Resolve a protocol for a data set."""
-    y = _check_targets(dataset.y, len(dataset.X))
+    y = check_targets(dataset.y, len(dataset.X))
     metric = protocol.metric or dataset.metric
-    for_numbers = _is_regression(y, protocol.probe, metric)
+    for_numbers = is_regression(y, protocol.probe, metric)
     if for_numbers and y.dtype.kind not in "biuf":
         raise ValueError(f"Its targets are classes, such as {str(y[0])!r}. Choose another metric.")
-    probe = _as_probe(protocol.probe, protocol.param_grid, for_numbers)
-    metrics = dict([next(iter(_as_metrics(metric, for_numbers).items()))])
+    probe = as_probe(protocol.probe, protocol.param_grid, for_numbers)
+    metrics = dict([next(iter(as_metrics(metric, for_numbers).items()))])
     splits = dataset.splits
     if protocol.splits == "random":
         splits = random_split(len(y), **protocol.sizes)
     elif protocol.splits == "folds":
-        splits = _fold_split(y, stratify=not for_numbers and y.ndim == 1, **protocol.sizes)
+        splits = fold_split(y, stratify=not for_numbers and y.ndim == 1, **protocol.sizes)
     elif splits is None:
         raise ValueError('It has no official splits. Set protocol.splits to "random" or "folds".')
     return y, splits, probe._replace(refit=protocol.refit), metrics

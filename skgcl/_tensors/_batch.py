@@ -14,13 +14,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._arrays import Categories, Columns, as_matrix, encode, to_dense
-from skgcl._cache import BoundedCache
 from skgcl._graphs import Graph, PackedGraphs, as_graph, is_collection, pack
-from skgcl._random import randperm
 from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
 from skgcl._tensors._placing import to_device
 from skgcl._tensors._sparse import Cut, Pattern, SparseMatrix, concatenated_ranges
+from skgcl._utils.cache import BoundedCache
 
 
 class Origin(Protocol):
@@ -248,62 +247,6 @@ class GraphBatch:
             None if self._node_mask is None else self._node_mask[cut.nodes],
             _sample_index=graphs if self._sample_index is None else self._sample_index[graphs],
         )
-
-    @property
-    def _n_seeds(self) -> int:
-        """How many nodes, from the first, a loss is taken on."""
-        return self.n_nodes if self._hop_sizes is None else self._hop_sizes[0]
-
-    @property
-    def _outline(self) -> GraphBatch:
-        """The seeds alone, for pooling and pairing their rows."""
-        if self._hop_sizes is None:
-            return self
-        return self._bare(np.array([0, self._n_seeds]), self.node_mask[: self._n_seeds])
-
-    def _bare(self, boundaries: np.ndarray, node_mask: Tensor) -> GraphBatch:
-        """Return graphs of these sizes with neither features nor edges."""
-        n_nodes, dtype = len(node_mask), self.edge_weight.dtype
-        edges, features = sp.csr_array((n_nodes, n_nodes)), Columns(np.empty((n_nodes, 0)))
-        bare = self._from_host(
-            edges, BoundedCache(), boundaries, features, None, self.device, dtype
-        )
-        return replace(bare, _node_mask=node_mask)
-
-    def _with_derived_edges(
-        self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]
-    ) -> GraphBatch:
-        """Return a view with the edges that a fixed function gives for the whole graph's."""
-        if self._origin is not None:
-            return self._origin.redraw(self, key, compute)
-        return replace(self, _edges=self._edges.derive(key, compute))
-
-    def _with_shuffled_twins(self) -> GraphBatch:
-        """Follow each node by its twin in a disjoint copy of the graph with shuffled features."""
-        own_rows = torch.arange(self.n_nodes, device=self.device)
-        rows = torch.stack([own_rows, self._permutation_within_graphs()], dim=1).flatten()
-        return GraphBatch(
-            self._features.take_rows(rows),
-            self._edges.twinned,
-            2 * self._boundaries,
-            2 * self._host_boundaries,
-            None if self._node_mask is None else self._node_mask.repeat_interleave(2),
-            _hop_sizes=self._hop_sizes and tuple(2 * size for size in self._hop_sizes),
-            _origin=self._origin,
-        )
-
-    def _permutation_within_graphs(self) -> Tensor:
-        """Draw a random order of the nodes that keeps each in its own graph."""
-        order = randperm(self.n_nodes, self.device)
-        if self.n_graphs == 1:
-            return order
-        return order[self.graph_index[order].argsort(stable=True)]
-
-    def _reduce_by_graph(self, values: Tensor, reduce: str) -> Tensor:
-        """Reduce a value per node within each graph, and give each node its graph's result."""
-        totals = values.new_zeros(self.n_graphs)
-        totals = totals.scatter_reduce(0, self.graph_index, values, reduce, include_self=False)
-        return totals.index_select(0, self.graph_index)
 
     @cached_property
     def _membership(self) -> SparseMatrix:

@@ -10,9 +10,9 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._cache import BoundedCache
 from skgcl._tensors._features import Features
 from skgcl._tensors._sparse import Cut, Pattern, SparseMatrix
+from skgcl._utils.cache import BoundedCache
 
 _MIN_DEGREE = 1e-12
 

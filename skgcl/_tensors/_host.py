@@ -13,13 +13,14 @@ import torch
 from torch import Tensor
 
 from skgcl._arrays import Columns
-from skgcl._cache import BoundedCache
 from skgcl._tensors._batch import GraphBatch, Origin
+from skgcl._tensors._batch_ops import count_seeds
 from skgcl._tensors._edges import Edges, size_in_bytes
 from skgcl._tensors._features import Features
 from skgcl._tensors._placing import to_device
 from skgcl._tensors._sampling import Sampler
 from skgcl._tensors._sparse import SparseMatrix
+from skgcl._utils.cache import BoundedCache
 
 _ROWS_IN_CACHE = 2**12
 
@@ -174,7 +175,7 @@ class _Draw(Origin):
                 "In mini-batches, a diffusion is computed once for the whole graph, so only FM may "
                 "come before it. Put it first, as in 'PPR+ER', or set batch_size=None."
             )
-        seeds = self.nodes[: view._n_seeds]
+        seeds = self.nodes[: count_seeds(view)]
         drawn = self.graph.derive(key, compute).around(seeds, self.fanouts, self.random_seed)
         return replace(
             drawn, _features=replace(drawn._features, column_scale=features.column_scale)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from skgcl._part import check_count
-from skgcl._random import randperm
 from skgcl._tensors._batch import GraphBatch
+from skgcl._utils.part import check_count
+from skgcl._utils.random import randperm
 
 
 class Shard(NamedTuple):
@@ -88,3 +88,10 @@ class GraphLoader:
         for host_graphs, graphs in zip(on_host, on_device, strict=True):
             own = np.array_split(host_graphs, n_processes)[rank]
             yield self.graphs._select(own, graphs.tensor_split(n_processes)[rank])
+
+
+def sharded_loader(graphs: GraphBatch, batch_size: int | None, shard: Shard) -> GraphLoader:
+    """Return a loader of one process's part of each batch."""
+    loader = GraphLoader(graphs, batch_size)
+    loader._shard = shard
+    return loader

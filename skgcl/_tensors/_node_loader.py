@@ -7,10 +7,10 @@ from functools import partial
 
 import numpy as np
 
-from skgcl._random import randint
 from skgcl._tensors._batch import GraphBatch
 from skgcl._tensors._host import HostGraph
 from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches
+from skgcl._utils.random import randint
 
 _BATCHES_AHEAD = 3
 

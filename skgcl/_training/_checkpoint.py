@@ -10,10 +10,10 @@ from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
 from skgcl._archive import Archive
 from skgcl._history import pack_history, unpack_history
-from skgcl._messages import warn
-from skgcl._random import generators
 from skgcl._training._callbacks import KeepBest
 from skgcl._training._parallel import from_first_process
+from skgcl._utils.messages import warn
+from skgcl._utils.random import generators
 from skgcl.exceptions import StorageWarning, UnreadableFileError
 
 _ARCHIVE = Archive("checkpoint", format=1)

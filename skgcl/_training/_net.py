@@ -10,11 +10,11 @@ from skorch import NeuralNet
 from skorch.callbacks import Callback, EarlyStopping, EpochTimer
 from torch import nn
 
-from skgcl._part import is_built_in
-from skgcl._random import Redirected
 from skgcl._runtime import Forward, at_precision
 from skgcl._tensors import Loader
 from skgcl._training._parallel import mean_over_processes, spanning_processes
+from skgcl._utils.part import is_built_in
+from skgcl._utils.random import Redirected
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 

@@ -12,9 +12,9 @@ from skorch.callbacks import Callback
 from torch import Tensor, distributed as dist, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from skgcl._random import generators
 from skgcl._tensors import Shard
-from skgcl.contrast import _Branch, _sum_over_processes
+from skgcl._utils.random import generators
+from skgcl.contrast._internal import Branch, sum_over_processes
 
 
 def join_processes(device: torch.device, fit_key: str) -> Shard:
@@ -54,7 +54,7 @@ def spanning_processes(model: nn.Module, device: torch.device) -> Iterator[nn.Mo
 
     Each process encodes its own part of a batch. The heads and the objective then get all parts.
     """
-    branches = [module for module in model.modules() if isinstance(module, _Branch)]
+    branches = [module for module in model.modules() if isinstance(module, Branch)]
     for branch in branches:
         branch.spans_processes = True
     # The norms' statistics are equal already. Torch has renamed the option.
@@ -89,7 +89,7 @@ def from_first_process(value: Any, device: torch.device) -> Any:
 
 def mean_over_processes(values: Tensor) -> Tensor:
     """Average a tensor, so that all processes take the same decisions from it."""
-    return _sum_over_processes(values) / dist.get_world_size()
+    return sum_over_processes(values) / dist.get_world_size()
 
 
 @contextmanager

@@ -12,10 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgcl._arrays import from_tensor
-from skgcl._atomic import atomic_update
 from skgcl._estimators import Auto, ContrastiveEstimator, clone_with_start, fit_start, save
 from skgcl._graphs import is_graph
-from skgcl._messages import each_once
 from skgcl._methods import GCL
 from skgcl._samples import (
     GraphSamples,
@@ -25,17 +23,19 @@ from skgcl._samples import (
     as_samples,
     explaining_memory,
 )
-from skgcl._sklearn_compat import (
+from skgcl._tuning._targets import as_columns
+from skgcl._tuning._tuned import Labels, kind_of, tune
+from skgcl._utils.atomic import atomic_update
+from skgcl._utils.messages import each_once
+from skgcl._utils.sklearn_compat import (
     HasMethods,
     Interval,
     StrOptions,
     check_sample_weight,
     validate_params,
 )
-from skgcl._tuning._targets import as_columns
-from skgcl._tuning._tuned import Labels, kind_of, tune
 from skgcl.data import Graph, Graphs
-from skgcl.preprocessing import _row_keys
+from skgcl.preprocessing._internal import row_keys
 
 
 @dataclass(eq=False, repr=False)
@@ -142,7 +142,7 @@ class FineTuned(BaseEstimator):
         if not is_table:
             is_list = isinstance(samples, GraphSamples) and not isinstance(X, Graphs)
             return Graphs._from_packed(samples.packed) if is_list else X, y, weights
-        order = np.flatnonzero(weights)[_row_keys(X[weights > 0]).argsort(kind="stable")]
+        order = np.flatnonzero(weights)[row_keys(X[weights > 0]).argsort(kind="stable")]
         return X[order], y[order], weights[order]
 
     def _for_pretraining(self, X: Any) -> Any:

@@ -12,12 +12,13 @@ import torch
 from skgcl._embedding import Fitted, Source
 from skgcl._encoding import GraphEncoding
 from skgcl._graphs import fold_of, without_fold
-from skgcl._random import randint
 from skgcl._samples import NodeSamples, PairSamples, Place, Samples, bytes_to_train_whole
 from skgcl._tensors import ALONE
 from skgcl._tuning._network import WIDTH, Deepened, Labelled
+from skgcl._utils.random import randint
 from skgcl.data import Graph, GraphBatch
-from skgcl.nn import Encoder, _reach
+from skgcl.nn import Encoder
+from skgcl.nn._internal import reach
 
 _GRAPHS_PER_STEP = 64
 _NODES_PER_STEP = 256
@@ -118,7 +119,7 @@ class NodeBatches(Batches):
             if len(self._ends) == 2
             else np.zeros(len(codes), int)
         )
-        n_hops = sum(map(_reach, fitted.encoder.modules()))
+        n_hops = sum(map(reach, fitted.encoder.modules()))
         needs = bytes_to_train_whole(graph, fitted.encoder, fitted.width, n_hops) / 2
         self._fanouts = (*_FANOUTS, *[2] * n_hops) if needs > place.budget else None
         self._steps: list[tuple[Any, np.ndarray]] = []

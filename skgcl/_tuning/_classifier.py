@@ -8,9 +8,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags
 
-from skgcl._sklearn_compat import StrOptions
 from skgcl._tuning._base import FineTuned
 from skgcl._tuning._targets import Classes
+from skgcl._utils.sklearn_compat import StrOptions
 
 
 @dataclass(eq=False, repr=False)

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skgcl._random import rand
-from skgcl._tensors import Features, HostGraph
+from skgcl._tensors import Features, HostGraph, edges_of, features_of
 from skgcl._tuning._targets import Targets
+from skgcl._utils.random import rand
 from skgcl.data import GraphBatch
-from skgcl.nn import Encoder, _arguments_of, _Projection
+from skgcl.nn import Encoder
+from skgcl.nn._internal import Projection, arguments_of, embed_in_pieces
 
 WIDTH = 64
 _DROPOUT = 0.3
@@ -35,11 +36,11 @@ class Deepened(Encoder):
 
     def __init__(self, encoder: Encoder, is_read: Tensor, width: int, n_layers: int) -> None:
         super().__init__(encoder.readout.reduce)
-        self._arguments = _arguments_of(locals())
+        self._arguments = arguments_of(locals())
         self.encoder = encoder
         self.from_rows, self.from_features = (
             nn.Linear(width, WIDTH),
-            _Projection(len(is_read), WIDTH),
+            Projection(len(is_read), WIDTH),
         )
         self.register_buffer("is_read", is_read)
         self.norms = nn.ModuleList(nn.LayerNorm(WIDTH) for _ in range(n_layers))
@@ -54,7 +55,7 @@ class Deepened(Encoder):
 
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
-        rows = self._start(self.encoder(graph), graph._features)
+        rows = self._start(self.encoder(graph), features_of(graph))
         for depth in range(len(self.layers)):
             rows = self._layer(depth, rows, graph, graph.n_nodes)
         return rows
@@ -72,7 +73,7 @@ class Deepened(Encoder):
     def _layer(self, depth: int, rows: Any, graph: GraphBatch, n_rows: int) -> Tensor:
         rows = rows if isinstance(rows, Tensor) else rows.to_dense()
         normed = self.norms[depth](rows)
-        heard = graph._edges.averaging.corner(n_rows, len(rows)) @ normed
+        heard = edges_of(graph).averaging.corner(n_rows, len(rows)) @ normed
         step = self.layers[depth](torch.cat([normed[:n_rows], heard], dim=1))
         return rows[:n_rows] + _dropped(step, self.training)
 
@@ -81,7 +82,7 @@ class Deepened(Encoder):
         for _ in self.layers:
             reached = graph.sampler.with_neighbors(reached)
         rows = graph.map_rows(
-            self._narrowed, self.encoder._embed_in_pieces(graph, reached, piece_size), piece_size
+            self._narrowed, embed_in_pieces(self.encoder, graph, reached, piece_size), piece_size
         )
         rows += graph.by_layers([(self._read, 0)], reached, piece_size)
         layers = [(partial(self._layer, depth), 1) for depth in range(len(self.layers))]
@@ -93,7 +94,7 @@ class Head(nn.Module):
 
     def __init__(self, width: int, n_ends: int, n_outputs: int, is_ordered: bool) -> None:
         super().__init__()
-        self._arguments = _arguments_of(locals())
+        self._arguments = arguments_of(locals())
         self.is_ordered, hidden = is_ordered, min(max(width, WIDTH), 256)
         self.norm = nn.BatchNorm1d(width) if width > WIDTH else nn.LayerNorm(width)
         self.first = nn.Linear(width * (2 * n_ends - 1), hidden)

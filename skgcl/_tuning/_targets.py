@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._arrays import from_tensor
-from skgcl._part import check_choice
+from skgcl._utils.part import check_choice
 
 
 def as_columns(y: Any, user: str) -> np.ndarray:

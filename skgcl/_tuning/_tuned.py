@@ -10,14 +10,14 @@ import torch
 
 from skgcl._embedding import Fitted
 from skgcl._estimators import train_further
-from skgcl._imports import import_pyg
-from skgcl._random import Redirected
 from skgcl._runtime import draw_seed, seeded, without_autocast
 from skgcl._samples import NodeSamples, PairSamples, Place, Samples
 from skgcl._tuning._batches import GraphBatches, NodeBatches, deepened, rows_of
 from skgcl._tuning._network import Head, Supervised
 from skgcl._tuning._probe import apply_probe, fit_probe
 from skgcl._tuning._targets import Targets
+from skgcl._utils.imports import import_pyg
+from skgcl._utils.random import Redirected
 from skgcl.nn import Encoder
 
 _SHARES = np.linspace(0, 1, 11)

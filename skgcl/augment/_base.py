@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from skgcl._part import Part
 from skgcl._tensors import check_batch
+from skgcl._utils.part import Part
 from skgcl.data import GraphBatch
 
 

@@ -5,7 +5,8 @@ import copy
 import torch
 from torch import Tensor
 
-from skgcl._part import check_choice
+from skgcl._tensors import edges_of, origin_of, reduce_by_graph
+from skgcl._utils.part import check_choice
 from skgcl.augment._base import Augmentor, RateAugmentor
 from skgcl.augment._combine import Group, as_augmentor
 from skgcl.data import GraphBatch
@@ -62,7 +63,7 @@ def with_centrality(augmentor: Augmentor, measure: str) -> Augmentor:
 
 def node_centrality(graph: GraphBatch, measure: str) -> Tensor:
     """Return each node's centrality within its own graph, computed once for unchanged edges."""
-    known, origin, compute = graph._edges.node_statistics, graph._origin, _MEASURES[measure]
+    known, origin, compute = edges_of(graph).node_statistics, origin_of(graph), _MEASURES[measure]
     if measure not in known:
         # A sampled neighbourhood says little of how central its nodes are.
         values = compute(graph) if origin is None else origin.statistic(measure, compute)
@@ -71,27 +72,27 @@ def node_centrality(graph: GraphBatch, measure: str) -> Tensor:
 
 
 def _degree(graph: GraphBatch) -> Tensor:
-    matrix = graph._edges.matrix
+    matrix = edges_of(graph).matrix
     return (matrix.row_sums() + matrix.transposed.row_sums()) / 2
 
 
 def _pagerank(graph: GraphBatch) -> Tensor:
-    matrix = graph._edges.matrix
+    matrix = edges_of(graph).matrix
     outgoing = matrix.transposed.row_sums()
     shares = torch.where(outgoing > 0, _DAMPING / outgoing, 0)[:, None]
     ranks = torch.ones_like(shares)
     for _ in range(_POWER_STEPS):
         ranks = 1 + matrix @ (ranks * shares)
     # Dead ends restart evenly, as every node does, which only rescales a graph's ranks.
-    return ranks[:, 0] / graph._reduce_by_graph(ranks[:, 0], "sum")
+    return ranks[:, 0] / reduce_by_graph(graph, ranks[:, 0], "sum")
 
 
 def _eigenvector(graph: GraphBatch) -> Tensor:
     scores = graph.edge_weight.new_ones(graph.n_nodes)
     for _ in range(_POWER_STEPS):
         # Adding the identity keeps a bipartite graph from oscillating.
-        scores = (graph._edges.plus_identity @ scores[:, None])[:, 0]
-        scores = scores / graph._reduce_by_graph(scores, "amax")
+        scores = (edges_of(graph).plus_identity @ scores[:, None])[:, 0]
+        scores = scores / reduce_by_graph(graph, scores, "amax")
     return scores
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
-from skgcl._part import Part, check_count
-from skgcl._random import randperm
+from skgcl._utils.part import Part, check_count
+from skgcl._utils.random import randperm
 from skgcl.augment._base import Augmentor, Identity
 from skgcl.augment._parse import parse
 from skgcl.data import GraphBatch

@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._part import check_count
+from skgcl._tensors import with_derived_edges
+from skgcl._utils.part import check_count
 from skgcl.augment._base import Augmentor
 from skgcl.data import GraphBatch
 
@@ -33,7 +34,7 @@ class Diffusion(Augmentor):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the diffused edges."""
-        return graph._with_derived_edges(self._key, self._diffuse)
+        return with_derived_edges(graph, self._key, self._diffuse)
 
     def _follow_edge_attr(self, are_there: bool) -> bool:
         return False

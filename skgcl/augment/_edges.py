@@ -1,13 +1,11 @@
 """Augmentors that remove or add edges. Each direction of an edge counts as an edge of its own."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
 
-from skgcl._random import rand, randint, randperm
-from skgcl._tensors import to_device
+from skgcl._tensors import boundaries_of, edges_of, hop_sizes_of, to_device, with_edges
+from skgcl._utils.random import rand, randint, randperm
 from skgcl.augment._base import RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
@@ -92,16 +90,16 @@ def _add_edges(view: GraphBatch, original: GraphBatch, p: float) -> GraphBatch:
     attempt = is_free.byte().argmax(dim=0)
     edge_index = ends[:, attempt, torch.arange(n_new, device=device)]
     weights = original.edge_weight[templates] * is_free.any(dim=0)
-    return replace(view, _edges=view._edges.extended(edge_index, weights, templates))
+    return with_edges(view, edges_of(view).extended(edge_index, weights, templates))
 
 
 def _ranges_of_ends(graph: GraphBatch, targets: Tensor) -> tuple[Tensor, Tensor]:
     """Return between which nodes a new edge's ends lie, if it imitates one into `targets`."""
-    if graph._hop_sizes is None:
+    if (hop_sizes := hop_sizes_of(graph)) is None:
         owners = graph.graph_index[targets]
-        return graph._boundaries[owners], graph._boundaries[owners + 1]
+        return boundaries_of(graph)[owners], boundaries_of(graph)[owners + 1]
     # A node hears only from up to one hop further out, or the layers could not shed rows.
-    bounds = to_device(np.array((0, *graph._hop_sizes)), graph.device, torch.int64)
+    bounds = to_device(np.array((0, *hop_sizes)), graph.device, torch.int64)
     hops = torch.searchsorted(bounds, targets, right=True) - 1
     lows = torch.stack([torch.zeros_like(hops), bounds[hops]])
     return lows[:, None], torch.stack([bounds[hops + 2], bounds[hops + 1]])[:, None]

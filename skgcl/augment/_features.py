@@ -10,8 +10,15 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from skgcl._random import rand
-from skgcl._tensors import Features
+from skgcl._tensors import (
+    Features,
+    edges_of,
+    features_of,
+    permutation_within_graphs,
+    with_edges,
+    with_features,
+)
+from skgcl._utils.random import rand
 from skgcl.augment._base import Augmentor, RateAugmentor
 from skgcl.augment._centrality import AdaptiveAugmentor, node_centrality
 from skgcl.data import GraphBatch
@@ -32,14 +39,14 @@ class FeatureMasking(AdaptiveAugmentor, abbreviation="FM"):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the masked columns at zero."""
-        features = graph._features
+        features = features_of(graph)
         rates: Tensor | float = self.p
         if self.centrality is not None:
             masses = features.column_masses(node_centrality(graph, self.centrality))
             if features.groups is not None:
                 masses = torch.zeros_like(masses).index_add(0, features.groups, masses)
             rates = self._rates(masses, torch.zeros_like(masses, dtype=torch.int64), 1)
-        return replace(graph, _features=_mask_columns(features, rates))
+        return with_features(graph, _mask_columns(features, rates))
 
 
 class FeatureDropout(RateAugmentor, abbreviation="FD"):
@@ -53,7 +60,7 @@ class FeatureDropout(RateAugmentor, abbreviation="FD"):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the masked values at zero."""
-        return replace(graph, _features=_mask_cells(graph._features, self.p))
+        return with_features(graph, _mask_cells(features_of(graph), self.p))
 
 
 class EdgeAttrAugmentor(RateAugmentor):
@@ -74,14 +81,14 @@ class EdgeAttrAugmentor(RateAugmentor):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the masked attributes at zero."""
-        edges = graph._edges
+        edges = edges_of(graph)
         if edges.attributes is None:
             raise ValueError(
                 f"{type(self).__name__} needs edge attributes, and the graph has none, or has "
                 "lost them in a diffusion. Give it edge_attr, or choose another augmentation."
             )
         masked = self._mask(edges.attributes)
-        return replace(graph, _edges=replace(edges, attributes=masked, origin=None))
+        return with_edges(graph, replace(edges, attributes=masked, origin=None))
 
 
 class EdgeAttrMasking(EdgeAttrAugmentor, abbreviation="EAM"):
@@ -115,8 +122,8 @@ class NodeShuffling(Augmentor, abbreviation="NS"):
 
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view with the same edges and shuffled features."""
-        rows = graph._permutation_within_graphs()
-        return replace(graph, _features=graph._features.take_rows(rows))
+        rows = permutation_within_graphs(graph)
+        return with_features(graph, features_of(graph).take_rows(rows))
 
 
 def _mask_columns(features: Features, rates: Tensor | float) -> Features:

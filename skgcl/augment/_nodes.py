@@ -4,8 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from skgcl._part import check_count
-from skgcl._random import rand
+from skgcl._tensors import boundaries_of, edges_of, reduce_by_graph
+from skgcl._utils.part import check_count
+from skgcl._utils.random import rand
 from skgcl.augment._base import RateAugmentor
 from skgcl.data import GraphBatch
 
@@ -25,7 +26,7 @@ class NodeDropping(RateAugmentor, abbreviation="ND"):
     def augment(self, graph: GraphBatch) -> GraphBatch:
         """Return a view without the dropped nodes."""
         lots = _draw_lots(graph)
-        is_luckiest = lots == graph._reduce_by_graph(lots, "amax")
+        is_luckiest = lots == reduce_by_graph(graph, lots, "amax")
         return graph.with_node_mask((lots >= self.p) | is_luckiest)
 
 
@@ -61,8 +62,8 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
         """Return a view with only the sampled nodes."""
         lots = _draw_lots(graph)
         every_node = torch.arange(graph.n_nodes, device=graph.device)
-        is_start = lots == graph._reduce_by_graph(lots, "amax")
-        visits = self._walk(graph, graph._reduce_by_graph(every_node * is_start, "amax"))
+        is_start = lots == reduce_by_graph(graph, lots, "amax")
+        visits = self._walk(graph, reduce_by_graph(graph, every_node * is_start, "amax"))
         times = self._arrival_times(graph, visits)
 
         # Within each graph by time, with ties in random order and dropped nodes last.
@@ -70,13 +71,13 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
         for key in (times, graph.graph_index):
             order = order[key[order].argsort(stable=True)]
         ranks = torch.empty_like(order).scatter_(0, order, every_node)
-        ranks -= graph._boundaries[graph.graph_index]
-        sizes = graph._reduce_by_graph(graph.node_mask.long(), "sum")
+        ranks -= boundaries_of(graph)[graph.graph_index]
+        sizes = reduce_by_graph(graph, graph.node_mask.long(), "sum")
         return graph.with_node_mask(ranks < (sizes * (1 - self.p)).round().clamp(min=1))
 
     def _walk(self, graph: GraphBatch, starts: Tensor) -> Tensor:
         """Return the nodes of one leg for each start, of shape (n_legs, walk_length + 1)."""
-        pattern = graph._edges.matrix.pattern
+        pattern = edges_of(graph).matrix.pattern
         # In whole numbers, since a running total in float32 would swallow the last edges.
         weights = F.pad(graph.edge_weight, (1, 0))
         shares = (weights / weights.max()).nan_to_num()
@@ -99,7 +100,7 @@ class RWSampling(RateAugmentor, abbreviation="RWS"):
         never = end + self.walk_length
         times = visits.new_full((graph.n_nodes,), never)
         times.scatter_reduce_(0, visits.flatten(), torch.arange(end, device=graph.device), "amin")
-        edges = graph._edges.matrix.transposed
+        edges = edges_of(graph).matrix.transposed
         for hop in range(self.walk_length):
             is_reached = times < never
             is_next = (edges @ is_reached[:, None].to(edges.values.dtype))[:, 0] > 0

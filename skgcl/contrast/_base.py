@@ -4,7 +4,8 @@ from typing import ClassVar
 
 from torch import nn
 
-from skgcl._part import check_choice
+from skgcl._tensors import count_seeds
+from skgcl._utils.part import check_choice
 from skgcl.contrast._modes import GLOBAL_GLOBAL, GLOBAL_LOCAL, LOCAL_LOCAL, MODES, Branch
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
@@ -66,7 +67,7 @@ class Contrast(nn.Module):
 
     def _count_samples(self, first: GraphBatch, second: GraphBatch) -> int:
         """Check that two views are aligned, and count the rows that a same-scale mode pairs."""
-        if (first._n_seeds, first.n_graphs) != (second._n_seeds, second.n_graphs):
+        if (count_seeds(first), first.n_graphs) != (count_seeds(second), second.n_graphs):
             raise ValueError(f"The views must come from one batch, got {first} and {second}.")
         if self.mode == GLOBAL_GLOBAL and first.n_graphs < 2:
             raise ValueError(

@@ -6,7 +6,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from skgcl._part import check_range
+from skgcl._utils.part import check_range
 from skgcl.contrast._base import Contrast
 from skgcl.contrast._modes import GLOBAL_LOCAL, LOCAL_LOCAL
 from skgcl.data import GraphBatch

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from skgcl._part import check_count
-from skgcl._random import randperm
+from skgcl._utils.part import check_count
+from skgcl._utils.random import randperm
 from skgcl.contrast._base import Contrast
 from skgcl.contrast._modes import GLOBAL_GLOBAL, GLOBAL_LOCAL, LOCAL_LOCAL, Branch
 from skgcl.data import GraphBatch

@@ -8,6 +8,7 @@ from torch import Tensor, distributed as dist
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
+from skgcl._tensors import bare_like, boundaries_of, hop_sizes_of, seeds_of
 from skgcl.data import GraphBatch
 
 
@@ -24,12 +25,12 @@ def gather_rows(rows: Tensor) -> Tensor:
 
 def gather_outline(view: GraphBatch) -> GraphBatch:
     """Return which graph each row of :func:`gather_rows` belongs to, and whether it is present."""
-    own = view._outline
+    own = seeds_of(view)
     present = gather_rows(own.node_mask.long()).bool()
-    if view._hop_sizes is not None:  # All processes' seeds are of one graph.
-        return view._bare(np.array([0, len(present)]), present)
-    sizes = gather_rows(own._boundaries.diff()).cpu().numpy()
-    return view._bare(np.pad(sizes.cumsum(), (1, 0)), present)
+    if hop_sizes_of(view) is not None:  # All processes' seeds are of one graph.
+        return bare_like(view, np.array([0, len(present)]), present)
+    sizes = gather_rows(boundaries_of(own).diff()).cpu().numpy()
+    return bare_like(view, np.pad(sizes.cumsum(), (1, 0)), present)
 
 
 def sum_over_processes(values: Tensor) -> Tensor:

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from skgcl._tensors import seeds_of, with_shuffled_twins
 from skgcl.contrast._gather import SharedBatchNorm, gather_outline, gather_rows
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
+from skgcl.nn._internal import embed_seeds
 
 LOCAL_LOCAL = "local-local"
 GLOBAL_LOCAL = "global-local"
@@ -31,12 +34,12 @@ class Branch(nn.Module):
 
     def outline(self, view: GraphBatch) -> GraphBatch:
         """Return the graphs and nodes that this branch's rows stand for."""
-        return gather_outline(view) if self.spans_processes else view._outline
+        return gather_outline(view) if self.spans_processes else seeds_of(view)
 
     def samples(self, view: GraphBatch, mode: str, rows: Tensor | None = None) -> Tensor:
         """Project a view's nodes or graphs, or just some `rows` of them, for a same-scale mode."""
         if mode == LOCAL_LOCAL and not self.spans_processes:
-            return self.node_head(self.encoder._embed_seeds(view, rows))
+            return self.node_head(embed_seeds(self.encoder, view, rows))
         if mode == LOCAL_LOCAL:
             embeddings, head = self._nodes(view), self.node_head
         else:
@@ -61,14 +64,14 @@ class Branch(nn.Module):
             summaries = self._summaries(nodes, outline)
         else:
             # One pass over both, or separate batch statistics would give the answer away.
-            nodes = self._nodes(view._with_shuffled_twins())
+            nodes = self._nodes(with_shuffled_twins(view))
             own = (torch.arange(len(nodes), device=view.device) % 2 == 0)[None]
             summaries = self._summaries(nodes[::2], outline)
             present = present.repeat_interleave(2)
         return Scales(summaries, self.node_head(nodes), own & present, ~own & present)
 
     def _nodes(self, view: GraphBatch) -> Tensor:
-        return self._encode(self.encoder._embed_seeds, view)
+        return self._encode(partial(embed_seeds, self.encoder), view)
 
     def _summaries(self, nodes: Tensor, outline: GraphBatch) -> Tensor:
         return self.graph_head(self.encoder.readout(nodes, outline))

@@ -6,12 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skgcl._random import rand, randint, randperm
-from skgcl._tensors import Features
+from skgcl._tensors import Features, count_seeds, features_of, with_features
+from skgcl._utils.random import rand, randint, randperm
 from skgcl.contrast._base import Contrast
 from skgcl.contrast._modes import GLOBAL_GLOBAL
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
+from skgcl.nn._internal import embed_seeds
 
 
 class MaskedReconstruction(Contrast):
@@ -37,7 +38,7 @@ class MaskedReconstruction(Contrast):
 
     def forward(self, original: GraphBatch, view: GraphBatch) -> Tensor:
         """Return the loss for a batch and a view of it."""
-        n_nodes, n_seeds, device = view.n_nodes, view._n_seeds, view.device
+        n_nodes, n_seeds, device = view.n_nodes, count_seeds(view), view.device
         targets = randperm(n_seeds, device)[: max(round(self.mask_rate * n_seeds), 1)]
         is_hidden = rand(n_nodes, device=device) < self.mask_rate
         is_hidden[:n_seeds] = False
@@ -45,15 +46,17 @@ class MaskedReconstruction(Contrast):
         # Some get another node's features, so that the encoder cannot rely on meeting the token.
         is_swapped = is_hidden & (rand(n_nodes, device=device) < self.replace_rate)
         others = randint(n_nodes, n_nodes, device=device)
-        shown = view._features.take_rows(
+        shown = features_of(view).take_rows(
             others.where(is_swapped, torch.arange(n_nodes, device=device))
         )
         shown = replace(shown, hidden=((is_hidden & ~is_swapped)[:, None], self.token))
         with self._branch.statistics():
-            rows = self.bridge(self.encoder(replace(view, _features=shown)))
+            rows = self.bridge(self.encoder(with_features(view, shown)))
         remasked = Features(rows * ~is_hidden[:, None])
-        decoded = self.decoder._embed_seeds(replace(view, _features=remasked))
-        return self.objective(self.output(decoded[targets]), original._features.dense_rows(targets))
+        decoded = embed_seeds(self.decoder, with_features(view, remasked))
+        return self.objective(
+            self.output(decoded[targets]), features_of(original).dense_rows(targets)
+        )
 
 
 class WithTargets(nn.Module):

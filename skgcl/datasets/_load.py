@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skgcl._messages import abridged, warn
-from skgcl._part import check_count
+from skgcl._utils.messages import abridged, warn
+from skgcl._utils.part import check_count
 from skgcl.datasets._names import look_up
 from skgcl.datasets._source import OptionError, Source, fetch
 

@@ -12,7 +12,7 @@ from torch_geometric.datasets import MoleculeNet
 from skgcl._graphs import cut
 from skgcl.data import Graphs
 from skgcl.datasets._source import OptionError, Source, find
-from skgcl.preprocessing import _import_ogb, _read_smiles
+from skgcl.preprocessing._internal import import_ogb, read_smiles
 
 _METRICS = dict.fromkeys(("esol", "freesolv", "lipo"), "rmse")
 _METRICS |= dict.fromkeys(("pcba", "muv"), "average_precision")
@@ -62,13 +62,13 @@ def _read_pcqm(
     order = np.random.RandomState(random_state).permutation(len(table))
     sample = table.iloc[np.sort(order[:n_samples])]
     parsed = _parsed(sample["smiles"], sample[["homolumogap"]])
-    evaluator = getattr(_import_ogb("ogb.lsc"), f"{version}Evaluator")()
+    evaluator = getattr(import_ogb("ogb.lsc"), f"{version}Evaluator")()
     return parsed | {"metric": "mae", "evaluator": evaluator}
 
 
 def _parsed(smiles: pd.Series, targets: pd.DataFrame) -> dict[str, Any]:
     """Return the valid molecules under their row numbers, and the others as `dropped`."""
-    packed, faults = _read_smiles(smiles.tolist())
+    packed, faults = read_smiles(smiles.tolist())
     valid = np.delete(np.arange(len(smiles)), list(faults))
     kept = cut(packed, valid) if faults else packed
     dropped = smiles.iloc[list(faults)].to_frame("smiles").assign(reason=list(faults.values()))

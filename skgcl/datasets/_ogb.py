@@ -13,7 +13,7 @@ from skgcl.data import Graphs, Nodes
 from skgcl.datasets._nodes import undirected_nodes
 from skgcl.datasets._source import Source
 from skgcl.evaluation import Split, Splits
-from skgcl.preprocessing import _import_ogb
+from skgcl.preprocessing._internal import import_ogb
 
 UNSUPPORTED = {
     "ogbn-mag": "it has several types of node. Load it with PyG, and pass its HeteroData",
@@ -26,7 +26,7 @@ _METRICS = {"acc": "accuracy", "rocauc": "roc_auc", "ap": "average_precision", "
 def ogb_sources() -> Iterator[Source]:
     """Yield the node and graph sets that the installed ogb lists."""
     for level in ("node", "graph"):
-        master = Path(_import_ogb().__path__[0], f"{level}proppred", "master.csv")
+        master = Path(import_ogb().__path__[0], f"{level}proppred", "master.csv")
         for name, facts in pd.read_csv(master, index_col=0, dtype=str).items():
             if name in UNSUPPORTED:
                 continue
@@ -50,7 +50,7 @@ def _read(level: str, facts: pd.Series, paths: dict[str, str], folder: Path) -> 
         "y": tables[f"{level}-label"],
         "splits": Splits([[tables[part][:, 0].copy() for part in Split._fields]], len(X)),
         "metric": _METRICS[facts["eval metric"]],
-        "evaluator": _import_ogb(f"ogb.{level}proppred").Evaluator(facts.name),
+        "evaluator": import_ogb(f"ogb.{level}proppred").Evaluator(facts.name),
     }
 
 

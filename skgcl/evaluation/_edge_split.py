@@ -9,7 +9,7 @@ import pandas as pd
 
 from skgcl._arrays import pair_keys
 from skgcl._graphs import as_graph, outline_of, without_pairs
-from skgcl._part import check_choice, check_range
+from skgcl._utils.part import check_choice, check_range
 from skgcl.data import Graph, Nodes, Pairs
 from skgcl.evaluation._non_edges import non_edges
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import ParameterGrid
 
 from skgcl._estimators import GraphTransformer
 from skgcl._samples import as_samples
-from skgcl._sklearn_compat import validate_params
+from skgcl._utils.sklearn_compat import validate_params
 from skgcl.data import Graph
 from skgcl.exceptions import PairingError
 

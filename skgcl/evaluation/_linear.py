@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 from skgcl._arrays import from_tensor
 from skgcl._estimators import ContrastiveEstimator, GraphTransformer, our_steps
 from skgcl._graphs import PYG_BATCH, as_graph, is_collection, is_graph
-from skgcl._imports import is_a
-from skgcl._messages import unheard, warn
 from skgcl._methods import find_estimator
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import silenced, warn
 from skgcl.data import Graphs
 from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline
 from skgcl.evaluation._metrics import Metric, as_metrics
@@ -138,7 +138,7 @@ def _contenders(
     key, model = ours[0]
 
     def in_its_place(step: BaseEstimator) -> tuple[list[Any], Any]:
-        with unheard():  # The estimator's own fit gives any due warning.
+        with silenced():  # The estimator's own fit gives any due warning.
             swapped = clone(transformer).set_params(**{key: step}) if key else step
             return embed_for_each(swapped, X, splits)
 

@@ -13,8 +13,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from skgcl._graphs import are_linked
 from skgcl._links import BlockScores, Candidates, Paths, Walk, singular_factors
-from skgcl._messages import warn
-from skgcl._part import check_count
+from skgcl._utils.messages import warn
+from skgcl._utils.part import check_count
 from skgcl.data import Nodes, Pairs
 from skgcl.evaluation._edge_split import EdgeSplit
 from skgcl.evaluation._non_edges import non_edges

@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
 from torch.nn import functional as F
 
-from skgcl._atomic import atomic_update
 from skgcl._runtime import resolve_device, with_float64
-from skgcl._sklearn_compat import Interval, validate_params
+from skgcl._utils.atomic import atomic_update
+from skgcl._utils.sklearn_compat import Interval, validate_params
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.svm import SVC, SVR
 
-from skgcl._part import check_choice
+from skgcl._utils.part import check_choice
 from skgcl.evaluation._logistic import TorchLogisticRegression
 from skgcl.evaluation._metrics import Metric
 from skgcl.evaluation._splits import Split

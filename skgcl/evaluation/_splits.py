@@ -9,8 +9,8 @@ from sklearn.model_selection import KFold, StratifiedKFold
 
 from skgcl._arrays import from_tensor
 from skgcl._graphs import PYG_BATCH, PYG_DATA, as_graph, is_graph
-from skgcl._imports import is_a
-from skgcl._part import check_count, check_range
+from skgcl._utils.imports import is_a
+from skgcl._utils.part import check_count, check_range
 
 
 class Split(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from torch import Tensor
 
-from skgcl._part import Part
+from skgcl._utils.part import Part
 
 Scorer = Callable[[Tensor, Tensor], Tensor]
 

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from skgcl._part import check_count
-from skgcl._random import rand
+from skgcl._utils.part import check_count
+from skgcl._utils.random import rand
 from skgcl.mining._base import Mining, Scorer
 
 

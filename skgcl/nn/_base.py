@@ -10,8 +10,18 @@ import torch
 from torch import Tensor, nn
 
 from skgcl._graphs import PackedGraphs, as_graph, is_collection, pack
-from skgcl._part import check_count, is_built_in
-from skgcl._tensors import Features, HostGraph, Step, check_batch
+from skgcl._tensors import (
+    Features,
+    HostGraph,
+    Step,
+    check_batch,
+    count_seeds,
+    features_of,
+    has_one_hot_columns,
+    hop_sizes_of,
+    source_of,
+)
+from skgcl._utils.part import check_count, is_built_in
 from skgcl.data import GraphBatch
 from skgcl.nn._chosen import finish_chosen
 from skgcl.nn._layers import Projection, arguments_of, first_rows, make_activation, make_norm
@@ -67,10 +77,10 @@ class Encoder(nn.Module):
         if not isinstance(graph, GraphBatch):
             packed = pack(graph) if is_collection(graph) else PackedGraphs.of_one(as_graph(graph))
         # A batch's own one-hot columns are not those of the fit. Its numbers are taken as scaled.
-        elif graph._source is None or graph._source[1:] != (graph._features, graph._edges):
+        elif (source := source_of(graph)) is None:
             return graph
-        elif any(graph._categories) or graph.n_features != encoding.width:
-            packed = graph._source[0]
+        elif has_one_hot_columns(graph) or graph.n_features != encoding.width:
+            packed = source
         else:
             return graph
         encoding.check(packed.graph, "the encoder")
@@ -78,7 +88,7 @@ class Encoder(nn.Module):
 
     def _embed_seeds(self, graph: GraphBatch, chosen: Tensor | None = None) -> Tensor:
         """Return a row for each seed of a sampled neighbourhood or each node, or for some."""
-        rows = first_rows(self(graph), graph._n_seeds)
+        rows = first_rows(self(graph), count_seeds(graph))
         return rows if chosen is None else rows.index_select(0, chosen)
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
@@ -174,8 +184,8 @@ class LayerStack(Encoder):
     def _embed_seeds(self, graph: GraphBatch, chosen: Tensor | None = None) -> Tensor:
         if not is_built_in(self):
             return super()._embed_seeds(graph, chosen)
-        if graph._hop_sizes is not None:
-            return self._run(graph, graph._hop_sizes, chosen)
+        if (hop_sizes := hop_sizes_of(graph)) is not None:
+            return self._run(graph, hop_sizes, chosen)
         if chosen is None or self._forward_hooks or self._forward_pre_hooks:
             return super()._embed_seeds(graph, chosen)
         return self._run(self._checked(self._encoded(graph)), (graph.n_nodes,), chosen)
@@ -197,7 +207,7 @@ class LayerStack(Encoder):
         self, graph: GraphBatch, hop_sizes: tuple[int, ...], chosen: Tensor | None = None
     ) -> Tensor:
         """Run the layers, each for the nodes that are as few hops out as there are layers left."""
-        nodes: Any = graph._features
+        nodes: Any = features_of(graph)
         outputs = []
         for depth, n_above in enumerate(reversed(range(len(self.finishes)))):
             n_rows = hop_sizes[min(n_above, len(hop_sizes) - 1)]

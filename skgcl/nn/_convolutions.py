@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skgcl._imports import import_pyg
-from skgcl._tensors import Features, SparseMatrix, for_sums
+from skgcl._tensors import Features, SparseMatrix, edges_of, for_sums
+from skgcl._utils.imports import import_pyg
 from skgcl.data import GraphBatch
 from skgcl.nn._layers import Projection, first_rows, glorot, make_activation
 
@@ -36,7 +36,7 @@ class Convolution(nn.Module):
         self, matrix: SparseMatrix, nodes: Tensor | Features, graph: GraphBatch, n_rows: int
     ) -> Tensor:
         """Return ``matrix @ nodes @ W + b``, multiplied in the cheaper order."""
-        kinds = [each.corner(n_rows, len(nodes)) for each in graph._edges.by_kind(matrix)]
+        kinds = [each.corner(n_rows, len(nodes)) for each in edges_of(graph).by_kind(matrix)]
         in_dim, out_dim = self.linear.weight.shape
         if not _sums_first(kinds[0], nodes, in_dim, out_dim, len(kinds)):
             return _by_groups(kinds, self.linear(nodes)).add_(self.bias)
@@ -75,7 +75,7 @@ class GCNConvolution(Convolution):
 
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``D^-1/2 (A + I) D^-1/2 X W + b``."""
-        return self._propagate(graph._edges.normalized, nodes, graph, n_rows)
+        return self._propagate(edges_of(graph).normalized, nodes, graph, n_rows)
 
 
 class GINConvolution(Convolution):
@@ -89,7 +89,7 @@ class GINConvolution(Convolution):
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``MLP((A + I) X)``."""
         # The first linear map commutes with the sum, so sparse features need not be expanded.
-        summed = self._propagate(graph._edges.plus_identity, nodes, graph, n_rows)
+        summed = self._propagate(edges_of(graph).plus_identity, nodes, graph, n_rows)
         return self.output(self.activation(summed))
 
 
@@ -102,7 +102,7 @@ class GINEConvolution(GINConvolution):
 
     def forward(self, nodes: Tensor, graph: GraphBatch, n_rows: int) -> Tensor:  # type: ignore[override]
         """Return ``MLP(x_i + sum_j w_ij relu(x_j + e_ij W))``."""
-        edges, nodes = graph._edges, for_sums(nodes)
+        edges, nodes = edges_of(graph), for_sums(nodes)
         kinds = [each.corner(n_rows, len(nodes)) for each in edges.by_kind(edges.matrix)]
         pattern = kinds[0].pattern
         messages = nodes.index_select(0, pattern.columns)
@@ -123,7 +123,7 @@ class SAGEConvolution(Convolution):
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``D^-1 A X W + X V + b``."""
         own = self.own_linear(first_rows(nodes, n_rows))
-        return self._propagate(graph._edges.averaging, nodes, graph, n_rows) + own
+        return self._propagate(edges_of(graph).averaging, nodes, graph, n_rows) + own
 
 
 class GATConvolution(Convolution):
@@ -142,7 +142,7 @@ class GATConvolution(Convolution):
 
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return each head's attention-weighted mean of the neighbours, side by side."""
-        looped = graph._edges.looped.corner(n_rows, len(nodes))
+        looped = edges_of(graph).looped.corner(n_rows, len(nodes))
         pattern = looped.pattern
         heads = for_sums(self.linear(nodes)).unflatten(1, self.attention.shape[1:])
         as_source, as_target = for_sums(torch.einsum("nhc,rhc->rnh", heads, self.attention))
@@ -153,7 +153,7 @@ class GATConvolution(Convolution):
         softmax = import_pyg("torch_geometric.utils").softmax
         attention = softmax(logits, pattern.rows, num_nodes=n_rows)
         kinds: list[Any] = [None]
-        if (edges := graph._edges).gains is not None:
+        if (edges := edges_of(graph)).gains is not None:
             ones = SparseMatrix(edges.looped.pattern, torch.ones_like(edges.looped.values))
             kinds = [each.values[: len(attention)] for each in edges.by_kind(ones)]
         outputs = [

@@ -5,8 +5,8 @@ from typing import Any
 
 from torch import nn
 
-from skgcl._part import check_count
 from skgcl._tensors import Features, HostGraph, Step
+from skgcl._utils.part import check_count
 from skgcl.nn import _convolutions as layers
 from skgcl.nn._base import LayerStack
 

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from skgcl._part import check_count
+from skgcl._utils.part import check_count
 from skgcl.nn._layers import arguments_of, make_activation, make_norm
 
 

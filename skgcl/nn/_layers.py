@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from skgcl._part import check_choice
 from skgcl._tensors import Features, for_sums
+from skgcl._utils.part import check_choice
 
 Rows = TypeVar("Rows", bound=Tensor | Features)
 

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skgcl._imports import is_a
 from skgcl._tensors import HostGraph
+from skgcl._utils.imports import is_a
 from skgcl.data import Graph, GraphBatch
 from skgcl.nn._base import Encoder, LayerStack
 from skgcl.nn._convolutions import Convolution, NodeLinear

@@ -4,6 +4,7 @@ import inspect
 
 from torch import Tensor, nn
 
+from skgcl._tensors import origin_of
 from skgcl.data import GraphBatch
 from skgcl.nn._base import Encoder
 
@@ -51,8 +52,8 @@ class PyGEncoder(Encoder):
 
 def _is_weighted(graph: GraphBatch, weights: Tensor) -> bool:
     # A sampled edge weighs as much as those that it stands for, which a module can do without.
-    if graph._origin is not None:
-        return not graph._origin.has_unit_weights()
+    if (origin := origin_of(graph)) is not None:
+        return not origin.has_unit_weights()
     return bool((weights != 1).any())
 
 

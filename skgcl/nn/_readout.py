@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from skgcl._part import check_choice
-from skgcl._tensors import for_sums, without_autocast
+from skgcl._tensors import for_sums, membership_of, without_autocast
+from skgcl._utils.part import check_choice
 from skgcl.data import GraphBatch
 
 READOUTS = ("sum", "mean", "max")
@@ -32,7 +32,7 @@ class Readout(nn.Module):
             owners = graph.graph_index[:, None].expand_as(nodes)
             pooled = nodes.new_full((graph.n_graphs, nodes.shape[1]), -torch.inf)
             return pooled.scatter_reduce(0, owners, present, "amax")
-        membership = graph._membership
+        membership = membership_of(graph)
         # A sparse product runs in parallel over rows, and a single graph has only one.
         if graph.n_graphs == 1:
             with without_autocast(nodes.device):

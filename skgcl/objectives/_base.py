@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
-from skgcl._part import Part
+from skgcl._utils.part import Part
 
 
 class Objective(Part, nn.Module):

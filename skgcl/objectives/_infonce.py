@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl.mining import Debiased, Mining
+from skgcl.mining._internal import log_mass
 from skgcl.objectives._base import unit_rows
 from skgcl.objectives._logsumexp import across_views, within_view
 from skgcl.objectives._pairs import PairObjective, masked_mean
@@ -92,7 +93,7 @@ class InfoNCELoss(PairObjective):
     ) -> Tensor:
         """Score positives, given ``log sum exp(power * logit)`` over `count` negatives."""
         if isinstance(self.mining, Debiased):
-            log_negatives = self.mining._log_mass(log_sum, positive_logits, count, self.tau)
+            log_negatives = log_mass(self.mining, log_sum, positive_logits, count, self.tau)
         else:
             log_negatives = log_sum(1)
         margins = log_negatives - positive_logits

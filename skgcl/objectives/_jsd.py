@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl.mining import Debiased
+from skgcl.mining._internal import corrected_mean, negative_weights
 from skgcl.objectives._pairs import PairObjective, as_weights, masked_mean
 
 
@@ -42,6 +43,6 @@ class JSDLoss(PairObjective):
             pulls, pushes = (each.div_(each.sum(1, True).clamp(min=1)) for each in (pulls, pushes))
             return torch.linalg.vecdot(losses, pulls.add_(pushes))
         if_negative = F.softplus(scores)
-        weighted = (self.mining._weights(scores, negatives) * if_negative).sum(dim=1)
-        repulsion = self.mining._corrected_mean(weighted, masked_mean(if_negative, positives))
+        weighted = (negative_weights(self.mining, scores, negatives) * if_negative).sum(dim=1)
+        repulsion = corrected_mean(self.mining, weighted, masked_mean(if_negative, positives))
         return masked_mean(F.softplus(-scores), positives) + repulsion

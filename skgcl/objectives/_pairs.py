@@ -8,9 +8,11 @@ from torch import Tensor
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
-from skgcl._random import generators, replayable
+from skgcl._utils.part import check_params
+from skgcl._utils.random import generators, replayable
 from skgcl.exceptions import PairingError
 from skgcl.mining import Debiased, Mining
+from skgcl.mining._internal import values_per_anchor
 from skgcl.objectives._base import Objective
 
 # The most scores held at once. A GPU needs larger blocks to keep busy.
@@ -55,7 +57,7 @@ class PairObjective(Objective):
             return
         if not isinstance(self.mining, Mining):
             raise ValueError(f"mining must be None or from skgcl.mining, got {self.mining!r}.")
-        self.mining._check_params()
+        check_params(self.mining)
         if isinstance(self.mining, Debiased) and not self._takes_reweighting:
             raise PairingError(
                 f"{type(self.mining).__name__} mining works with InfoNCE and JSD only. With "
@@ -126,7 +128,7 @@ class PairObjective(Objective):
             losses = self.anchor_losses(scores, positives, negatives)
             return torch.stack([(losses * counted).sum(), counted.sum()])
 
-        extra = 0 if self.mining is None else self.mining._values_per_anchor(samples.shape[1])
+        extra = 0 if self.mining is None else values_per_anchor(self.mining, samples.shape[1])
         limit = _BLOCK_SCORES if anchors.is_cpu else _GPU_BLOCK_SCORES
         n_anchors, step = len(anchors), max(1, limit // (len(samples) + extra))
         if n_anchors <= step:

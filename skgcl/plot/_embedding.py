@@ -14,7 +14,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
 from skgcl._arrays import to_dense
-from skgcl._part import check_choice, check_count
+from skgcl._utils.part import check_choice, check_count
 from skgcl.plot._colors import MAX_CLASSES, MISSING, color_classes
 from skgcl.plot._drawing import axes, legend, plain
 from skgcl.plot._input import as_labels, as_rows, embed

@@ -11,8 +11,9 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from skgcl._encoding import GraphEncoding
 from skgcl._graphs import PackedGraphs
-from skgcl._random import Redirected
 from skgcl._runtime import seeded
+from skgcl._tensors import features_of
+from skgcl._utils.random import Redirected
 from skgcl.augment import Augmentor
 from skgcl.data import Graph, GraphBatch
 
@@ -85,7 +86,7 @@ def _cut(view: GraphBatch, nodes: np.ndarray) -> Excerpt:
 
 def _rows_of(view: GraphBatch, nodes: np.ndarray) -> np.ndarray:
     """Return some nodes' features, without making a large sparse matrix dense."""
-    features = view._features.take_rows(torch.from_numpy(nodes.astype(np.int64)))
+    features = features_of(view).take_rows(torch.from_numpy(nodes.astype(np.int64)))
     if isinstance(base := features.base, torch.Tensor):
         return features.to_dense().numpy()
     arrays = (base.values.numpy(), base.pattern.columns.numpy(), base.pattern.pointers.numpy())

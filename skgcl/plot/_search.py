@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from skgcl._part import check_choice
+from skgcl._utils.part import check_choice
 from skgcl.plot._cells import are_numbers, cells_of_search, cells_of_trials
 from skgcl.plot._drawing import axes, entry, legend, number_format, open_frame, plain
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from skgcl._part import check_choice
+from skgcl._utils.part import check_choice
 from skgcl.plot._drawing import axes, entry, legend, open_frame, plain
 from skgcl.plot._input import trained_model
 

@@ -13,8 +13,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from skgcl._graphs import as_graph, is_graph
-from skgcl._part import check_count
-from skgcl.augment import Augmentor, Compose, Identity, Views, _as_augmentor, _split_views
+from skgcl._utils.part import check_count
+from skgcl.augment import Augmentor, Compose, Identity, Views
+from skgcl.augment._internal import as_augmentor, split_views
 from skgcl.plot._colors import color_classes
 from skgcl.plot._drawing import axes, plain
 from skgcl.plot._excerpt import Excerpt, choose_nodes, cut_views, lay_out
@@ -185,10 +186,10 @@ class ViewsDisplay:
 
 def _as_augmentors(augmentation: str | Augmentor | Views | Sequence[Any]) -> list[Augmentor]:
     if not isinstance(augmentation, list | tuple):
-        return list(_split_views(augmentation))  # type: ignore[arg-type]
+        return list(split_views(augmentation))  # type: ignore[arg-type]
     if not augmentation:
         raise ValueError("augmentation is an empty list. Give an entry for each view to draw.")
-    return list(map(_as_augmentor, augmentation))
+    return list(map(as_augmentor, augmentation))
 
 
 def _title(augmentor: Augmentor) -> str:
@@ -201,9 +202,7 @@ def _title(augmentor: Augmentor) -> str:
             if name == next(iter(declared)) or repr(value) != repr(declared[name].default)
         ]
         return f"{type(augmentor).__name__}({', '.join(arguments)})"
-    steps = [
-        step for step in map(_as_augmentor, augmentor.augmentors) if type(step) is not Identity
-    ]
+    steps = [step for step in map(as_augmentor, augmentor.augmentors) if type(step) is not Identity]
     return "\n+ ".join(map(_title, steps or [Identity()]))
 
 

@@ -14,8 +14,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgcl._arrays import Matrix, to_dense
-from skgcl._atomic import atomic_update
-from skgcl._sklearn_compat import Interval, SampleMaker, validate_params
+from skgcl._utils.atomic import atomic_update
+from skgcl._utils.sklearn_compat import Interval, SampleMaker, validate_params
 from skgcl.data import Graph, Nodes
 
 

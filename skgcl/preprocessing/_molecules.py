@@ -13,8 +13,8 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from skgcl._arrays import Spared
-from skgcl._cache import BoundedCache, Section
 from skgcl._graphs import GraphArrays, PackedGraphs
+from skgcl._utils.cache import BoundedCache, Section
 from skgcl.preprocessing._ogb import import_ogb
 
 _PLACEHOLDER = "*"  # One atom of no element.

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
-from skgcl._messages import abridged, warn
-from skgcl._sklearn_compat import SampleMaker, StrOptions, validate_params
+from skgcl._utils.messages import abridged, warn
+from skgcl._utils.sklearn_compat import SampleMaker, StrOptions, validate_params
 from skgcl.data import Graphs
 from skgcl.preprocessing._molecules import read_smiles, require_rdkit
 

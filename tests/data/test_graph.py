@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 from torch_geometric.data import Data, HeteroData
 
 from skgcl import GRACE, Graph
-from skgcl._cache import BoundedCache
+from skgcl._utils.cache import BoundedCache
 from tests.helpers import communities, graphs, quick
 
 PATH = [[0, 1], [1, 2]]

@@ -4,9 +4,9 @@ import pytest
 from sklearn.model_selection import ParameterGrid
 
 from skgcl._cli._flags import assignment
-from skgcl._sklearn_compat import validate_params
 from skgcl._study._config import Config
 from skgcl._study._trial import make_estimator
+from skgcl._utils.sklearn_compat import validate_params
 
 STUDIES = Path(__file__).parents[2] / "examples" / "studies"
 

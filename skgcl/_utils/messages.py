@@ -9,7 +9,7 @@ from typing import Any
 
 from skgcl.exceptions import InputWarning, SkgclWarning
 
-_IS_HEARD = ContextVar("is_heard", default=True)
+_IS_ENABLED = ContextVar("is_enabled", default=True)
 _SAID: ContextVar[set[str] | None] = ContextVar("said", default=None)
 
 
@@ -25,7 +25,7 @@ def warn(message: str, category: type[SkgclWarning] = InputWarning) -> None:
     while frame and frame.f_globals.get("__name__", "").startswith(("skgcl.", "contextlib")):
         frame, level = frame.f_back, level + 1
     said = _SAID.get() or set()
-    if _IS_HEARD.get() and message not in said:
+    if _IS_ENABLED.get() and message not in said:
         said.add(message)
         warnings.warn(message, category, stacklevel=level)
 
@@ -41,10 +41,10 @@ def each_once() -> Iterator[None]:
 
 
 @contextmanager
-def unheard() -> Iterator[None]:
+def silenced() -> Iterator[None]:
     """Drop skgcl's own warnings in this thread, and leave the process's filters alone."""
-    token = _IS_HEARD.set(False)
+    token = _IS_ENABLED.set(False)
     try:
         yield
     finally:
-        _IS_HEARD.reset(token)
+        _IS_ENABLED.reset(token)

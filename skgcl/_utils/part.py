@@ -66,6 +66,11 @@ class Part:
         return f"{type(self).__name__}({arguments})"
 
 
+def check_params(part: Part) -> None:
+    """Raise a ValueError if a part's parameter is out of range."""
+    part._check_params()
+
+
 def is_built_in(value: object) -> bool:
     """Tell an instance of one of skgcl's classes from one of a user's own."""
     return type(value).__module__.startswith("skgcl.")

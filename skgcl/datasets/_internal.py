@@ -1,0 +1,3 @@
+"""What skgcl's other packages may use of this one, beyond its public names."""
+
+from skgcl.datasets._load import resolve_home

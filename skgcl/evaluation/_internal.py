@@ -1,0 +1,8 @@
+"""What skgcl's other packages may use of this one, beyond its public names."""
+
+from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline
+from skgcl.evaluation._linear import embed_for_each, score_each
+from skgcl.evaluation._metrics import Metric, as_metrics
+from skgcl.evaluation._probes import Probe, as_probe
+from skgcl.evaluation._splits import fold_split
+from skgcl.evaluation._targets import check_targets, is_regression, labelled_samples
