@@ -3,23 +3,23 @@
 import importlib
 import typing
 
-from skgcl import _legacy
+from skgcl._utils import legacy as _legacy
 from skgcl._utils.catalog import ESTIMATOR_NAMES as _ESTIMATOR_NAMES
 from skgcl._version import __version__
 
 if typing.TYPE_CHECKING:
-    from skgcl._estimators import save
-    from skgcl._links import LinkPredictor
-    from skgcl._loading import load
     from skgcl._methods import *
-    from skgcl._tuning import FineTunedClassifier, FineTunedRegressor
+    from skgcl._storage import load, save
+    from skgcl._tasks import FineTunedClassifier, FineTunedRegressor, LinkPredictor
     from skgcl.data import Graph, Graphs, Nodes, Pairs
 
-_HOMES = dict.fromkeys(["Graph", "Graphs", "Nodes", "Pairs"], "data") | {"load": "_loading"}
-_HOMES |= {"LinkPredictor": "_links", "save": "_estimators"}
-_HOMES |= dict.fromkeys(["FineTunedClassifier", "FineTunedRegressor"], "_tuning")
+_HOMES = dict.fromkeys(["Graph", "Graphs", "Nodes", "Pairs"], "data")
+_HOMES |= dict.fromkeys(["load", "save"], "_storage")
+_HOMES |= dict.fromkeys(["LinkPredictor", "FineTunedClassifier", "FineTunedRegressor"], "_tasks")
 __all__ = [*_ESTIMATOR_NAMES, "BT", *_HOMES, "__version__"]
-_MODULES = "augment base contrast data exceptions mining nn objectives preprocessing"
+_MODULES = (
+    "augment base contrast data datasets evaluation exceptions mining nn objectives preprocessing"
+)
 
 
 def __getattr__(name: str) -> typing.Any:

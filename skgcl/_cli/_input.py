@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skgcl._arrays import Table, unspared
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._molecules import read_molecules
-from skgcl._encoding import TableEncoding
+from skgcl._columns import Table, split_fallback
 from skgcl._estimators import GraphTransformer
-from skgcl._reading import LAYOUT, TABLES, Preferred, listed
+from skgcl._features import TableEncoding
+from skgcl._io import LAYOUT, TABLES, Preferred, listed
 from skgcl.data import Graph
 
 _GRAPH_FLAGS = (
@@ -125,7 +125,7 @@ def _describe(graph: Graph) -> None:
         tell("features: none, so they are made from the graph's structure")
     parts = graph._by_type.each() if graph._by_type else [("", None, graph._table)]
     for owner, _, part in parts:
-        if isinstance(table := unspared(part)[0], Table):
+        if isinstance(table := split_fallback(part)[0], Table):
             tell(f"features{f' of {owner}' * bool(owner)}: {_columns(table)}")
     if graph._edge_values is not None:
         tell(f"edge attributes: {', '.join(graph._edge_values.names)}")

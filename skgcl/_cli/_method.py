@@ -19,8 +19,8 @@ def make_estimator(arguments: Namespace) -> GraphTransformer:
     estimator = find_estimator(arguments.method or "gcl")()
     name, known = type(estimator).__name__, estimator.get_params()
     params = given(arguments, PARAMETER_FLAGS)
-    if idle := [key for key in params if key not in known]:
-        raise ValueError(f"{flag(idle[0])} has no effect on {name}. Leave it out.")
+    if unused := [key for key in params if key not in known]:
+        raise ValueError(f"{flag(unused[0])} has no effect on {name}. Leave it out.")
     for key, value in arguments.set or []:
         if key in params:
             raise ValueError(f"--set {key} gives a parameter that is already set. Give it once.")

@@ -5,8 +5,8 @@ from typing import Any
 
 from skgcl._cli import _input, _method, _output
 from skgcl._cli._messages import given, refuse, tell
-from skgcl._estimators import our_steps, save
-from skgcl._loading import load
+from skgcl._estimators import our_steps
+from skgcl._storage import load, save
 
 
 def prepare(arguments: Namespace, method: str) -> tuple[Any, _input.Input]:

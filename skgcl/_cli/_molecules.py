@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from skgcl._arrays import NODE
 from skgcl._cli._messages import tell
-from skgcl._reading import (
+from skgcl._columns import NODE
+from skgcl._io import (
     LAYOUT,
     Ids,
     Opened,

@@ -22,8 +22,8 @@ from skgcl._cli._input import Input
 from skgcl._cli._messages import refuse, tell
 from skgcl._cli._model import keep, prepare
 from skgcl._estimators import our_steps
-from skgcl._reading import listed
-from skgcl._tuning import FineTunedClassifier, FineTunedRegressor
+from skgcl._io import listed
+from skgcl._tasks import FineTunedClassifier, FineTunedRegressor
 from skgcl._utils.messages import each_once
 from skgcl.evaluation import linear_evaluation
 from skgcl.evaluation._internal import is_regression

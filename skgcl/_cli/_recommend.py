@@ -9,7 +9,7 @@ import pyarrow as pa
 from skgcl._cli import _input, _method, _output
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
-from skgcl._links import DEFAULT_WIDTH, Candidates, LinkPredictor
+from skgcl._tasks import DEFAULT_WIDTH, Candidates, LinkPredictor
 from skgcl._utils.messages import abridged, warn
 from skgcl._utils.part import check_count
 from skgcl.data import Graph

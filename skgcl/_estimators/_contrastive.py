@@ -10,16 +10,16 @@ from typing import Any, ClassVar
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from skgcl._embedding import Fitted
+from skgcl._estimators._callbacks import FitTask
 from skgcl._estimators._parameters import Auto, parameter, preset
 from skgcl._estimators._planning import TrainingPlan
 from skgcl._estimators._recipe import Method, Recipe
 from skgcl._estimators._reuse import obstacle_to_reuse, reuse
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
-from skgcl._estimators._task import Task
 from skgcl._estimators._transformer import GraphTransformer
+from skgcl._output import FittedModel
 from skgcl._runtime import PRECISIONS, is_available, resolve_device
-from skgcl._samples import Place, Samples
+from skgcl._samples import Placement, Samples
 from skgcl._utils.imports import import_pyg
 from skgcl._utils.messages import silenced, warn
 from skgcl._utils.sklearn_compat import HasMethods
@@ -129,10 +129,10 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
             check_edge_attr(view, has_edge_attr and reads_edge_attr(encoder))
         return replace(settings, encoder=encoder, views=views, n_components=int(self.n_components))
 
-    def _settle(self, samples: Samples, place: Place) -> Settings:
-        settings = super()._settle(samples, place)
+    def _settle(self, samples: Samples, placement: Placement) -> Settings:
+        settings = super()._settle(samples, placement)
         if self._is_warm:
-            return self._continued(samples, settings, place)
+            return self._continued(samples, settings, placement)
         if not isinstance(self.encoder, nn.Module):
             return settings
         if (carried := getattr(self.encoder, "_carried", None)) is not None:
@@ -149,7 +149,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
     def _is_warm(self) -> bool:
         return self.warm_start and hasattr(self, "_fitted")
 
-    def _continued(self, samples: Samples, settings: Settings, place: Place) -> Settings:
+    def _continued(self, samples: Samples, settings: Settings, placement: Placement) -> Settings:
         """Keep what the fitted model is made of, and train briefly in small steps."""
         before = {"n_components": self._fitted.width} | self.settings_
         kept: dict[str, Any] = {name: before[name] for name in _KEPT_WHEN_WARM if name in before}
@@ -165,7 +165,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
                 "Set warm_start=False."
             )
         self._fitted.check(samples.graph, type(self).__name__)
-        settings = self._plan(samples, replace(settings, **kept), place.budget)
+        settings = self._plan(samples, replace(settings, **kept), placement.budget)
         n_epochs = math.ceil(settings.max_epochs / _WARM_SHARE)
         return replace(
             settings, max_epochs=n_epochs, learning_rate=settings.learning_rate / _WARM_SHARE
@@ -179,45 +179,49 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         return split_views(augmentation)[: self.n_views]
 
     def _memory_advice(self, samples: Samples, settings: Settings) -> str:
-        if burden := samples.burden(settings.hidden_dim or settings.n_components):
-            return burden
+        if memory_hog := samples.memory_hog(settings.hidden_dim or settings.n_components):
+            return memory_hog
         if settings.batch_size is None:
             return "Set batch_size, to 1024 for instance, to train in mini-batches."
         others = f"fanout (now {settings.fanout})" if settings.fanout else "n_components"
         return f"Lower batch_size (now {settings.batch_size}) or {others}."
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
-        idle = {}
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
+        unused = {}
         if settings.n_layers == 1 and not settings.concatenate:
-            idle["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
+            unused["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
         if not settings.relations:
-            idle["profile_weight"] = "no types, directions, signs or events are kept apart"
+            unused["profile_weight"] = "no types, directions, signs or events are kept apart"
         if not settings.fanout:
-            idle["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
+            unused["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
         if not is_available(self.precision, resolve_device(self.device)):
-            idle["precision"] = "the device lacks that arithmetic, as do GPUs before Ampere"
+            unused["precision"] = "the device lacks that arithmetic, as do GPUs before Ampere"
         steps, on_edges = (
             walk(*settings.views),
             EdgeAdding | EdgeFlipping | EdgeRemoving | Diffusion,
         )
         if self.encoder == "mlp" and all(isinstance(step, on_edges) for step in steps):
-            idle["augmentation"] = "it changes only edges, which encoder='mlp' does not read"
+            unused["augmentation"] = "it changes only edges, which encoder='mlp' does not read"
         if isinstance(self.encoder, nn.Module):
             names = ["hidden_dim", "n_layers", "activation", "encoder_norm"]
             names += ["readout"] if isinstance(self.encoder, Encoder) else []
-            idle |= dict.fromkeys(names, "the encoder is a module of your own")
+            unused |= dict.fromkeys(names, "the encoder is a module of your own")
         if getattr(self.encoder, "_carried", None):
             names = ["feature_scaling", "edge_scaling", "structure", "relations", "text_encoder"]
-            idle |= dict.fromkeys(names, "the encoder brings the encoding that it was fitted with")
+            unused |= dict.fromkeys(
+                names, "the encoder brings the encoding that it was fitted with"
+            )
         if obstacle := obstacle_to_reuse(self, self.memory):
-            idle["memory"] = f"a fit is not reused when {obstacle}"
-        return idle
+            unused["memory"] = f"a fit is not reused when {obstacle}"
+        return unused
 
-    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
+    ) -> FittedModel:
         import_pyg()  # Before skorch does. Both take seconds, so they wait until now.
         from skgcl._estimators._run import Run
 
-        run = Run(self, samples, settings, place, task)
+        run = Run(self, samples, settings, placement, task)
         fitted = reuse(run.key, run.train, run.finish)
         if samples.has_edge_attr and fitted.encoding.edges is None and not fitted.encoding.profiles:
             warn(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import nn
 
-from skgcl._encoding import GraphEncoding
 from skgcl._estimators._settings import Settings
+from skgcl._features import InputEncoding
 from skgcl._samples import Samples
 from skgcl.augment import Augmentor
 from skgcl.nn import Encoder, MLPHead
@@ -55,7 +55,7 @@ class Recipe(Settings):
     """
 
     samples: Samples
-    encoding: GraphEncoding
+    encoding: InputEncoding
 
     @property
     def in_dim(self) -> int:

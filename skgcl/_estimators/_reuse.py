@@ -21,9 +21,10 @@ from filelock import FileLock
 from sklearn.utils.validation import check_memory
 
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
-from skgcl._graphs import has_text
+from skgcl._graph import has_text
 from skgcl._runtime import count_threads, has_shared_store, once_among_workers
-from skgcl._samples import NodeSamples, Place, Samples
+from skgcl._samples import NodeSamples, Placement, Samples
+from skgcl._storage import released_hash
 from skgcl._utils.messages import warn
 from skgcl._utils.part import Part, is_built_in
 from skgcl._utils.sklearn_compat import has_active_callbacks
@@ -73,10 +74,15 @@ class FitKey:
     """All that is known to determine a fit. The data is hashed only on request."""
 
     def __init__(
-        self, estimator: Any, settings: Settings, callbacks: Any, samples: Samples, place: Place
+        self,
+        estimator: Any,
+        settings: Settings,
+        callbacks: Any,
+        samples: Samples,
+        placement: Placement,
     ) -> None:
         self.estimator, self.settings, self.samples = estimator, settings, samples
-        self.place, self.params = place, _parameters(estimator) | {"callbacks": callbacks}
+        self.placement, self.params = placement, _parameters(estimator) | {"callbacks": callbacks}
 
     @cached_property
     def name(self) -> str:
@@ -85,7 +91,7 @@ class FitKey:
         chosen.pop("n_negatives", None)  # It counts as it was given.
         described = _describe(self._as_released(self.params | chosen))
         title, versions = type(self.estimator).__name__, (_CHECKPOINTS_SINCE, *_libraries())
-        settings = joblib.hash((title, described, self.place.device.type, versions))
+        settings = joblib.hash((title, described, self.placement.device.type, versions))
         start = [self.estimator._fitted.digest()] if self.estimator._is_warm else []
         return f"{title}-{joblib.hash((settings, self.data, *start))}"
 
@@ -108,7 +114,7 @@ class FitKey:
     def data(self) -> tuple[str, bytes]:
         """All that training can see of the samples."""
         return self.samples.graph._fingerprint(
-            self.settings.relations
+            self.settings.relations, released_hash
         ), self.samples.packed.boundaries.tobytes()
 
     def of_stage(self, leaving_out: Sequence[str]) -> str:
@@ -119,8 +125,8 @@ class FitKey:
         kept = {name: value for name, value in given.items() if name not in leaving_out}
         lineage = [f"{each.__module__}.{each.__qualname__}" for each in cls.__mro__]
         # The budget changes no weight, but may change the last bits of the output's scale.
-        place = (self.place.device.type, float(self.place.budget))
-        return joblib.hash((lineage, _describe(kept), place, _libraries(), _source_digest()))
+        placement = (self.placement.device.type, float(self.placement.budget))
+        return joblib.hash((lineage, _describe(kept), placement, _libraries(), _source_digest()))
 
 
 def reuse(key: FitKey, train: Callable[[], T], finish: Callable[[T], T]) -> T:

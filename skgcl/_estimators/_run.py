@@ -10,23 +10,23 @@ import torch
 from skorch.callbacks import Callback
 from skorch.history import History
 
-from skgcl._embedding import (
+from skgcl._estimators._callbacks import FitTask
+from skgcl._estimators._recipe import Recipe
+from skgcl._estimators._reuse import FitKey, checkpoint_path, runs_own_code
+from skgcl._estimators._settings import Settings
+from skgcl._output import (
     Block,
     CommunityBlock,
     EncoderBlock,
     FeatureBlock,
-    Fitted,
+    FittedModel,
     HopBlock,
     OwnBlock,
     ProfileBlock,
     SubstructureBlock,
 )
-from skgcl._estimators._recipe import Recipe
-from skgcl._estimators._reuse import FitKey, checkpoint_path, runs_own_code
-from skgcl._estimators._settings import Settings
-from skgcl._estimators._task import Task
 from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
-from skgcl._samples import GraphSamples, Place, Samples, explaining_memory
+from skgcl._samples import GraphSamples, Placement, Samples, explaining_memory
 from skgcl._tensors import ALONE
 from skgcl._training import (
     check_callbacks,
@@ -51,24 +51,31 @@ class Run:
     """The two stages of a contrastive estimator's fit."""
 
     def __init__(
-        self, estimator: Any, samples: Samples, settings: Settings, place: Place, task: Task
+        self,
+        estimator: Any,
+        samples: Samples,
+        settings: Settings,
+        placement: Placement,
+        task: FitTask,
     ) -> None:
         self.callbacks = estimator.callbacks or []
         check_callbacks(self.callbacks)
         self.estimator, self.samples, self.settings = estimator, samples, settings
-        self.place, self.task = place, task
-        self.key = FitKey(estimator, settings, steering_callbacks(self.callbacks), samples, place)
+        self.placement, self.task = placement, task
+        self.key = FitKey(
+            estimator, settings, steering_callbacks(self.callbacks), samples, placement
+        )
         self.checkpoint = checkpoint_path(estimator.checkpoint, self.key)
-        self.previous: Fitted | None = (
+        self.previous: FittedModel | None = (
             estimator._fitted.grown(samples.graph) if estimator._is_warm else None
         )
         self.shard = None
         if estimator.data_parallel:
-            self.shard = join_processes(place.device, self.key.name)
+            self.shard = join_processes(placement.device, self.key.name)
 
-    def train(self) -> Fitted:
+    def train(self) -> FittedModel:
         """Learn the encoding, have the method build its model, and train that."""
-        samples, settings, device = self.samples, self.settings, self.place.device
+        samples, settings, device = self.samples, self.settings, self.placement.device
         with_edge_attr = samples.has_edge_attr and reads_edge_attr(settings.encoder)
         previous = self.previous
         encoding = (
@@ -91,9 +98,9 @@ class Run:
                 for each in [encoder, *([target.encoder] if target else [])]:
                     each.load_state_dict(previous.encoder.state_dict())
 
-            def so_far(history: History) -> Fitted:
+            def so_far(history: History) -> FittedModel:
                 return self._calibrated(
-                    Fitted(encoding, copy.deepcopy(encoder), width, [], History(history))
+                    FittedModel(encoding, copy.deepcopy(encoder), width, [], History(history))
                 )
 
             hooks = [] if self.task.context is None else [_Epochs(self.task, so_far)]
@@ -102,7 +109,7 @@ class Run:
             history = train(
                 method.model.float(),
                 method.augmentors,
-                samples.loader(encoding, self.place, *batches),
+                samples.loader(encoding, self.placement, *batches),
                 optimizer=method.optimizer,
                 cosine_schedule=method.cosine_schedule,
                 max_epochs=settings.max_epochs,
@@ -115,16 +122,16 @@ class Run:
                 precision=precision if is_available(precision, device) else "float32",
                 shard=self.shard,
             )
-        return Fitted(encoding, encoder, width, [], history)
+        return FittedModel(encoding, encoder, width, [], history)
 
-    def finish(self, trained: Fitted) -> Fitted:
+    def finish(self, trained: FittedModel) -> FittedModel:
         """Fit the output's blocks. Only then is the checkpoint of no more use."""
         fitted = self._calibrated(trained)
         if self.checkpoint is not None and (self.shard or ALONE).rank == 0:
             remove_checkpoint(self.checkpoint)
         return fitted
 
-    def _calibrated(self, trained: Fitted) -> Fitted:
+    def _calibrated(self, trained: FittedModel) -> FittedModel:
         settings = self.settings
         if self.previous is not None:
             return replace(self.previous, encoder=trained.encoder.eval(), history=trained.history)
@@ -132,7 +139,7 @@ class Run:
         fitted.encoder.eval()
         try:
             with explaining_memory("Training has ended. Lower memory_budget to embed."):
-                fitted.calibrate(self.samples, self.place, settings.scale_output)
+                fitted.calibrate(self.samples, self.placement, settings.scale_output)
         except DivergenceError:
             symptom = "the embedding overflowed to infinity or NaN"
             raise diverged(symptom, settings.learning_rate) from None
@@ -146,8 +153,8 @@ class Run:
     def _allocation(self) -> Any:
         """Trade memory for speed on the CPU, if the budget has room to spare."""
         needs = self.settings.bytes_to_train_whole(self.samples.graph)
-        has_room = self.settings.batch_size is not None or 2 * needs < self.place.budget
-        is_on_cpu = self.place.device.type == "cpu"
+        has_room = self.settings.batch_size is not None or 2 * needs < self.placement.budget
+        is_on_cpu = self.placement.device.type == "cpu"
         return keeping_freed_memory() if is_on_cpu and has_room else nullcontext()
 
 
@@ -174,8 +181,8 @@ def _blocks(settings: Settings, samples: Samples) -> list[Block]:
 class _Epochs(Callback):
     """Reports each epoch to scikit-learn's callbacks."""
 
-    task: Task
-    so_far: Callable[[History], Fitted]
+    task: FitTask
+    so_far: Callable[[History], FittedModel]
 
     def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
         self.context_ = self.task.context.subcontext(task_name="epoch")

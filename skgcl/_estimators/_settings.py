@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from torch import nn
 
-from skgcl._encoding import GraphEncoding
+from skgcl._features import InputEncoding
 from skgcl._samples import bytes_to_train_whole
 from skgcl.augment import Augmentor, Views
 from skgcl.data import Graph
@@ -91,11 +91,11 @@ class Settings(Defaults):
         width = max(self.n_components, self.hidden_dim or 0)
         return bytes_to_train_whole(graph, self.encoder, width, self.n_layers)
 
-    def learn_encoding(self, graph: Graph, with_edge_attr: bool) -> GraphEncoding:
+    def learn_encoding(self, graph: Graph, with_edge_attr: bool) -> InputEncoding:
         """Learn what an encoder sees of a graph."""
         if (carried := getattr(self.encoder, "_carried", None)) is not None:
             carried.encoding.check(graph, "the encoder")
             return copy.copy(carried.encoding)
         structure, scaling = self.structure or "degree", self.feature_scaling
         others = self.edge_scaling, self.relations, self.text_encoder
-        return GraphEncoding.learn(graph, scaling, with_edge_attr, structure, *others)
+        return InputEncoding.learn(graph, scaling, with_edge_attr, structure, *others)

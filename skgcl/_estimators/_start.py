@@ -16,8 +16,7 @@ from skgcl._runtime import draw_seed, seeded, without_autocast
 from skgcl._utils.imports import import_pyg
 from skgcl._utils.part import is_built_in
 from skgcl._utils.random import Redirected
-
-_CONFIGURATION = ("_sklearn_output_config", "_metadata_request")
+from skgcl._utils.sklearn_compat import copy_configuration
 
 
 def fit_start(estimator: Any, default: GraphTransformer, random_state: Any, X: Any) -> Any:
@@ -46,7 +45,7 @@ def clone_with_start(owner: Any) -> Any:
     if hasattr(owner.estimator, "_fitted") and not isinstance(owner.estimator, FrozenEstimator):
         params["estimator"] = FrozenEstimator(owner.estimator)
     twin = type(owner)(**params)
-    vars(twin).update({n: copy.deepcopy(v) for n, v in vars(owner).items() if n in _CONFIGURATION})
+    copy_configuration(owner, twin)
     return twin
 
 

@@ -16,19 +16,21 @@ from sklearn.utils import Tags
 from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._embedding import Fitted, embed_and_keep, made_up_tasks, rated, recall, skill
-from skgcl._encoding import STRUCTURES, has_relations
+from skgcl._estimators._callbacks import FitTask, fit_task
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
-from skgcl._estimators._saving import save
 from skgcl._estimators._settings import Settings
-from skgcl._estimators._task import Task, fit_task
-from skgcl._graphs import has_constant_features, has_text, how_read, outline_of
+from skgcl._features import STRUCTURES, has_relations
+from skgcl._graph import edge_checksum, has_constant_features, has_text, how_read
+from skgcl._output import FittedModel, embed_and_keep, made_up_tasks, rated, recall, skill
 from skgcl._runtime import resolve_device, with_float64, without_autocast
-from skgcl._samples import NodeSamples, Place, Samples, as_samples, explaining_memory
+from skgcl._samples import NodeSamples, Placement, Samples, as_samples, explaining_memory
+from skgcl._storage import Choices, OwnCode, allow_subclasses, save
 from skgcl._utils.messages import each_once, warn
+from skgcl._utils.part import is_built_in
 from skgcl._utils.sklearn_compat import (
     CallbackSupportMixin,
     HasMethods,
+    is_bookkeeping,
     validate_params,
     wants_pandas,
 )
@@ -40,9 +42,12 @@ from skgcl.nn._internal import READOUTS, Carried
 from skgcl.preprocessing import KNNGraph
 
 _USUAL_WIDTH = 512
+_FITTED_STATE = ["_fitted", "_table", "_n_features_out", "settings_"]
+_FITTED_STATE += ["device_", "n_features_in_", "feature_names_in_"]
 _TRANSFORM_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
 
 
+@allow_subclasses
 @preset
 class GraphTransformer(
     CallbackSupportMixin,
@@ -66,10 +71,12 @@ class GraphTransformer(
     random_state: Any = parameter(None, "random_state")
 
     @abstractmethod
-    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
+    ) -> FittedModel:
         """Return all that a fit on these samples learns."""
 
-    def _settle(self, samples: Samples, place: Place) -> Settings:
+    def _settle(self, samples: Samples, placement: Placement) -> Settings:
         """Resolve the parameters for this input."""
         settings = self._resolve(self._defaults(samples), samples.has_edge_attr)
         structure = settings.structure or ("degree" if samples.graph.n_features else "both")
@@ -83,7 +90,7 @@ class GraphTransformer(
         settings = replace(
             settings, structure=structure, relations=self._keeps_apart(samples.graph)
         )
-        return self._plan(samples, settings, place.budget)
+        return self._plan(samples, settings, placement.budget)
 
     def _keeps_apart(self, graph: Graph) -> bool:
         """Resolve `relations`."""
@@ -103,9 +110,11 @@ class GraphTransformer(
 
     def _memory_advice(self, samples: Samples, settings: Settings) -> str:
         """Say what to change if a fit runs out of memory."""
-        return samples.burden(settings.n_components) or "Lower memory_budget, or set n_components."
+        return (
+            samples.memory_hog(settings.n_components) or "Lower memory_budget, or set n_components."
+        )
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         """Return the parameters that can have no effect on this fit, each with the reason."""
         return {}
 
@@ -173,9 +182,9 @@ class GraphTransformer(
         float
             The share of a blind guess's errors that the probes avoid: about 0 for useless rows.
         """
-        samples, place = rated(self._as_fitted_samples(X)), self._place_of_rows()
+        samples, placement = rated(self._as_fitted_samples(X)), self._placement_of_rows()
         with explaining_memory(_TRANSFORM_ADVICE):
-            return skill(self._fitted.embed(samples, place), made_up_tasks(samples, place))
+            return skill(self._fitted.embed(samples, placement), made_up_tasks(samples, placement))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the embedding's columns.
@@ -218,49 +227,49 @@ class GraphTransformer(
     @each_once()
     def _fit(self, X: Any, y: Any) -> Samples:
         validate_params(self)
-        place, table = self._place(self.device), KNNGraph()
+        placement, table = self._placement(self.device), KNNGraph()
         samples = as_samples(X, partial(self._link_rows, table))
         training = samples.for_training(self.transductive)
         n_features, names = training.graph.n_features, training.graph.feature_names
-        reading, outline = how_read(training.graph), outline_of(training.graph)
+        reading, checksum = how_read(training.graph), edge_checksum(training.graph)
         if is_constant := self.structure == "auto" and self._may_drop(training.graph):
             training = training.without_features()
-        with explaining_memory(lambda: training.burden(_USUAL_WIDTH) or "Use a smaller graph."):
-            settings = self._settle(training, place)
-        idle = self._idle_parameters(settings)
+        with explaining_memory(lambda: training.memory_hog(_USUAL_WIDTH) or "Use a smaller graph."):
+            settings = self._settle(training, placement)
+        unused = self._unused_parameters(settings)
         if self.text_encoder is not None and not has_text(training.graph):
-            idle.setdefault("text_encoder", "X has no column of text")
+            unused.setdefault("text_encoder", "X has no column of text")
         if not training.graph.n_features and settings.structure in ("communities", "both"):
-            idle["feature_scaling"] = "X has no features"
-        for name, reason in idle.items():
+            unused["feature_scaling"] = "X has no features"
+        for name, reason in unused.items():
             if not self._is_default(name):
                 warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.", ParameterWarning)
         linker = table if hasattr(table, "n_features_in_") else None
         names = getattr(table, "feature_names_in_", names)
 
-        def adopt(estimator: GraphTransformer, fitted: Fitted) -> None:
+        def adopt(estimator: GraphTransformer, fitted: FittedModel) -> None:
             chosen = copy.deepcopy(self._choices(settings))
             scaling = getattr(fitted.encoding.nodes, "scaling", None)
-            chosen.update(feature_scaling=scaling, memory_budget=place.budget / 1e9)
-            fitted.reading, fitted.outline = reading, outline
+            chosen.update(feature_scaling=scaling, memory_budget=placement.budget / 1e9)
+            fitted.reading, fitted.edge_checksum = reading, checksum
             fitted.encoding.ignores_features |= is_constant
-            estimator._take(fitted, linker, chosen, n_features, names, str(place.device))
+            estimator._take(fitted, linker, chosen, n_features, names, str(placement.device))
 
         with fit_task(self, X, y, settings.max_epochs, adopt) as task:
             # The caller may have turned gradients off; leaving inference mode turns them on.
             with (
                 torch.inference_mode(False),
-                without_autocast(place.device),
+                without_autocast(placement.device),
                 explaining_memory(partial(self._memory_advice, training, settings)),
             ):
-                fitted = self._learn(training, settings, place, task)
-                fitted.encoder.to(place.device)
+                fitted = self._learn(training, settings, placement, task)
+                fitted.encoder.to(placement.device)
             adopt(self, fitted)
         return samples
 
     def _take(
         self,
-        fitted: Fitted,
+        fitted: FittedModel,
         table: KNNGraph | None,
         settings: dict[str, Any],
         n_features: int,
@@ -308,22 +317,48 @@ class GraphTransformer(
         self._fitted.check(samples.graph, type(self).__name__)
         return samples
 
-    def _place_of_rows(self) -> Place:
-        place = self._place(self.device_)
+    def _placement_of_rows(self) -> Placement:
+        placement = self._placement(self.device_)
         if self._table is None:
-            return place
+            return placement
         # In float32, a product's last bits depend on the other rows, and a table's must not.
-        return Place(with_float64(place.device), place.budget, torch.float64)
+        return Placement(with_float64(placement.device), placement.budget, torch.float64)
 
     def _embed(self, samples: Samples, may_keep: bool = False) -> np.ndarray:
-        room = self._place("cpu").budget if may_keep and self._table is None else 0
+        room = self._placement("cpu").budget if may_keep and self._table is None else 0
         with explaining_memory(_TRANSFORM_ADVICE):
-            return embed_and_keep(self._fitted, samples, self._place_of_rows(), room)
+            return embed_and_keep(self._fitted, samples, self._placement_of_rows(), room)
 
     def _labelled(self, embedding: np.ndarray, samples: Samples) -> Any:
         if samples.ids is not None and wants_pandas(self):
             return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
         return embedding
+
+    def __skgcl_state__(self) -> dict[str, Any]:
+        known = {*_FITTED_STATE, *self.__dataclass_fields__, *self.get_params(deep=False)}
+        if not is_built_in(self) and not all(n in known or is_bookkeeping(n) for n in vars(self)):
+            raise OwnCode(type(self).__name__)  # It would come back without what it has added.
+        if not hasattr(self, "_fitted"):
+            return {}
+        names = getattr(self, "feature_names_in_", None)
+        return {
+            "model": self._fitted,
+            "table": self._table,
+            "settings": Choices(self.settings_),
+            "n_features_in": self.n_features_in_,
+            "feature_names_in": None if names is None else names.tolist(),
+        }
+
+    def __skgcl_restore__(
+        self,
+        model: FittedModel,
+        table: KNNGraph | None,
+        settings: dict[str, Any],
+        n_features_in: int,
+        feature_names_in: Sequence[str] | None,
+    ) -> None:
+        self._take(model, table, settings, n_features_in, feature_names_in, "cpu")
+        self._move_to(self.device)
 
     def __getstate__(self) -> dict[str, Any]:
         # scikit-learn stamps only its own classes.
@@ -346,5 +381,5 @@ class GraphTransformer(
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def _place(self, device: str | torch.device) -> Place:
-        return Place.on(resolve_device(device), self.memory_budget)
+    def _placement(self, device: str | torch.device) -> Placement:
+        return Placement.on(resolve_device(device), self.memory_budget)

@@ -16,10 +16,13 @@ from skgcl._methods._propagation import FeaturePropagation
 from skgcl._methods._spectral import SpectralFeatures
 from skgcl._methods._vicreg import VICReg
 from skgcl._methods._weisfeiler_lehman import WeisfeilerLehman
+from skgcl._storage import estimator_record
 from skgcl._utils.catalog import ESTIMATOR_NAMES, short_name
 
 BT = BarlowTwins
 ESTIMATORS: tuple[type[GraphTransformer], ...] = tuple(globals()[name] for name in ESTIMATOR_NAMES)
+for _cls in ESTIMATORS:
+    estimator_record(_cls)
 
 
 def find_estimator(name: str) -> type[GraphTransformer]:

@@ -35,9 +35,9 @@ class GCA(GRACE):
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
         return [with_centrality(view, self.centrality) for view in super()._views(augmentation)]
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
-        idle = super()._idle_parameters(settings)
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
+        unused = super()._unused_parameters(settings)
         steps = walk(*super()._views(settings.augmentation))
         if not any(getattr(step, "centrality", "") is None for step in steps):
-            idle["centrality"] = "the augmentation has no ER or FM that leaves it open"
-        return idle
+            unused["centrality"] = "the augmentation has no ER or FM that leaves it open"
+        return unused

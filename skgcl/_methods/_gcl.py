@@ -5,8 +5,8 @@ from functools import partial
 
 import torch
 
-from skgcl._encoding import distance_counts, is_signed, kinds_of_nodes, measure_agreement
 from skgcl._estimators import Auto, Settings
+from skgcl._features import distance_counts, is_signed, kinds_of_nodes, measure_agreement
 from skgcl._methods import _design
 from skgcl._samples import NodeSamples, Samples, encoded_width
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
@@ -201,16 +201,16 @@ class GCL(ContrastiveEstimator):
         joined = replace(joined, n_hops=6, hop_weight=weight, structure_weight=weight * may_place)
         return joined if width else replace(joined, own_weight=0.0, feature_weight=0.0)
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
-        idle = super()._idle_parameters(settings)
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
+        unused = super()._unused_parameters(settings)
         if settings.architecture != "bootstrap":
-            idle |= dict.fromkeys(["predictor_norm", "momentum"], "only the bootstrap has it")
+            unused |= dict.fromkeys(["predictor_norm", "momentum"], "only the bootstrap has it")
         if settings.projector_layers < 2:
-            idle["projector_norm"] = "it goes between a projector's layers"
+            unused["projector_norm"] = "it goes between a projector's layers"
         has_sampling = settings.architecture == "dual-branch" and settings.mode != "global-local"
         if not has_sampling and self.n_negatives is not None:
-            idle["n_negatives"] = "only an objective with negatives at one scale samples them"
-        return idle
+            unused["n_negatives"] = "only an objective with negatives at one scale samples them"
+        return unused
 
     def build(self, recipe: Recipe) -> Method:
         objective = _design.make_loss(self.objective, self.mining)

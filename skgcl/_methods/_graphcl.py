@@ -73,7 +73,7 @@ class GraphCL(ContrastiveEstimator):
         )
         return Method(model, recipe.views)
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         names = ("tau", "n_negatives", "projector_norm") if settings.mode == "global-local" else ()
         reason = "on one graph, GraphCL uses DGI's loss. For InfoNCE on nodes, use GRACE"
-        return super()._idle_parameters(settings) | dict.fromkeys(names, reason)
+        return super()._unused_parameters(settings) | dict.fromkeys(names, reason)

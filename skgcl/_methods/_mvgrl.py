@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 from torch import Tensor, nn
 
+from skgcl._storage import network_record
 from skgcl._tensors import HostGraph
 from skgcl._utils.sklearn_compat import Interval
 from skgcl.augment import Augmentor, Compose, PPRDiffusion, Views
@@ -18,6 +19,7 @@ from skgcl.nn._internal import arguments_of, embed_in_pieces
 from skgcl.objectives import JSDLoss
 
 
+@network_record
 class DiffusionPair(Encoder):
     """The sum of one encoder on a graph and another on its diffusion."""
 

@@ -6,12 +6,12 @@ import numpy as np
 import torch
 from sklearn.utils.extmath import randomized_svd
 
-from skgcl._arrays import LINK
-from skgcl._embedding import EncoderBlock, Fitted, HopBlock, Propagation
-from skgcl._encoding import is_signed
-from skgcl._estimators import GraphTransformer, Settings, Task
+from skgcl._columns import LINK
+from skgcl._estimators import FitTask, GraphTransformer, Settings
+from skgcl._features import is_signed
+from skgcl._output import EncoderBlock, FittedModel, HopBlock, Propagation
 from skgcl._runtime import draw_seed
-from skgcl._samples import Place, Samples
+from skgcl._samples import Placement, Samples
 from skgcl.base import Defaults, parameter, preset
 from skgcl.data import Graph
 from skgcl.exceptions import PairingError
@@ -68,15 +68,17 @@ class FeaturePropagation(GraphTransformer):
     def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
         return replace(settings, structure="degree") if self.side_by_side else settings
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
-        is_idle = self.side_by_side and self.structure != "degree"
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
+        is_unused = self.side_by_side and self.structure != "degree"
         return (
             {"structure": "hops side by side are of the features, or the degrees"}
-            if is_idle
+            if is_unused
             else {}
         )
 
-    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
+    ) -> FittedModel:
         graph, projection = samples.graph, None
         encoding = settings.learn_encoding(graph, with_edge_attr=False)
         n_groups = self.n_hops + 1 if self.side_by_side else 1
@@ -94,8 +96,8 @@ class FeaturePropagation(GraphTransformer):
             projection = torch.from_numpy(np.ascontiguousarray(padded, dtype=np.float32))
         encoder = Propagation(self.n_hops, projection, settings.readout).eval()
         apart = HopBlock(n_hops=self.n_hops, projection=projection)
-        fitted = Fitted(
+        fitted = FittedModel(
             encoding, encoder, width, [apart if self.side_by_side else EncoderBlock(n_hops=0)]
         )
-        fitted.calibrate(samples, place, self.scale_output)
+        fitted.calibrate(samples, placement, self.scale_output)
         return fitted

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import torch
 
-from skgcl._embedding import EncoderBlock, Fitted, Propagation
-from skgcl._encoding import N_COORDINATES, Communities, GraphEncoding
-from skgcl._estimators import GraphTransformer, Settings, Task
-from skgcl._samples import NodeSamples, Place, Samples
+from skgcl._estimators import FitTask, GraphTransformer, Settings
+from skgcl._features import N_COORDINATES, Communities, InputEncoding
+from skgcl._output import EncoderBlock, FittedModel, Propagation
+from skgcl._samples import NodeSamples, Placement, Samples
 from skgcl.base import Defaults, parameter, preset
 from skgcl.exceptions import PairingError
 
@@ -53,7 +53,7 @@ class SpectralFeatures(GraphTransformer):
 
     for_nodes = Defaults(max_epochs=0, structure="communities")
 
-    def _settle(self, samples: Samples, place: Place) -> Settings:
+    def _settle(self, samples: Samples, placement: Placement) -> Settings:
         if not isinstance(samples, NodeSamples):
             raise PairingError(
                 "SpectralFeatures places the nodes of one graph, but X is a collection. Use "
@@ -62,7 +62,7 @@ class SpectralFeatures(GraphTransformer):
         settings = replace(self._resolve(self.for_nodes, False), structure="communities")
         return replace(settings, relations=self._keeps_apart(samples.graph))
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         names = [
             "feature_scaling",
             "text_encoder",
@@ -70,14 +70,16 @@ class SpectralFeatures(GraphTransformer):
         ]
         return dict.fromkeys(names, "SpectralFeatures reads only the communities")
 
-    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
-        encoding = GraphEncoding.of_edges(samples.graph, settings.edge_scaling, settings.relations)
+    def _learn(
+        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
+    ) -> FittedModel:
+        encoding = InputEncoding.of_edges(samples.graph, settings.edge_scaling, settings.relations)
         encoding.ignores_features = True
         encoding.communities = Communities.learn(
             encoding.weighted(samples.graph), self.n_components
         )
         padding = torch.eye(encoding.width, self.n_components, device="cpu")
         encoder = Propagation(self.n_hops, padding, settings.readout).eval()
-        fitted = Fitted(encoding, encoder, self.n_components, [EncoderBlock(n_hops=0)])
-        fitted.calibrate(samples, place, self.scale_output)
+        fitted = FittedModel(encoding, encoder, self.n_components, [EncoderBlock(n_hops=0)])
+        fitted.calibrate(samples, placement, self.scale_output)
         return fitted

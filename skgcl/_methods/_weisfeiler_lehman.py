@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from skgcl._embedding import Fitted, Propagation, SubstructureBlock
-from skgcl._estimators import GraphTransformer, Settings, Task
-from skgcl._samples import Place, Samples
+from skgcl._estimators import FitTask, GraphTransformer, Settings
+from skgcl._output import FittedModel, Propagation, SubstructureBlock
+from skgcl._samples import Placement, Samples
 from skgcl._utils.messages import warn
 from skgcl.base import Defaults, parameter, preset
 
@@ -53,15 +53,19 @@ class WeisfeilerLehman(GraphTransformer):
     def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
         return replace(settings, structure="degree")
 
-    def _idle_parameters(self, settings: Settings) -> dict[str, str]:
+    def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         names = ["structure"] * (self.structure != "degree") + ["readout"] * (self.readout != "sum")
         return dict.fromkeys(names, "WeisfeilerLehman adds up colours, which it finds itself")
 
-    def _learn(self, samples: Samples, settings: Settings, place: Place, task: Task) -> Fitted:
+    def _learn(
+        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
+    ) -> FittedModel:
         encoding = settings.learn_encoding(samples.graph, samples.has_edge_attr)
         block = SubstructureBlock(n_hops=self.n_hops, keeps_size=True)
-        fitted = Fitted(encoding, Propagation(0, None, "sum").eval(), self.n_components, [block])
-        fitted.calibrate(samples, place, self.scale_output)
+        fitted = FittedModel(
+            encoding, Propagation(0, None, "sum").eval(), self.n_components, [block]
+        )
+        fitted.calibrate(samples, placement, self.scale_output)
         for palette, noun in zip(block.palettes, ["features", "edge attributes"], strict=True):
             if palette is not None and not palette.columns.size:
                 warn(

@@ -10,8 +10,8 @@ import scipy.sparse as sp
 import torch
 from torch import nn
 
-from skgcl._arrays import MAX_PER_COLUMN, ByType, Table, Values, unspared
-from skgcl._graphs import advice_on_ids
+from skgcl._columns import MAX_PER_COLUMN, ByType, Table, Values, split_fallback
+from skgcl._graph import advice_on_ids
 from skgcl._runtime import share_of_memory
 from skgcl.data import Graph
 from skgcl.exceptions import OutOfMemoryError
@@ -29,7 +29,7 @@ _REFUSALS = re.compile(
 )
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     """Where work is done, in how many bytes, and in which arithmetic."""
 
     device: torch.device
@@ -86,7 +86,7 @@ def explaining_memory(advice: str | Callable[[], str]) -> Iterator[None]:
         raise OutOfMemoryError(f"Out of memory. {text}") from error
 
 
-def burden_of(graph: Graph, boundaries: np.ndarray, width: int) -> str | None:
+def find_memory_hog(graph: Graph, boundaries: np.ndarray, width: int) -> str | None:
     """Name what takes the memory, and what to do, if it is nothing that smaller batches help."""
     n_columns = encoded_width(graph._node_values, graph.categorical_features)
     sizes = np.diff(boundaries) + np.diff(graph._incoming.indptr[boundaries])
@@ -116,7 +116,7 @@ def _bytes_for(graph: Graph, width: int, n_kept: int, n_views: int, has_edge_row
 
 def _feature_bytes(graph: Graph) -> float:
     parts = graph._by_type.parts if graph._by_type else [graph._node_values]
-    return sum(_bytes_of(unspared(part)[0]) for part in parts if part is not None)
+    return sum(_bytes_of(split_fallback(part)[0]) for part in parts if part is not None)
 
 
 def _bytes_of(values: Values) -> float:
@@ -134,7 +134,7 @@ def encoded_width(values: Any, is_categorical: bool) -> int:
     if values is None:
         return 0
     if isinstance(values, ByType):
-        return sum(encoded_width(unspared(part)[0], False) for part in values.parts)
+        return sum(encoded_width(split_fallback(part)[0], False) for part in values.parts)
     counts: Any = map(len, values.categories.values()) if isinstance(values, Table) else []
     if is_categorical:
         counts = np.asarray(values).max(axis=0, initial=0).astype(int)

@@ -10,9 +10,9 @@ import pandas as pd
 import scipy.sparse as sp
 import torch
 
-from skgcl._encoding import GraphEncoding
-from skgcl._graphs import PackedGraphs, cut, subgraph
-from skgcl._samples._budget import Place, burden_of, piece_size
+from skgcl._features import InputEncoding
+from skgcl._graph import PackedGraphs, cut, subgraph
+from skgcl._samples._budget import Placement, find_memory_hog, piece_size
 from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
 from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes, Pairs
 from skgcl.nn import Encoder
@@ -24,9 +24,9 @@ _GRAPHS_PER_BATCH = 256
 class Encoded:
     """Graphs as encoders get them, prepared once for all that run on them."""
 
-    def __init__(self, packed: PackedGraphs, encoding: GraphEncoding, place: Place) -> None:
+    def __init__(self, packed: PackedGraphs, encoding: InputEncoding, placement: Placement) -> None:
         self.packed, self.encoding = packed, encoding
-        self.host = encoding.on_host(packed.graph, place.device, place.dtype)
+        self.host = encoding.on_host(packed.graph, placement.device, placement.dtype)
 
     @cached_property
     def whole(self) -> GraphBatch:
@@ -77,24 +77,31 @@ class Samples(ABC):
         bare = self.graph._with("bare", _feature_arrays=(), _n_features=0)
         return replace(self, packed=self.packed._replace(graph=bare))
 
-    def burden(self, width: int) -> str | None:
+    def memory_hog(self, width: int) -> str | None:
         """Name anything out of the ordinary that takes an encoder's memory, and its remedy."""
-        return burden_of(self.graph, self.packed.boundaries, width)
+        return find_memory_hog(self.graph, self.packed.boundaries, width)
 
     def loader(
-        self, encoding: GraphEncoding, place: Place, size: int | None, fanout: Any, shard: Shard
+        self,
+        encoding: InputEncoding,
+        placement: Placement,
+        size: int | None,
+        fanout: Any,
+        shard: Shard,
     ) -> Loader:
         """Return batches of at most `size` samples."""
-        return sharded_loader(encoding.to_device(self.packed, place.device), size, shard)
+        return sharded_loader(encoding.to_device(self.packed, placement.device), size, shard)
 
     def excerpt(
-        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+        self, encoder: Encoder, encoding: InputEncoding, width: int, placement: Placement
     ) -> GraphBatch:
         """Return the samples with as much of their surroundings as the budget holds."""
-        return encoding.to_device(self.packed, place.device)
+        return encoding.to_device(self.packed, placement.device)
 
     @abstractmethod
-    def embed(self, encoder: Encoder, encoded: Encoded, width: int, place: Place) -> np.ndarray:
+    def embed(
+        self, encoder: Encoder, encoded: Encoded, width: int, placement: Placement
+    ) -> np.ndarray:
         """Return the row of each sample, from an encoder of about this width."""
 
 
@@ -135,22 +142,29 @@ class NodeSamples(Samples):
         return self.of(graph.nodes)
 
     def loader(
-        self, encoding: GraphEncoding, place: Place, size: int | None, fanout: Any, shard: Shard
+        self,
+        encoding: InputEncoding,
+        placement: Placement,
+        size: int | None,
+        fanout: Any,
+        shard: Shard,
     ) -> Loader:
         if size is None:
-            return super().loader(encoding, place, size, fanout, shard)
-        return NodeLoader(encoding.on_host(self.graph, place.device), size, fanout, shard)
+            return super().loader(encoding, placement, size, fanout, shard)
+        return NodeLoader(encoding.on_host(self.graph, placement.device), size, fanout, shard)
 
     def excerpt(
-        self, encoder: Encoder, encoding: GraphEncoding, width: int, place: Place
+        self, encoder: Encoder, encoding: InputEncoding, width: int, placement: Placement
     ) -> GraphBatch:
-        if piece_size(encoder, self.graph, width, self.graph.n_nodes, place.budget) is None:
-            return super().excerpt(encoder, encoding, width, place)
-        return encoding.on_host(self.graph, place.device).around(self.nodes.positions, (8,), 0)
+        if piece_size(encoder, self.graph, width, self.graph.n_nodes, placement.budget) is None:
+            return super().excerpt(encoder, encoding, width, placement)
+        return encoding.on_host(self.graph, placement.device).around(self.nodes.positions, (8,), 0)
 
-    def embed(self, encoder: Encoder, encoded: Encoded, width: int, place: Place) -> np.ndarray:
+    def embed(
+        self, encoder: Encoder, encoded: Encoded, width: int, placement: Placement
+    ) -> np.ndarray:
         nodes = self.nodes.positions
-        if (size := piece_size(encoder, self.graph, width, len(nodes), place.budget)) is None:
+        if (size := piece_size(encoder, self.graph, width, len(nodes), placement.budget)) is None:
             return encoder(encoded.whole).cpu().numpy()[nodes]
         distinct, places = np.unique(nodes, return_inverse=True)
         rows = embed_in_pieces(encoder, encoded.host, distinct, size)
@@ -184,7 +198,9 @@ class GraphSamples(Samples):
             )
         return self
 
-    def embed(self, encoder: Encoder, encoded: Encoded, width: int, place: Place) -> np.ndarray:
+    def embed(
+        self, encoder: Encoder, encoded: Encoded, width: int, placement: Placement
+    ) -> np.ndarray:
         batches = GraphLoader(encoded.whole, _GRAPHS_PER_BATCH, shuffle=False)
         return torch.cat([encoder.embed_graphs(batch) for batch in batches]).cpu().numpy()
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from skgcl._reading import plain
+from skgcl._io import plain
 from skgcl._utils.part import check_choice, check_count, check_keys
 from skgcl.evaluation._internal import BASELINES_BY_KIND
 
@@ -37,8 +37,8 @@ class Protocol:
         _check_type("protocol.param_grid", self.param_grid, dict | None, "a table of lists")
         _check_type("protocol.random_state", self.random_state, int | None, "an integer")
         _check_lists("protocol.param_grid", self.param_grid or {})
-        idle = {"random": [], "folds": ["train_size", "test_size"], "official": list(self.sizes)}
-        for name in self.sizes.keys() & idle[self.splits]:
+        unused = {"random": [], "folds": ["train_size", "test_size"], "official": list(self.sizes)}
+        for name in self.sizes.keys() & unused[self.splits]:
             raise ValueError(
                 f"protocol.{name} has no effect on {self.splits!r} splits. Set it to none."
             )

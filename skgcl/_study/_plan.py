@@ -62,7 +62,7 @@ def _trials_on(
             model = make_estimator(estimator, cell)
             validate_params(model)
             with silenced():  # The trial will record them.
-                model._settle(samples, model._place(model.device))
+                model._settle(samples, model._placement(model.device))
         except PairingError as error:
             refusals.append(str(error))
             return False

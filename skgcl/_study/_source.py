@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from skgcl._reading import TABLES, listed, read_labels, read_tables
+from skgcl._io import TABLES, listed, read_labels, read_tables
 from skgcl._utils.part import check_keys
 from skgcl.data import Graph, Nodes
 from skgcl.datasets import load_dataset

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from skgcl._arrays import Categories, Columns, as_matrix, encode, to_dense
-from skgcl._graphs import Graph, PackedGraphs, as_graph, is_collection, pack
+from skgcl._columns import Categories, Columns, as_matrix, encode, to_dense
+from skgcl._graph import Graph, PackedGraphs, as_graph, is_collection, pack
 from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
 from skgcl._tensors._placing import to_device
@@ -119,9 +119,9 @@ class GraphBatch:
         attributes: Columns | None,
         device: torch.device,
         dtype: torch.dtype,
-        gains: np.ndarray | None = None,
+        scales: np.ndarray | None = None,
     ) -> GraphBatch:
-        edge_features, factors = None, None if gains is None else to_device(gains, device, dtype)
+        edge_features, factors = None, None if scales is None else to_device(scales, device, dtype)
         if attributes is not None:
             # Dense, because rows are cut out by edge.
             attributes = attributes._replace(matrix=to_dense(attributes.matrix))
@@ -132,7 +132,7 @@ class GraphBatch:
                 SparseMatrix.from_scipy(incoming, device, dtype),
                 edge_features,
                 cache,
-                gains=factors,
+                scales=factors,
             ),
             to_device(boundaries, device, torch.int64),
             boundaries,

@@ -8,8 +8,8 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._arrays import Columns
-from skgcl._graphs import PackedGraphs
+from skgcl._columns import Columns
+from skgcl._graph import PackedGraphs
 from skgcl._tensors._batch import GraphBatch, Origin
 from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features

@@ -32,7 +32,7 @@ class Edges:
     """The packed edges that these were cut from, as long as they are unchanged."""
     unseen: Tensor | None = None
     """In a sampled neighbourhood, the part of each node's degree whose edges were left behind."""
-    gains: Tensor | None = None
+    scales: Tensor | None = None
     """For each edge, a factor for each group of a layer's columns, which tells its kind."""
     node_statistics: dict[str, Tensor] = field(default_factory=dict, init=False)
     """Values per node that follow from the edges alone, such as centralities."""
@@ -41,7 +41,7 @@ class Edges:
     def reweighted(self, weights: Tensor) -> Edges:
         """Return the same edges with other weights."""
         return self._changed(
-            SparseMatrix(self.matrix.pattern, weights), self.attributes, self.gains
+            SparseMatrix(self.matrix.pattern, weights), self.attributes, self.scales
         )
 
     def among(self, keep: Tensor) -> Edges:
@@ -49,7 +49,7 @@ class Edges:
         pattern, factors = self.matrix.pattern, keep.to(self.matrix.values.dtype)
         both = factors.index_select(0, pattern.rows) * factors.index_select(0, pattern.columns)
         matrix = replace(self.matrix, values=self.matrix.values * both, source=None)
-        return self._changed(matrix, self.attributes, self.gains)
+        return self._changed(matrix, self.attributes, self.scales)
 
     def extended(self, edge_index: Tensor, weights: Tensor, templates: Tensor) -> Edges:
         """Add edges, each with the attributes of the existing edge that `templates` names."""
@@ -60,7 +60,7 @@ class Edges:
             Pattern.from_sorted(rows, columns, self.matrix.shape),
             torch.cat([self.matrix.values, weights])[order],
         )
-        if self.attributes is None and self.gains is None:
+        if self.attributes is None and self.scales is None:
             return self._changed(matrix, None, None)
         origins = torch.cat([torch.arange(len(pattern.columns), device=rows.device), templates])
         return self._changed(matrix, *self._rows(origins[order]))
@@ -72,10 +72,10 @@ class Edges:
         columns = rows.columns - shifts.index_select(0, rows.rows)
         pattern = Pattern(rows.pointers, columns, len(cut.nodes))
         vars(pattern)["rows"] = rows.rows
-        attributes, gains = self._rows(entries)
+        attributes, scales = self._rows(entries)
         values = self.matrix.values.index_select(0, entries)
         matrix = SparseMatrix(pattern, values, is_symmetric=self._is_symmetric)
-        return Edges(matrix, attributes, origin=(self, cut), gains=gains)
+        return Edges(matrix, attributes, origin=(self, cut), scales=scales)
 
     @cached_property
     def _is_symmetric(self) -> bool:
@@ -104,7 +104,7 @@ class Edges:
             SparseMatrix(pattern, self.matrix.values[entries]),
             None if self.attributes is None else self.attributes.take_rows(entries),
             unseen=None if self.unseen is None else self.unseen.repeat_interleave(2),
-            gains=None if self.gains is None else self.gains[entries],
+            scales=None if self.scales is None else self.scales[entries],
         )
 
     @cached_property
@@ -141,28 +141,30 @@ class Edges:
 
     def by_kind(self, matrix: SparseMatrix) -> list[SparseMatrix]:
         """Return a form of :attr:`matrix`, looped or not, for each group of a layer's columns."""
-        if (gains := self.gains) is None:
+        if (scales := self.scales) is None:
             return [matrix]
-        if len(matrix.values) > len(gains):
-            loops = gains.new_ones(matrix.shape[0], gains.shape[1])
-            gains = torch.cat([gains, loops]).index_select(0, self.matrix.pattern.with_diagonal[1])
+        if len(matrix.values) > len(scales):
+            loops = scales.new_ones(matrix.shape[0], scales.shape[1])
+            scales = torch.cat([scales, loops]).index_select(
+                0, self.matrix.pattern.with_diagonal[1]
+            )
         return [
             SparseMatrix(matrix.pattern, values)
-            for values in (gains.T * matrix.values).contiguous()
+            for values in (scales.T * matrix.values).contiguous()
         ]
 
     def _rows(self, entries: Tensor) -> tuple[Features | None, Tensor | None]:
         attributes = None if self.attributes is None else self.attributes.copy_rows(entries)
-        return attributes, None if self.gains is None else self.gains[entries]
+        return attributes, None if self.scales is None else self.scales[entries]
 
     def _changed(
-        self, matrix: SparseMatrix, attributes: Features | None, gains: Tensor | None
+        self, matrix: SparseMatrix, attributes: Features | None, scales: Tensor | None
     ) -> Edges:
         if self.unseen is None:
-            return Edges(matrix, attributes, gains=gains)
+            return Edges(matrix, attributes, scales=scales)
         # The edges that were left behind would have met the same fate, on average.
         growth = (matrix.values.sum() / self.matrix.values.sum()).nan_to_num(1, 1)
-        return Edges(matrix, attributes, unseen=self.unseen * growth, gains=gains)
+        return Edges(matrix, attributes, unseen=self.unseen * growth, scales=scales)
 
     def _plus_diagonal(self, diagonal: Tensor) -> SparseMatrix:
         pattern, order = self.matrix.pattern.with_diagonal

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skgcl._arrays import Columns, to_dense
+from skgcl._columns import Columns, to_dense
 from skgcl._tensors._placing import for_sums, to_device
 from skgcl._tensors._sparse import Cut, SparseMatrix
 

@@ -12,7 +12,7 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._arrays import Columns
+from skgcl._columns import Columns
 from skgcl._tensors._batch import GraphBatch, Origin
 from skgcl._tensors._batch_ops import count_seeds
 from skgcl._tensors._edges import Edges, size_in_bytes
@@ -42,8 +42,8 @@ class HostGraph:
     edge_columns: ColumnSource
     device: torch.device
     dtype: torch.dtype = torch.float32
-    gains: tuple[np.ndarray, np.ndarray] | None = None
-    """Rows of gains, and each edge's row."""
+    scales: tuple[np.ndarray, np.ndarray] | None = None
+    """Rows of scales, and each edge's row."""
     _derived: dict[Hashable, HostGraph] = field(default_factory=dict, init=False)
 
     @property
@@ -61,7 +61,7 @@ class HostGraph:
         columns = self.node_columns(slice(None)), self.edge_columns(slice(None))
         boundaries = np.array([0, self.n_nodes]) if boundaries is None else boundaries
         layout = self.incoming, self.cache, boundaries
-        return GraphBatch._from_host(*layout, *columns, self.device, self.dtype, self._gains(...))
+        return GraphBatch._from_host(*layout, *columns, self.device, self.dtype, self._scales(...))
 
     def around(
         self, seeds: np.ndarray, fanouts: tuple[int | None, ...], random_seed: Any = None
@@ -72,22 +72,22 @@ class HostGraph:
         columns = self.node_columns(nodes), self.edge_columns(entries)
         layout = incoming, BoundedCache(), np.array([0, len(nodes)])
         batch = GraphBatch._from_host(
-            *layout, *columns, self.device, self.dtype, self._gains(entries)
+            *layout, *columns, self.device, self.dtype, self._scales(entries)
         )
         edges = replace(batch._edges, unseen=to_device(unseen, self.device, self.dtype))
         origin = _Draw(self, nodes, fanouts, random_seed, batch._features, edges)
         index = to_device(seeds, self.device, torch.int64)
         return replace(batch, _edges=edges, _hop_sizes=sizes, _origin=origin, _sample_index=index)
 
-    def _gains(self, entries: Any) -> np.ndarray | None:
-        return None if self.gains is None else self.gains[0].take(self.gains[1][entries], axis=0)
+    def _scales(self, entries: Any) -> np.ndarray | None:
+        return None if self.scales is None else self.scales[0].take(self.scales[1][entries], axis=0)
 
     def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> HostGraph:
         """Return the graph with the edges that a fixed function gives, computed only once."""
         if key not in self._derived:
             incoming = self.cache.get(key, lambda: compute(self.incoming), size_in_bytes)
             self._derived[key] = replace(
-                self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns, gains=None
+                self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns, scales=None
             )
         return self._derived[key]
 
@@ -99,7 +99,7 @@ class HostGraph:
 
     def without_edges(self) -> HostGraph:
         """Return the graph with every edge at weight 0, which an encoder takes for absent."""
-        return replace(self, incoming=self.incoming * 0, cache=BoundedCache(), gains=None)
+        return replace(self, incoming=self.incoming * 0, cache=BoundedCache(), scales=None)
 
     def by_layers(
         self, steps: Sequence[Step], nodes: np.ndarray, piece_size: int, below: Any = None

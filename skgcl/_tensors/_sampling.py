@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._arrays import host_ranges
+from skgcl._columns import host_ranges
 
 
 class Neighborhood(NamedTuple):
@@ -71,9 +71,9 @@ class Sampler:
         return np.flatnonzero(is_needed)
 
     def spreading(
-        self, kind: str, hearers: np.ndarray, nodes: np.ndarray, piece_size: int
+        self, kind: str, receivers: np.ndarray, nodes: np.ndarray, piece_size: int
     ) -> Iterator[tuple[slice, sp.csr_array]]:
-        """Yield runs of `hearers`, each with its rows of a matrix over the sorted `nodes`.
+        """Yield runs of `receivers`, each with its rows of a matrix over the sorted `nodes`.
 
         The kind is "normalized" for GCN's matrix, or "mean" for the mean of the other neighbours.
         """
@@ -82,8 +82,8 @@ class Sampler:
             places = np.empty(self.incoming.shape[0], self.incoming.indices.dtype)
             places[nodes] = np.arange(len(nodes))
         scale = self._degrees(nodes) ** -0.5 if kind == "normalized" else None
-        for piece in self.pieces(hearers, piece_size):
-            own = hearers[piece]
+        for piece in self.pieces(receivers, piece_size):
+            own = receivers[piece]
             rows, loops = self._rows_and_loops(own)
             steps = np.arange(len(own) + 1, dtype=rows.indices.dtype)
             added = -loops if scale is None else (loops == 0).astype(np.float32)

@@ -8,15 +8,14 @@ from typing import Any
 
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
-from skgcl._archive import Archive
-from skgcl._history import pack_history, unpack_history
+from skgcl._storage import Archive, pack_history, unpack_history
 from skgcl._training._callbacks import KeepBest
 from skgcl._training._parallel import from_first_process
 from skgcl._utils.messages import warn
 from skgcl._utils.random import generators
 from skgcl.exceptions import StorageWarning, UnreadableFileError
 
-_ARCHIVE = Archive("checkpoint", format=1)
+_ARCHIVE = Archive("checkpoint", format=2, typed_since=2)
 # Training goes on for at least this many times as long as the last write took.
 _WORK_PER_WRITE = 10
 _SECONDS_UNTIL_ABANDONED = 60
@@ -67,7 +66,7 @@ class Resume(Callback):
 
     def _read(self) -> dict[str, Any] | None:
         try:
-            return _ARCHIVE.read(self.path, {}, expected=dict)
+            return _ARCHIVE.read(self.path, lambda _: {}, expected=dict)
         except FileNotFoundError:
             return None
         except (OSError, UnreadableFileError) as error:

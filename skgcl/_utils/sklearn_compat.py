@@ -1,11 +1,13 @@
 """Every use of scikit-learn's private names, so that a change there is mended here."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils._metadata_requests import MetadataRequest, MethodMetadataRequest
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import _check_sample_weight, check_non_negative
@@ -34,6 +36,42 @@ def wants_pandas(estimator: BaseEstimator) -> bool:
 def output_choice(estimator: BaseEstimator) -> str | None:
     """Return what ``set_output`` was last given, if it was called."""
     return getattr(estimator, "_sklearn_output_config", {}).get("transform")
+
+
+def metadata_request(estimator: BaseEstimator) -> object | None:
+    """Return what the ``set_..._request`` methods have noted, if any was called."""
+    return vars(estimator).get("_metadata_request")
+
+
+def set_metadata_request(estimator: BaseEstimator, request: object) -> None:
+    """Undo :func:`metadata_request`."""
+    estimator._metadata_request = request
+
+
+def without_owner(value: Any) -> Any:
+    """Return a metadata request with the name of its estimator, since holding it is a cycle."""
+    if not isinstance(value, MetadataRequest | MethodMetadataRequest):
+        return value
+    twin = copy.copy(value)
+    vars(twin).update({name: without_owner(each) for name, each in vars(value).items()})
+    twin.owner = value.owner if isinstance(value.owner, str) else type(value.owner).__name__
+    return twin
+
+
+def copy_configuration(source: BaseEstimator, target: BaseEstimator) -> None:
+    """Carry over what ``clone`` keeps besides the parameters."""
+    names = vars(source).keys() & {"_sklearn_output_config", "_metadata_request"}
+    vars(target).update({name: copy.deepcopy(vars(source)[name]) for name in names})
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Tell the attributes that scikit-learn adds to an estimator from those of a fit."""
+    return name.startswith("_sk") or name in ("_metadata_request", "_parent_callback_ctx")
+
+
+def boosted_trees(estimator: object) -> list[Any]:
+    """Return the trees of histogram-based boosting, and of any other estimator none."""
+    return [tree for step in vars(estimator).get("_predictors", ()) for tree in step]
 
 
 def has_active_callbacks(estimator: BaseEstimator) -> bool:

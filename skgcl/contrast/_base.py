@@ -74,5 +74,5 @@ class Contrast(nn.Module):
                 "Mode 'global-global' contrasts graphs with each other, but got only 1 graph. "
                 "Pass a collection, or use 'local-local' or 'global-local'."
             )
-        outline = self._branch.outline(first)
-        return outline.n_graphs if self.mode == GLOBAL_GLOBAL else outline.n_nodes
+        seeds = self._branch.seeds(first)
+        return seeds.n_graphs if self.mode == GLOBAL_GLOBAL else seeds.n_nodes

@@ -61,7 +61,7 @@ class BootstrapContrast(Contrast):
     def _predict(self, seen: GraphBatch, unseen: GraphBatch) -> Tensor:
         with torch.no_grad():
             if self.mode == GLOBAL_LOCAL:
-                targets = self.target.summaries(unseen)[self._branch.outline(seen).graph_index]
+                targets = self.target.summaries(unseen)[self._branch.seeds(seen).graph_index]
             else:
                 targets = self.target.samples(unseen, self.mode)
         scale = LOCAL_LOCAL if self.mode == GLOBAL_LOCAL else self.mode

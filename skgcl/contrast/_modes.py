@@ -32,7 +32,7 @@ class Branch(nn.Module):
         self.graph_head = nn.Identity() if graph_head is None else graph_head
         self.spans_processes = False
 
-    def outline(self, view: GraphBatch) -> GraphBatch:
+    def seeds(self, view: GraphBatch) -> GraphBatch:
         """Return the graphs and nodes that this branch's rows stand for."""
         return gather_outline(view) if self.spans_processes else seeds_of(view)
 
@@ -48,7 +48,7 @@ class Branch(nn.Module):
 
     def summaries(self, view: GraphBatch) -> Tensor:
         """Project a view's graphs."""
-        return self._summaries(self._nodes(view), self.outline(view))
+        return self._summaries(self._nodes(view), self.seeds(view))
 
     def across_scales(self, view: GraphBatch) -> "Scales":
         """Encode a view for global-local contrast.
@@ -56,25 +56,25 @@ class Branch(nn.Module):
         A graph's own nodes are its positives. Its negatives are the other graphs' nodes or, if it
         is alone, the nodes of a copy with shuffled features.
         """
-        outline = self.outline(view)
-        present = outline.node_mask
-        if outline.n_graphs > 1:
+        seeds = self.seeds(view)
+        present = seeds.node_mask
+        if seeds.n_graphs > 1:
             nodes = self._nodes(view)
-            own = outline.graph_index == torch.arange(outline.n_graphs, device=view.device)[:, None]
-            summaries = self._summaries(nodes, outline)
+            own = seeds.graph_index == torch.arange(seeds.n_graphs, device=view.device)[:, None]
+            summaries = self._summaries(nodes, seeds)
         else:
             # One pass over both, or separate batch statistics would give the answer away.
             nodes = self._nodes(with_shuffled_twins(view))
             own = (torch.arange(len(nodes), device=view.device) % 2 == 0)[None]
-            summaries = self._summaries(nodes[::2], outline)
+            summaries = self._summaries(nodes[::2], seeds)
             present = present.repeat_interleave(2)
         return Scales(summaries, self.node_head(nodes), own & present, ~own & present)
 
     def _nodes(self, view: GraphBatch) -> Tensor:
         return self._encode(partial(embed_seeds, self.encoder), view)
 
-    def _summaries(self, nodes: Tensor, outline: GraphBatch) -> Tensor:
-        return self.graph_head(self.encoder.readout(nodes, outline))
+    def _summaries(self, nodes: Tensor, seeds: GraphBatch) -> Tensor:
+        return self.graph_head(self.encoder.readout(nodes, seeds))
 
     def statistics(self) -> AbstractContextManager[Any]:
         """Return the context in which batch norm sees the samples of all processes."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from torch_geometric.datasets import MoleculeNet
 
-from skgcl._graphs import cut
+from skgcl._graph import cut
 from skgcl.data import Graphs
 from skgcl.datasets._source import OptionError, Source, find
 from skgcl.preprocessing._internal import import_ogb, read_smiles

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._graphs import GraphArrays, PackedGraphs
+from skgcl._graph import GraphArrays, PackedGraphs
 from skgcl.data import Graphs, Nodes
 from skgcl.datasets._nodes import undirected_nodes
 from skgcl.datasets._source import Source

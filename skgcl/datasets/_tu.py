@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from torch_geometric.datasets import TUDataset
 
-from skgcl._graphs import PackedGraphs
+from skgcl._graph import PackedGraphs
 from skgcl.data import Graph, Graphs
 from skgcl.datasets._source import Source, find
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._arrays import pair_keys
-from skgcl._graphs import as_graph, outline_of, without_pairs
+from skgcl._columns import pair_keys
+from skgcl._graph import as_graph, edge_checksum, without_pairs
 from skgcl._utils.part import check_choice, check_range
 from skgcl.data import Graph, Nodes, Pairs
 from skgcl.evaluation._non_edges import non_edges
@@ -130,7 +130,7 @@ def split_edges(
     rest = without_pairs(
         graph, pair_keys(held, graph.n_nodes, False), None if times is None else times[cuts[0]]
     )
-    rest._split_from = outline_of(graph)
+    rest._split_from = edge_checksum(graph)
     others = np.split(
         non_edges(graph, held, negatives == "hard", random, held[:, :0]), [valid.shape[1]], axis=1
     )

@@ -12,9 +12,9 @@ from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from skgcl._arrays import from_tensor
+from skgcl._columns import from_tensor
 from skgcl._estimators import ContrastiveEstimator, GraphTransformer, our_steps
-from skgcl._graphs import PYG_BATCH, as_graph, is_collection, is_graph
+from skgcl._graph import PYG_BATCH, as_graph, is_collection, is_graph
 from skgcl._methods import find_estimator
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import silenced, warn

@@ -11,8 +11,8 @@ import torch
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from skgcl._graphs import are_linked
-from skgcl._links import BlockScores, Candidates, Paths, Walk, singular_factors
+from skgcl._graph import are_linked
+from skgcl._tasks import BlockScores, Candidates, Paths, Walk, singular_factors
 from skgcl._utils.messages import warn
 from skgcl._utils.part import check_count
 from skgcl.data import Nodes, Pairs

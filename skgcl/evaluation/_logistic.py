@@ -16,10 +16,12 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._runtime import resolve_device, with_float64
+from skgcl._storage import trust
 from skgcl._utils.atomic import atomic_update
 from skgcl._utils.sklearn_compat import Interval, validate_params
 
 
+@trust
 @dataclass(kw_only=True, eq=False, repr=False)
 class TorchLogisticRegression(ClassifierMixin, BaseEstimator):
     """L2-penalised logistic regression, solved by L-BFGS on a GPU or the CPU.

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._arrays import pair_keys
-from skgcl._embedding import neighbors_of
+from skgcl._columns import pair_keys
+from skgcl._output import neighbors_of
 from skgcl.data import Graph
 
 _LISTED_UP_TO = 2**22

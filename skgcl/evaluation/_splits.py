@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.model_selection import KFold, StratifiedKFold
 
-from skgcl._arrays import from_tensor
-from skgcl._graphs import PYG_BATCH, PYG_DATA, as_graph, is_graph
+from skgcl._columns import from_tensor
+from skgcl._graph import PYG_BATCH, PYG_DATA, as_graph, is_graph
+from skgcl._storage import register
 from skgcl._utils.imports import is_a
 from skgcl._utils.part import check_count, check_range
 
@@ -218,3 +219,7 @@ def _check_split(split: Any, n_samples: int) -> Split:
             "parts disjoint."
         )
     return Split(*parts)
+
+
+register(Split, Split._asdict, Split)
+register(Splits, lambda splits: {"splits": list(splits), "n_samples": splits.n_samples}, Splits)

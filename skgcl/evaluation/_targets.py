@@ -8,7 +8,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import type_of_target
 
-from skgcl._arrays import from_tensor
+from skgcl._columns import from_tensor
 
 _REGRESSION_METRICS = ("mae", "rmse", "r2", "explained_var", "neg_me", "neg_root_")
 

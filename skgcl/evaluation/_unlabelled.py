@@ -7,9 +7,10 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_array
 
-from skgcl import _embedding
-from skgcl._arrays import from_tensor
+from skgcl import _output
+from skgcl._columns import from_tensor
 from skgcl._samples import NodeSamples, as_samples
+from skgcl._storage import trust
 
 
 def effective_rank(Z: Any) -> float:
@@ -34,9 +35,10 @@ def effective_rank(Z: Any) -> float:
     >>> round(effective_rank([[1, 0], [-1, 0], [0, 1], [0, -1]]), 6)
     2.0
     """
-    return _embedding.effective_rank(check_array(from_tensor(Z), input_name="Z"))
+    return _output.effective_rank(check_array(from_tensor(Z), input_name="Z"))
 
 
+@trust
 def modularity_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     """Score a pipeline that ends in a clusterer by modularity. Pass it as ``scoring=``.
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skgcl._graphs import PackedGraphs, as_graph, is_collection, pack
+from skgcl._graph import PackedGraphs, as_graph, is_collection, pack
 from skgcl._tensors import (
     Features,
     HostGraph,

@@ -153,18 +153,18 @@ class GATConvolution(Convolution):
         softmax = import_pyg("torch_geometric.utils").softmax
         attention = softmax(logits, pattern.rows, num_nodes=n_rows)
         kinds: list[Any] = [None]
-        if (edges := edges_of(graph)).gains is not None:
+        if (edges := edges_of(graph)).scales is not None:
             ones = SparseMatrix(edges.looped.pattern, torch.ones_like(edges.looped.values))
             kinds = [each.values[: len(attention)] for each in edges.by_kind(ones)]
         outputs = [
-            _by_groups([SparseMatrix(pattern, _times(weights, gains)) for gains in kinds], head)
+            _by_groups([SparseMatrix(pattern, _times(weights, scales)) for scales in kinds], head)
             for weights, head in zip(attention.unbind(1), heads.unbind(1), strict=True)
         ]
         return torch.cat(outputs, dim=1) + self.bias
 
 
-def _times(weights: Tensor, gains: Tensor | None) -> Tensor:
-    return weights.contiguous() if gains is None else weights * gains
+def _times(weights: Tensor, scales: Tensor | None) -> Tensor:
+    return weights.contiguous() if scales is None else weights * scales
 
 
 class NodeLinear(Convolution):

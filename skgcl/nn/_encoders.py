@@ -33,7 +33,7 @@ class GCN(LayerStack):
         return layers.GCNConvolution(in_dim, out_dim)
 
     def _steps(self, depth: int, graph: HostGraph) -> list[Step]:
-        if graph.gains is not None:
+        if graph.scales is not None:
             return super()._steps(depth, graph)
         layer: Any = self.convolutions[depth]
         in_dim, out_dim = layer.linear.weight.shape

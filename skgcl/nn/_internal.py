@@ -25,9 +25,9 @@ def embed_in_pieces(
     return encoder._embed_in_pieces(graph, nodes, piece_size)
 
 
-def constructor_arguments(module: nn.Module) -> dict[str, Any] | None:
-    """Return what one of skgcl's modules was built with, if it can be built again."""
-    return getattr(module, "_arguments", None)
+def constructor_arguments(module: nn.Module) -> dict[str, Any]:
+    """Return what one of skgcl's modules was built with."""
+    return module._arguments  # type: ignore[return-value]
 
 
 def carry(encoder: Encoder, encoding: Any) -> None:

@@ -13,7 +13,7 @@ from matplotlib.collections import PathCollection
 from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 
-from skgcl._arrays import to_dense
+from skgcl._columns import to_dense
 from skgcl._utils.part import check_choice, check_count
 from skgcl.plot._colors import MAX_CLASSES, MISSING, color_classes
 from skgcl.plot._drawing import axes, legend, plain

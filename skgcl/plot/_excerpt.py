@@ -9,8 +9,8 @@ import scipy.sparse as sp
 import torch
 from scipy.sparse.csgraph import breadth_first_order
 
-from skgcl._encoding import GraphEncoding
-from skgcl._graphs import PackedGraphs
+from skgcl._features import InputEncoding
+from skgcl._graph import PackedGraphs
 from skgcl._runtime import seeded
 from skgcl._tensors import features_of
 from skgcl._utils.random import Redirected
@@ -48,7 +48,7 @@ def cut_views(
     graph: Graph, augmentors: Sequence[Augmentor], nodes: np.ndarray, seed: int
 ) -> list[Excerpt]:
     """Augment the whole graph, as training does, and return the original and then each view."""
-    encoding = GraphEncoding.learn(graph, None, with_edge_attr=True)
+    encoding = InputEncoding.learn(graph, None, with_edge_attr=True)
     original = encoding.to_device(PackedGraphs.of_one(graph), _CPU)
     with seeded(seed, _CPU), Redirected(), torch.no_grad():
         views = [original, *(augmentor(original) for augmentor in augmentors)]

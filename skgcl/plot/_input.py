@@ -9,7 +9,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._arrays import from_tensor
+from skgcl._columns import from_tensor
 from skgcl._estimators import ContrastiveEstimator, our_steps
 
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from sklearn.preprocessing import normalize
 
-from skgcl._arrays import from_tensor, to_dense
+from skgcl._columns import from_tensor, to_dense
 from skgcl._utils.part import check_count
 from skgcl.plot._drawing import axes
 from skgcl.plot._input import as_labels, as_rows, embed

@@ -12,7 +12,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from skgcl._graphs import as_graph, is_graph
+from skgcl._graph import as_graph, is_graph
 from skgcl._utils.part import check_count
 from skgcl.augment import Augmentor, Compose, Identity, Views
 from skgcl.augment._internal import as_augmentor, split_views

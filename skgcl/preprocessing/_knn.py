@@ -13,12 +13,14 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgcl._arrays import Matrix, to_dense
+from skgcl._columns import Matrix, to_dense
+from skgcl._storage import estimator_record
 from skgcl._utils.atomic import atomic_update
-from skgcl._utils.sklearn_compat import Interval, SampleMaker, validate_params
+from skgcl._utils.sklearn_compat import Interval, SampleMaker, fitted_rows, validate_params
 from skgcl.data import Graph, Nodes
 
 
+@estimator_record
 @dataclass(eq=False, repr=False)
 class KNNGraph(OneToOneFeatureMixin, SampleMaker):
     """Link each row of a table to its nearest neighbours, and return the rows as nodes.
@@ -133,6 +135,23 @@ class KNNGraph(OneToOneFeatureMixin, SampleMaker):
             features = np.vstack([known.features, rows])
         links = _edges_from(self._search.kneighbors(rows, return_distance=False), known.n_nodes)
         return Graph(np.hstack([known.edge_index, links]), features, directed=True)
+
+    def __skgcl_state__(self) -> dict[str, Any]:
+        if not hasattr(self, "graph_"):
+            return {}
+        rows = fitted_rows(self._search)
+        return {
+            "rows": sp.csr_array(rows) if sp.issparse(rows) else rows,
+            "feature_names_in": getattr(self, "feature_names_in_", None),
+            "metric": self.metric,  # One of the user's own cannot be left out.
+        }
+
+    def __skgcl_restore__(
+        self, rows: Matrix, feature_names_in: np.ndarray | None, metric: str
+    ) -> None:
+        self.set_params(metric=metric).fit(rows)
+        if feature_names_in is not None:
+            self.feature_names_in_ = feature_names_in
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

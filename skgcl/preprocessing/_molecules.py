@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
-from skgcl._arrays import Spared
-from skgcl._graphs import GraphArrays, PackedGraphs
+from skgcl._columns import WithFallback
+from skgcl._graph import GraphArrays, PackedGraphs
 from skgcl._utils.cache import BoundedCache, Section
 from skgcl.preprocessing._ogb import import_ogb
 
@@ -59,7 +59,7 @@ def read_smiles(
     atoms, edges, bonds, hands = zip(*molecules, strict=True)
     features: Any = np.concatenate(atoms)
     if by_cip:
-        features = Spared(features.copy(), features)
+        features = WithFallback(features.copy(), features)
         features.shown[:, _CHIRALITY] = np.concatenate(hands)
     joined = GraphArrays(
         np.concatenate(edges, axis=1),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from skgcl._storage import estimator_record
 from skgcl._utils.messages import abridged, warn
 from skgcl._utils.sklearn_compat import SampleMaker, StrOptions, validate_params
 from skgcl.data import Graphs
@@ -20,6 +21,7 @@ _ATOM_FEATURES = (
 )  # fmt: skip
 
 
+@estimator_record
 @dataclass(kw_only=True, eq=False, repr=False)
 class SmilesToGraph(SampleMaker):
     """Turn SMILES strings into molecular graphs, with the features of the Open Graph Benchmark.
@@ -123,6 +125,9 @@ class SmilesToGraph(SampleMaker):
                 f"{message} Mend or remove such rows, or pass on_invalid='placeholder'."
             )
         warn(f"{message} Each such row gets a placeholder of one atom.")
+
+    def __skgcl_state__(self) -> dict[str, Any]:
+        return {}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from torch_geometric.data import Batch, Data, InMemoryDataset
 
 from skgcl import Graph, GraphCL
-from skgcl._graphs import _packing, _subsets
-from skgcl._graphs._packing import pack
+from skgcl._graph import _packing, _subsets
+from skgcl._graph._packing import pack
 from skgcl.data import Graphs
 from tests.helpers import collections, molecules, quick, small_graphs
 

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from torch_geometric import datasets as pyg
 
 from skgcl import Graph
-from skgcl._arrays._validation import to_dense
-from skgcl._graphs._packing import pack
+from skgcl._columns._validation import to_dense
+from skgcl._graph._packing import pack
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation
 from skgcl.preprocessing._ogb import import_ogb

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from skgcl._graphs._packing import pack
+from skgcl._graph._packing import pack
 from skgcl.data import Nodes
 from skgcl.datasets import load_dataset
 

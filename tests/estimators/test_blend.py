@@ -10,7 +10,7 @@ from torch_geometric.nn import GCN as PyGGCN
 
 import skgcl
 from skgcl import GCL, GRACE, MVGRL, Graph
-from skgcl._embedding._blocks import learn_projection
+from skgcl._output._blocks import learn_projection
 from skgcl.data import GraphBatch
 from skgcl.evaluation import effective_rank
 from tests.helpers import communities, quick, small_graphs
@@ -164,6 +164,6 @@ def test_smoothing_a_dense_graph_is_not_taken_for_collapse():
     edges = nx.to_scipy_sparse_array(nx.planted_partition_graph(2, 60, 0.8, 0.05, seed=0))
     graph = Graph.from_scipy(edges, np.random.default_rng(0).normal(size=(120, 10)))
     model = quick(GCL, n_components=16, n_hops=6).fit(graph)  # A warning would be an error.
-    source = model._fitted.source(model._as_fitted_samples(graph), model._place_of_rows())
+    source = model._fitted.source(model._as_fitted_samples(graph), model._placement_of_rows())
     assert effective_rank(model._fitted.blocks[0].rows(source)) < 1.5
     assert np.linalg.matrix_rank(model.transform(graph)) == 16

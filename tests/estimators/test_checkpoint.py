@@ -9,7 +9,7 @@ from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 from torch_geometric.nn.models import GCN
 
 from skgcl import BGRL, GRACE
-from skgcl._embedding._fitted import Fitted
+from skgcl._output._model import FittedModel
 from skgcl._training import _checkpoint
 from tests.helpers import communities, quick, small_graphs
 
@@ -88,7 +88,7 @@ def test_another_fit_leaves_the_file_alone(graph, tmp_path):
 def test_training_is_kept_if_embedding_runs_out_of_memory(graph, tmp_path, monkeypatch):
     model = quick(GRACE, checkpoint=tmp_path, callbacks=[steps := Steps()])
     with monkeypatch.context() as patch:
-        patch.setattr(Fitted, "calibrate", lambda *_: bytearray(2**60))
+        patch.setattr(FittedModel, "calibrate", lambda *_: bytearray(2**60))
         with pytest.raises(MemoryError, match="Training has ended"):
             model.fit(graph)
     resumed = model.set_params(memory_budget=1).fit_transform(graph)

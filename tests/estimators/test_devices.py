@@ -14,7 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from skgcl import GCL, GRACE, Graph
-from skgcl._encoding import GraphEncoding, MatrixEncoding
+from skgcl._features import InputEncoding, MatrixEncoding
 from skgcl._samples import as_samples
 from skgcl.base import Recipe
 from skgcl.data import GraphBatch, GraphLoader
@@ -37,7 +37,7 @@ def build(method, on_collection, **params):
     samples = as_samples(members if on_collection else members[0], None)
     settings = model._resolve(model.for_graphs if on_collection else model.for_nodes, has_edge_attr)
     nodes, edges = (MatrixEncoding(width, None, None, None) for width in (4, 2))
-    encoding = GraphEncoding(None, nodes, edges if has_edge_attr else None)
+    encoding = InputEncoding(None, nodes, edges if has_edge_attr else None)
     return model.build(Recipe(**vars(settings), samples=samples, encoding=encoding))
 
 

@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.testing import assert_close
 
 from skgcl import GCL, GRACE, Graph
-from skgcl._arrays import product
-from skgcl._embedding import Fitted, _keeping
+from skgcl._columns import product
+from skgcl._output import FittedModel, _keeping
 from skgcl.augment import EdgeRemoving, NodeDropping
 from skgcl.data import GraphBatch, GraphLoader
 from skgcl.nn import GAT, GCN, GIN, GINE
@@ -73,13 +73,13 @@ def test_the_default_samples_fewer_negatives_on_a_whole_graph(graph):
 @pytest.fixture
 def passes(monkeypatch):
     """The number of samples in each run of a model."""
-    sizes, embed = [], Fitted.embed
+    sizes, embed = [], FittedModel.embed
 
     def counting(self, samples, place):
         sizes.append(len(samples))
         return embed(self, samples, place)
 
-    monkeypatch.setattr(Fitted, "embed", counting)
+    monkeypatch.setattr(FittedModel, "embed", counting)
     return sizes
 
 

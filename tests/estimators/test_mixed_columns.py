@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 
 from skgcl import GRACE, Graph
-from skgcl._arrays._table import Table
-from skgcl._arrays._validation import to_dense
-from skgcl._encoding._table import TableEncoding
+from skgcl._columns._table import Table
+from skgcl._columns._validation import to_dense
+from skgcl._features._table import TableEncoding
 from skgcl.data import GraphBatch
 from tests.helpers import people, quick, ring
 

@@ -80,7 +80,7 @@ def test_only_a_subclass_without_code_is_reused_from_disk(trainings, tmp_path):
 
 
 def test_changed_code_or_defaults_are_a_new_fit(graph, trainings, monkeypatch):
-    class Tuned(Margin):
+    class TunedModel(Margin):
         scale = 1
 
     build = Margin.build
@@ -90,10 +90,10 @@ def test_changed_code_or_defaults_are_a_new_fit(graph, trainings, monkeypatch):
         ("build", lambda self, recipe: build(self, recipe)),
         ("for_nodes", Defaults(augmentation="ER(0.3)", concatenate=True)),
     ]:
-        Tuned(**SMALL).fit(graph)
+        TunedModel(**SMALL).fit(graph)
         trainings.clear()
-        monkeypatch.setattr(Tuned, name, value)
-        Tuned(**SMALL).fit(graph)
+        monkeypatch.setattr(TunedModel, name, value)
+        TunedModel(**SMALL).fit(graph)
         assert len(trainings) == 1, name
 
 

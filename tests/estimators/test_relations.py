@@ -20,8 +20,8 @@ from torch_geometric.data import HeteroData
 import skgcl
 from skgcl import GCL, GRACE, Graph
 from skgcl._cli import main
-from skgcl._encoding import GraphEncoding
-from skgcl._graphs import PackedGraphs
+from skgcl._features import InputEncoding
+from skgcl._graph import PackedGraphs
 from skgcl.nn import GCN
 from tests.helpers import ALL_ESTIMATORS, BUYS, SOLD_BY, graphs, payments, quick, shop_tables
 
@@ -107,7 +107,7 @@ def test_pieces_and_batches_give_the_whole_graph_s_rows(encoder, batch_size):
 
 @given(graphs(min_nodes=3))
 def test_each_group_of_columns_hears_its_own_mix_of_directions(graph):
-    encoding = GraphEncoding.learn(graph, None, False, relations=True)
+    encoding = InputEncoding.learn(graph, None, False, relations=True)
     batch = encoding.to_device(PackedGraphs.of_one(graph), CPU, torch.float64)
     layer = GCN(batch.n_features, 8, n_layers=1, activation="identity").double()
     inward = graph.adjacency.T.toarray()
@@ -116,12 +116,12 @@ def test_each_group_of_columns_hears_its_own_mix_of_directions(graph):
     scale = (both + loops).sum(axis=1) ** -0.5
     rows = batch.features.numpy() @ layer.convolutions[0].linear.weight.detach().numpy()
     expected = []
-    for gains, columns in zip(
-        encoding.relations.gains.T,
-        np.split(rows, encoding.relations.gains.shape[1], 1),
+    for scales, columns in zip(
+        encoding.relations.scales.T,
+        np.split(rows, encoding.relations.scales.shape[1], 1),
         strict=True,
     ):
-        heard = gains[0] * inward + gains[1] * inward.T if graph._is_directed else inward.copy()
+        heard = scales[0] * inward + scales[1] * inward.T if graph._is_directed else inward.copy()
         heard[np.diag_indices(graph.n_nodes)] /= 1 + graph._is_directed
         expected.append(scale[:, None] * (heard + loops) * scale @ columns)
     assert_allclose(layer(batch).detach(), np.hstack(expected), atol=1e-5)
@@ -163,7 +163,7 @@ def test_a_thousand_relations_add_no_weights():
 def test_events_are_summed_up_as_groupby_does():
     table = payments(30)
     graph = Graph.from_pandas(table, directed=True, time="when", edge_attr="amount")
-    encoding = GraphEncoding.learn(graph, None, True, relations=True)
+    encoding = InputEncoding.learn(graph, None, True, relations=True)
     measured = encoding.profiles._measure(graph, encoding.relations)
     ages = (table["when"].max() - table["when"]).dt.total_seconds()
     for end in ("sender", "receiver"):
@@ -259,7 +259,7 @@ def test_dates_many_categories_and_a_sparse_matrix():
     )
     graph = Graph.from_pandas(edges, nodes, sparse_features=sp.eye_array(1200, 7))
     assert graph.features["day"].tolist() == (86400 * ids).tolist()
-    assert GraphEncoding.learn(graph, "auto", False).width == 1 + 600 + 7
+    assert InputEncoding.learn(graph, "auto", False).width == 1 + 600 + 7
     with pytest.raises(ValueError, match="9 rows for 1200 nodes"):
         Graph.from_pandas(edges, nodes, sparse_features=sp.eye_array(9))
 
@@ -268,7 +268,7 @@ def test_the_profile_is_a_block_of_its_own():
     graph = Graph.from_pandas(payments(30), directed=True, time="when")
     model = quick(GCL, n_components=16, profile_weight=100).fit(graph)
     profile = model._fitted.blocks[-1].rows(
-        model._fitted.source(model._as_fitted_samples(graph), model._place("cpu"))
+        model._fitted.source(model._as_fitted_samples(graph), model._placement("cpu"))
     )
     lengths = [
         np.linalg.norm(rows - rows.mean(axis=0), axis=1)

@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgcl import GRACE, Graph
-from skgcl._embedding._scaling import GraphScaler, NodeScaler
-from skgcl._encoding._graph import GraphEncoding
+from skgcl._features._encoding import InputEncoding
+from skgcl._output._scaling import GraphScaler, NodeScaler
 from skgcl.data import GraphBatch
 from tests.helpers import quick
 
@@ -26,7 +26,7 @@ RNG = np.random.default_rng(0)
 )
 def test_auto_scales_bags_by_row_and_measurements_by_column(features, expected):
     graph = Graph([], features)
-    encoding = GraphEncoding.learn(graph, "auto", False)
+    encoding = InputEncoding.learn(graph, "auto", False)
     assert encoding.nodes.scaling == expected
     scaled = encoding.node_columns(graph).matrix
     assert (sp.issparse(scaled), scaled.dtype) == (sp.issparse(features), np.float32)
@@ -51,7 +51,7 @@ def test_a_column_s_unit_does_not_matter(graph):
 
 def test_structural_features_are_learnt_in_fit_and_reused():
     path, star = (Graph.from_networkx(each) for each in (nx.path_graph(5), nx.star_graph(50)))
-    hub, leaf = GraphEncoding.learn(path, None, False).node_columns(star).matrix[:2]
+    hub, leaf = InputEncoding.learn(path, None, False).node_columns(star).matrix[:2]
     assert_allclose(hub, [0, 1, np.log(51), np.log(51), np.log(2), 0], atol=1e-6)
     assert_allclose(leaf, [1, 0, np.log(2), np.log(2), np.log(51), 0], atol=1e-6)
     model = quick(GRACE, structure="roles").fit(path)
@@ -61,7 +61,7 @@ def test_structural_features_are_learnt_in_fit_and_reused():
 
 def test_structural_features_have_a_bounded_width():
     every_degree = Graph.from_scipy(np.tri(300))
-    assert GraphEncoding.learn(every_degree, "auto", False).nodes.width <= 36
+    assert InputEncoding.learn(every_degree, "auto", False).nodes.width <= 36
 
 
 @pytest.mark.parametrize(("scaler", "length"), [(NodeScaler, 2.5), (GraphScaler, 2)])

@@ -8,8 +8,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skgcl import GCL, FeaturePropagation, Graph
-from skgcl._embedding import made_up_tasks, rated, skill
-from skgcl._embedding._rank import describe_collapse
+from skgcl._output import made_up_tasks, rated, skill
+from skgcl._output._rank import describe_collapse
 from skgcl.evaluation import effective_rank, modularity_scorer
 from tests.helpers import quick
 
@@ -20,7 +20,7 @@ def test_the_score_falls_with_noise_and_ignores_width_and_scale(samples):
     X, _ = samples
     model = quick(GCL).fit(X)
     chosen = rated(model._as_fitted_samples(X))
-    rows, tasks = model._embed(chosen), made_up_tasks(chosen, model._place_of_rows())
+    rows, tasks = model._embed(chosen), made_up_tasks(chosen, model._placement_of_rows())
     noise = np.random.default_rng(0).normal(size=rows.shape)
     assert model.score(X) == skill(rows, tasks) > 0.15 > abs(skill(noise, tasks))
     assert skill(100 * np.tile(rows, 4), tasks) == pytest.approx(model.score(X), abs=0.01)

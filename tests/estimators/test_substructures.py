@@ -14,9 +14,9 @@ from sklearn.metrics import pairwise_distances
 
 import skgcl
 from skgcl import GCL, Graph, GraphMAE, WeisfeilerLehman
-from skgcl._encoding import _distances
-from skgcl._encoding._hashing import mix
-from skgcl._graphs import pack
+from skgcl._features import _distances
+from skgcl._features._hashing import mix
+from skgcl._graph import pack
 from skgcl.contrast._prediction import MaskedReconstruction
 from skgcl.data import GraphBatch
 from skgcl.exceptions import InputWarning, PairingError

@@ -12,7 +12,7 @@ from sklearn.model_selection import GridSearchCV
 import skgcl
 from skgcl import GCL, FeaturePropagation, Graph, LinkPredictor
 from skgcl._cli import main
-from skgcl._links import Candidates, Paths
+from skgcl._tasks import Candidates, Paths
 from skgcl.evaluation import link_evaluation, split_edges
 from skgcl.evaluation._links import _baselines, _ranking
 from tests.helpers import communities, payments, quick, shop_tables

@@ -28,8 +28,8 @@ from skgcl import (
     WeisfeilerLehman,
     save,
 )
-from skgcl._arrays._table import Table
-from skgcl._estimators._saving import MODEL_FILE
+from skgcl._columns._table import Table
+from skgcl._storage import MODEL_FILE
 from skgcl.augment import Compose, EdgeRemoving, Views
 from skgcl.mining import Ring
 from skgcl.nn import GAT

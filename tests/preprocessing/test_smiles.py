@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
 from skgcl import Graph, GraphCL
-from skgcl._graphs._packing import pack
+from skgcl._graph._packing import pack
 from skgcl.preprocessing import SmilesToGraph, _molecules
 from skgcl.preprocessing._ogb import import_ogb
 from tests.helpers import quick

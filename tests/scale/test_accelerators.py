@@ -14,10 +14,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from skgcl import BGRL, GCL, Graph
-from skgcl._encoding import GraphEncoding
+from skgcl._features import InputEncoding
 from skgcl._runtime import _device, _workers, is_available, resolve_device
-from skgcl._samples import Place, explaining_memory
-from skgcl._tensors import SparseMatrix, _sparse
+from skgcl._samples import Placement, explaining_memory
+from skgcl._tensors import SparseMatrix, _sparse, with_shuffled_twins
 from skgcl._training._parallel import _backend_for
 from skgcl.augment import EdgeAdding, EdgeRemoving, Identity, RWSampling
 from skgcl.data import GraphBatch
@@ -104,7 +104,7 @@ def test_workers_spread_over_the_gpus_in_whatever_order_they_see_them(
 def test_ranks_that_share_a_gpu(n_ranks, has_nccl, backend, budget, gpus, monkeypatch):
     monkeypatch.setitem(os.environ, "LOCAL_WORLD_SIZE", str(n_ranks))
     monkeypatch.setattr(torch.distributed, "is_nccl_available", lambda: has_nccl)
-    assert (_backend_for(CUDA), Place.on(CUDA, "auto").budget) == (backend, budget)
+    assert (_backend_for(CUDA), Placement.on(CUDA, "auto").budget) == (backend, budget)
 
 
 @pytest.mark.parametrize("precision", ["tf32", "bfloat16"])
@@ -152,7 +152,7 @@ def neighbourhood(device):
     features = sp.random_array((200, 4), density=0.2, format="csr", random_state=rng)
     graph = Graph(edges, features, edge_attr=rng.random((edges.shape[1], 2)))
     return (
-        GraphEncoding.learn(graph, None, True)
+        InputEncoding.learn(graph, None, True)
         .on_host(graph, device)
         .around(np.arange(9), (3, 3), 0)
     )
@@ -160,7 +160,7 @@ def neighbourhood(device):
 
 @pytest.mark.parametrize("cls", [GCN, GIN, GINE, GAT, GraphSAGE])
 @pytest.mark.parametrize(
-    "view", [EdgeRemoving(), EdgeAdding(), GraphBatch._with_shuffled_twins], ids=["ER", "EA", "DGI"]
+    "view", [EdgeRemoving(), EdgeAdding(), with_shuffled_twins], ids=["ER", "EA", "DGI"]
 )
 def test_a_mini_batch_of_nodes_never_waits_for_the_device(cls, view, monkeypatch):
     encoder = cls(4, 8, **{"edge_dim": 2} if cls is GINE else {})

@@ -12,7 +12,7 @@ from torch_geometric.nn import ChebConv
 from torch_geometric.nn.models import GCN, GraphSAGE
 
 from skgcl import BGRL, GCL, GRACE, BarlowTwins, Graph
-from skgcl._encoding._matrix import MatrixEncoding
+from skgcl._features._matrix import MatrixEncoding
 from skgcl.evaluation import valid_grid
 from skgcl.nn import GIN
 from tests.design_space import GRID
@@ -102,7 +102,7 @@ def test_auto_follows_the_budget_and_records_its_choice():
     whole = quick(BarlowTwins, max_epochs=0).fit(graph)
     assert (whole.settings_["batch_size"], "fanout" in whole.settings_) == (None, False)
     whole.set_params(max_epochs="auto", memory_budget=1e-3)
-    plan = whole._settle(whole._as_fitted_samples(graph), whole._place("cpu"))
+    plan = whole._settle(whole._as_fitted_samples(graph), whole._placement("cpu"))
     assert (plan.batch_size, plan.fanout, plan.max_epochs) == (1024, (14, 14), 50)
     assert plan.max_steps is None
     sampled = quick(BarlowTwins, max_epochs=1, memory_budget=1e-3).fit(graph)

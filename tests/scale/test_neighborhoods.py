@@ -11,7 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from torch.testing import assert_close
 
 from skgcl import Graph
-from skgcl._encoding._graph import GraphEncoding
+from skgcl._features._encoding import InputEncoding
+from skgcl._tensors import with_shuffled_twins
 from skgcl._tensors._loader import Shard
 from skgcl._tensors._node_loader import NodeLoader
 from skgcl._tensors._sampling import Sampler
@@ -23,7 +24,7 @@ from tests.helpers import graphs
 
 
 def on_host(graph):
-    encoding = GraphEncoding.learn(graph, None, with_edge_attr=True)
+    encoding = InputEncoding.learn(graph, None, with_edge_attr=True)
     return encoding.on_host(graph, torch.device("cpu"), torch.float64)
 
 
@@ -92,7 +93,7 @@ def test_shedding_rows_changes_no_view(graph, augmentation):
     host = on_host(Graph(graph.edge_index, graph.features[:, :3]))
     view = as_augmentor(augmentation)(host.around(np.arange(4), (2, 2), random_seed=0))
     encoder = encoder_for("gcn")
-    for each, n_seeds in ((view, 4), (view._with_shuffled_twins(), 8)):
+    for each, n_seeds in ((view, 4), (with_shuffled_twins(view), 8)):
         assert_close(encoder._embed_seeds(each), encoder(each)[:n_seeds])
 
 

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import skgcl
 from skgcl import GCL, FeaturePropagation, FineTunedClassifier, FineTunedRegressor, Graph, Graphs
 from skgcl._cli import main
-from skgcl._tuning._tuned import _SHARES, _trusted_share
+from skgcl._tasks.tuning._model import _SHARES, _trusted_share
 from tests.helpers import communities, quick, shop_tables, small_graphs
 
 
@@ -132,7 +132,7 @@ def test_a_wrong_call_is_explained(graph, labels, call, message):
 @pytest.mark.parametrize("label", ["kind", "size", "kind,flag"])
 def test_the_command_fills_in_blank_labels(label, graph, labels, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("skgcl._tuning._tuned._STEPS_ON_NODES", 2)
+    monkeypatch.setattr("skgcl._tasks.tuning._model._STEPS_ON_NODES", 2)
     pd.DataFrame(graph.edge_index.T, columns=["source", "target"]).to_csv("e.csv", index=False)
     columns = {"kind": np.array(["=a", "b", "c"])[labels], "size": labels + 0.5, "flag": labels > 0}
     known = pd.DataFrame(columns)[label.split(",")][:50]

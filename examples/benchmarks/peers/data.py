@@ -9,7 +9,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from skgcl import Nodes
-from skgcl._graphs._packing import pack
+from skgcl._graph._packing import pack
 from skgcl.data import Graphs
 
 

@@ -1,0 +1,27 @@
+"""Checked arrays and named columns, on the host."""
+
+from skgcl._columns._by_type import ByType, Types, typed_ids
+from skgcl._columns._categories import MAX_PER_COLUMN, Categories, Columns, encode
+from skgcl._columns._dates import DATE, as_dates, parse_dates
+from skgcl._columns._events import LINK, NODE, EdgeType, Events, group, pair_keys
+from skgcl._columns._fallback import WithFallback, split_fallback, with_fallback
+from skgcl._columns._table import (
+    Table,
+    Values,
+    as_frame,
+    as_matrix,
+    as_table,
+    category_name,
+    is_free_text,
+)
+from skgcl._columns._validation import (
+    Matrix,
+    as_finite_matrix,
+    as_index,
+    check_features,
+    from_tensor,
+    host_ranges,
+    product,
+    row_pieces,
+    to_dense,
+)

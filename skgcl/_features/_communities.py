@@ -1,0 +1,188 @@
+"""Where each node lies in the fitted graph, and in later states of it."""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from sklearn.preprocessing import normalize
+
+from skgcl._columns import category_name
+from skgcl._features._hashing import mix
+from skgcl._storage import record
+from skgcl._utils.subspace import leading_eigenvectors
+from skgcl.data import Graph
+
+N_COORDINATES = 128
+# A new node that is further than this from every known one is placed nowhere.
+_MAX_HOPS = 10
+# The sparser the graph, the more hops it takes to mix, and the less each costs.
+_VISITS_PER_NODE = 300
+_BITS_PER_EDGE = 16
+# A smaller mean square is the rounding of float16, and must not be magnified.
+_LEAST_SPREAD = 1e-5
+
+
+@record
+@dataclass(eq=False)
+class Communities:
+    """Spectral coordinates by node id, and a Bloom filter of the edges to know the graph by."""
+
+    ids: np.ndarray
+    """A hash of each node's id."""
+    coordinates: np.ndarray
+    """Rows of length 1, in float16."""
+    mean: np.ndarray
+    scale: float
+    """With the mean, this brings the rows to a mean length of 1 around 0."""
+    signs: np.ndarray
+    """Each column's eigenvalue's. In a negative one, neighbours lie on opposite sides."""
+    edge_filter: np.ndarray
+    """A bit for each hash of an edge."""
+    n_edges: int
+    is_wide: bool = False
+
+    @classmethod
+    def learn(cls, graph: Graph, width: int = N_COORDINATES) -> Self:
+        """Place the nodes of a graph, once for all fits on it."""
+        key = ("communities", width)
+        return graph._cache.get(
+            key, lambda: cls._learn(graph, width), lambda c: c.coordinates.nbytes
+        )
+
+    @classmethod
+    def _learn(cls, graph: Graph, width: int) -> Self:
+        links = _both_ways(graph)
+        degrees = links.sum(axis=1, dtype=np.float64)
+        # Adding the mean degree keeps small components and long tails from taking the vectors.
+        scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
+        normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
+        values, vectors = leading_eigenvectors(
+            normalized.dot, (graph.n_nodes, width), n_rounds=8, n_products=2, dtype=np.float32
+        )
+        if not values.size:  # No edges.
+            values, vectors = np.ones(1), np.zeros((graph.n_nodes, 1))
+        units = normalize(vectors * values**2, copy=False)
+        # Centred so, they have none of the direction that propagation never damps. In a dense
+        # graph, that would drown the communities within a few hops.
+        mean = _weighted_mean(units, np.sqrt(degrees + 1) * (degrees > 0))
+        spread = _weighted_mean(1 - 2 * units @ mean + mean @ mean, degrees > 0)
+        placed = units.astype(np.float16), mean, max(float(spread), _LEAST_SPREAD) ** -0.5
+        return cls(_hashed_ids(graph), *placed, np.sign(values), _edge_filter(links), links.nnz)
+
+    def grown(self, graph: Graph) -> Self:
+        """Return the communities as those of a later state of the graph, if this is one."""
+        if (located := self.locate(graph)) is None:
+            return self
+        links = _both_ways(graph)
+        return replace(
+            self,
+            ids=_hashed_ids(graph),
+            coordinates=located,
+            edge_filter=_edge_filter(links),
+            n_edges=links.nnz,
+        )
+
+    def widened(self, graph: Graph) -> Self:
+        """Spread the coordinates over the fitted graph, until all nodes share half of their length.
+
+        Between types, most edges end in a leaf, and a few hops reach next to nothing.
+        """
+        key = ("wide communities", len(self.signs))
+        return graph._cache.get(key, lambda: self._widened(graph), lambda c: c.coordinates.nbytes)
+
+    def _widened(self, graph: Graph) -> Self:
+        links, units = _both_ways(graph), self.coordinates.astype(np.float32)
+        is_linked = np.diff(links.indptr) > 0
+        step = sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units)), dtype=np.float32)
+        mean = _weighted_mean(units, is_linked)
+        for _ in range(_VISITS_PER_NODE * int(is_linked.sum()) // max(links.nnz, 1)):
+            units = normalize(step @ units, copy=False)
+            if (mean := _weighted_mean(units, is_linked)) @ mean > 0.5:
+                break
+        scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
+        placed = {"coordinates": units.astype(np.float16), "mean": mean, "scale": scale}
+        return replace(self, **placed, signs=np.ones_like(self.signs), is_wide=True)
+
+    def locate(self, graph: Graph) -> np.ndarray | None:
+        """Return each node's coordinates, or None if the graph is no state of the fitted one."""
+        known = (self.ids, self.edge_filter, self.coordinates[:: len(self.ids) // 64 + 1])
+        key = ("located", *(zlib.crc32(each.tobytes()) for each in known))
+        return graph._cache.get(key, lambda: self._locate(graph), lambda c: getattr(c, "nbytes", 0))
+
+    def _locate(self, graph: Graph) -> np.ndarray | None:
+        ids, links, places = _hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
+        if not np.array_equal(ids, self.ids):
+            distinct, first = np.unique(self.ids, return_index=True)
+            places = np.append(first, -1)[pd.Index(distinct).get_indexer(ids)]
+        if not self._is_related(links, places):
+            return None
+        located, is_placed = self.coordinates[places], places >= 0
+        located[~is_placed] = 0
+        for _ in range(_MAX_HOPS):
+            waiting = np.flatnonzero(~is_placed)
+            if not (reached := waiting[links[waiting] @ is_placed > 0]).size:
+                break
+            senders = np.unique(links[reached].indices)
+            sums = links[reached][:, senders] @ located[senders].astype(np.float32)
+            located[reached], is_placed[reached] = normalize(sums * self.signs), True
+        return self._afresh(graph, located) if graph._is_fold else located
+
+    def _afresh(self, graph: Graph, located: np.ndarray) -> np.ndarray:
+        """Replace coordinates that remember hidden edges by the graph's own, turned to match."""
+        own = Communities.learn(graph, max(len(self.signs), N_COORDINATES))
+        rows = (own.widened(graph) if self.is_wide else own).coordinates[:, : len(self.signs)]
+        rows = normalize(rows.astype(np.float32))
+        left, _, right = np.linalg.svd(rows.T @ located.astype(np.float32), full_matrices=False)
+        return (rows @ (left @ right)).astype(np.float16)
+
+    def centred(self, rows: np.ndarray) -> np.ndarray:
+        """Return located rows around their mean, where the nodes without a place stay."""
+        return (rows - self.mean) * (rows.any(axis=1, keepdims=True) * np.float32(self.scale))
+
+    def _is_related(self, links: sp.csr_array, places: np.ndarray) -> bool:
+        """Require half of the old edges, or of the new ones among old nodes, beyond chance."""
+        ends = places[np.array(links.nonzero())]
+        ends = ends[:, (ends >= 0).all(axis=0)]
+        n_nodes = int((places >= 0).sum())
+        if not (n_edges := min(ends.shape[1], self.n_edges)):  # Only the ids can tell.
+            return 2 * n_nodes >= min(len(places), len(self.ids))
+        bits = np.unpackbits(self.edge_filter)
+        false_share = bits.mean()
+        n_hits = bits[_edge_bits(ends, len(bits))].sum(dtype=np.int64)
+        n_shared = (n_hits - false_share * ends.shape[1]) / (1 - false_share)
+        density = max(self.n_edges / len(self.ids) ** 2, ends.shape[1] / n_nodes**2)
+        return n_shared / n_edges >= (1 + density) / 2
+
+
+def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return (weights / (weights.sum() or 1)).astype(values.dtype) @ values
+
+
+def _both_ways(graph: Graph) -> sp.csr_array:
+    return sp.csr_array(graph._incoming.maximum(graph.adjacency))
+
+
+def _hashed_ids(graph: Graph) -> np.ndarray:
+    # As text, since one new id with a letter makes a file's ids all text.
+    def hashed(ids: pd.Index) -> np.ndarray:
+        texts = np.array([*map(category_name, ids.tolist())], dtype=object)
+        return pd.util.hash_array(texts, categorize=False)
+
+    if (ids := graph._node_ids).names != ["type", "id"]:
+        return hashed(ids).view(np.int64)
+    types, own = (hashed(level)[codes] for level, codes in zip(ids.levels, ids.codes, strict=True))
+    return (mix(types) + own).view(np.int64)
+
+
+def _edge_filter(links: sp.csr_array) -> np.ndarray:
+    bits = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
+    bits[_edge_bits(links.nonzero(), len(bits))] = True
+    return np.packbits(bits)
+
+
+def _edge_bits(ends: Any, n_bits: int) -> np.ndarray:
+    sources, targets = ends
+    return mix(mix(sources) + targets.astype(np.uint64)) % np.uint64(n_bits)

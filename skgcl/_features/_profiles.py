@@ -1,0 +1,236 @@
+"""What a node's edges and events add up to, and those of a pair of nodes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+
+from skgcl._columns import Columns, Events, Table, group, pair_keys, split_fallback
+from skgcl._features._relations import Relations
+from skgcl._features._table import numbers_in, places_in
+from skgcl._io import typical
+from skgcl._storage import record
+from skgcl._tensors import ColumnSource
+from skgcl._utils.messages import abridged
+from skgcl.data import Graph
+
+_MAX_KINDS = 32
+_MAX_CATEGORIES = 8
+_ROWS_TO_LEARN_FROM = 2**16
+_ENOUGH_EVENTS = 25
+_NARROW = 0.2  # A spread, in the units of a column.
+_WEIGHT, _TIME = "(weight)", "(time)"
+
+
+@record
+@dataclass(eq=False)
+class Profiles:
+    """Counts of each kind of event, and summaries of their weights, times and attributes."""
+
+    kinds: np.ndarray
+    """The commonest kinds, which are counted one by one. The rest are counted by their scales."""
+    units: dict[str, float]
+    """The typical size of each column of numbers."""
+    categories: dict[str, tuple[str, ...]]
+    signed: tuple[str, ...]
+    dated: tuple[str, ...]
+    """The columns of times, which count back from the latest, so that each day looks alike."""
+    mean: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def learn(cls, graph: Graph, relations: Relations) -> Self:
+        """Learn from the training graph."""
+        messages = relations.messages(graph)
+        counts = np.bincount(messages.kinds, minlength=1)
+        kinds = np.sort(
+            np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MAX_KINDS)]
+        )
+        table, categories = _table(messages.events, whole=False), {}
+        for name in table.categories.keys() - {*table.texts}:
+            shares = (
+                table.frame[name].value_counts().sort_index(key=lambda index: index.astype(str))
+            )
+            categories[name] = tuple(shares.nlargest(_MAX_CATEGORIES).index)
+        numbers = {
+            n: c
+            for n, c in zip(table.names, table.cells.T, strict=True)
+            if n not in table.categories
+        }
+        if (messages.events.weights != 1).any():
+            numbers[_WEIGHT] = messages.events.weights
+        if messages.events.times is not None:
+            numbers[_TIME] = messages.events.times
+        dated = tuple(
+            name for name, values in numbers.items() if name == _TIME or _are_dates(values)
+        )
+        numbers |= {name: _ages(numbers[name]) for name in dated}
+        units = {name: _unit(values) for name, values in numbers.items()}
+        signed = tuple(name for name, values in numbers.items() if (values < 0).any())
+        self = cls(
+            kinds, units, dict(sorted(categories.items())), signed, dated, np.zeros(0), np.zeros(0)
+        )
+        some = self._measure(graph, relations)[:: graph.n_nodes // _ROWS_TO_LEARN_FROM + 1]
+        some = np.ma.masked_invalid(some.astype(np.float64))
+        self.mean, spread = some.mean(axis=0).filled(0), some.std(axis=0).filled(0)
+        varies = spread > 1e-6 * np.abs(self.mean) + 1e-9
+        self.scale = varies / np.where(varies, spread, 1) / np.sqrt(varies.sum() or 1)
+        return self
+
+    @property
+    def width(self) -> int:
+        """The number of columns."""
+        return int(np.count_nonzero(self.scale)) or 1
+
+    def source(self, graph: Graph, relations: Relations) -> ColumnSource:
+        """Return standardised rows of about length 1. What a node lacks counts as the mean."""
+        measured = self._measure(graph, relations)
+        kept = np.flatnonzero(self.scale) if self.scale.any() else [0]
+        mean, scale = (each[kept].astype(np.float32) for each in (self.mean, self.scale))
+        return lambda rows: Columns(np.nan_to_num((measured[rows][:, kept] - mean) * scale))
+
+    def of_pairs(self, graph: Graph, relations: Relations) -> Table:
+        """Return the attributes of each edge of :meth:`Relations.transform`, with its summaries."""
+        events, receivers, senders, _ = relations.messages(graph)
+        _, edges = group(pair_keys(np.stack([receivers, senders]), graph.n_nodes, ordered=True))
+        rows, size = np.tile(np.arange(len(events)), 2), edges.max(initial=-1) + 1
+        frame = typical(_table(events, whole=True)[rows], group(edges)[0], edges)
+        summaries = {"(events)": np.log1p(np.bincount(edges, minlength=size))}
+        for name, values in self._numbers(events):
+            for statistic, column in self._summaries(name, values[rows], edges, size):
+                summaries[f"{name} ({statistic})"] = column
+        kept = frame.frame[[n for n in frame.names if n in self.categories or n in frame.texts]]
+        return Table.from_frame(kept.assign(**summaries), texts=frame.texts)
+
+    def _measure(self, graph: Graph, relations: Relations) -> np.ndarray:
+        described = (
+            self.kinds.tobytes(),
+            *map(repr, (self.units, self.categories, self.signed, self.dated)),
+        )
+        key = ("profiles", relations.key, described)
+        return graph._cache.get(
+            key,
+            lambda: np.stack(
+                [c.astype(np.float32) for c in self._columns(graph, relations)], axis=1
+            ),
+            lambda rows: rows.nbytes,
+        )
+
+    def _columns(self, graph: Graph, relations: Relations) -> Iterator[np.ndarray]:
+        events, receivers, senders, kinds = relations.messages(graph)
+        size, types = graph.n_nodes, np.array(graph.node_types)
+        for name in relations.node_types:
+            yield (types == name)[graph._types.of_nodes(size)].astype(np.float32)
+        counts = sp.csr_array(
+            (np.ones(len(kinds), np.float32), (receivers, kinds)), (size, len(relations.scales))
+        )
+        yield from np.log1p(counts[:, self.kinds].toarray()).T
+        if len(self.kinds) == _MAX_KINDS:
+            yield from (counts.log1p() @ (relations.scales[:, 1:] - 0.75)).T
+        has_sides, n_partners = bool((self.kinds % 2).any()), []
+        for side in range(1 + has_sides):
+            chosen = np.flatnonzero(kinds % 2 == side) if has_sides else np.arange(len(kinds))
+            owners, rows = receivers[chosen], chosen % max(len(events), 1)
+            partners = sp.csr_array(
+                (np.ones(len(rows), bool), (owners, senders[chosen])), (size, size)
+            )
+            n_partners.append(np.diff(partners.indptr))
+            yield np.log1p(n_partners[-1])
+            for name, values in self._numbers(events):
+                yield from (c for _, c in self._summaries(name, values[rows], owners, size))
+            for marks in self._marks(events):
+                yield _mean(marks[rows], owners, size)
+        if relations.directed and has_sides:  # Fan-in and fan-out, in standard errors.
+            surplus = (n_partners[0] - n_partners[1]) / np.sqrt(sum(n_partners) + 1)
+            yield from (np.arcsinh(np.maximum(sign * surplus - 1, 0)) for sign in (1, -1))
+
+    def _numbers(self, events: Events) -> Iterator[tuple[str, np.ndarray]]:
+        table = _table(events, whole=True)
+        for name, unit in self.units.items():
+            if name == _TIME:
+                values = np.full(len(events), np.nan) if events.times is None else events.times
+            else:
+                values = events.weights if name == _WEIGHT else numbers_in(table, (name,))[:, 0]
+            yield name, (_ages(values) if name in self.dated else values) / np.float64(unit)
+
+    def _marks(self, events: Events) -> Iterator[np.ndarray]:
+        table = _table(events, whole=True)
+        for name, kept in self.categories.items():
+            places = places_in(table, name, kept)
+            yield from (places == place for place in range(len(kept)))
+
+    def _summaries(
+        self, name: str, values: np.ndarray, owners: np.ndarray, size: int
+    ) -> Iterator[tuple[str, np.ndarray]]:
+        """Summarise a column for each owner. Amounts have long tails, which arcsinh takes in."""
+        is_there = ~np.isnan(values)
+        values, owners = values[is_there], owners[is_there]
+        tamed = values if name in self.dated else np.arcsinh(values)
+        counts, mean = np.bincount(owners, minlength=size), _mean(tamed, owners, size)
+        squares = np.bincount(owners, (tamed - mean[owners]) ** 2, size)
+        spread = np.where(counts > 1, np.sqrt(squares / np.maximum(counts - 1, 1)), np.nan)
+        yield from [("mean", mean), ("spread", spread)]
+        # A narrow spread, like a share, says little of two events and much of ten.
+        evidence = np.sqrt(np.minimum(counts, _ENOUGH_EVENTS))
+        narrowness = np.maximum(-np.log(np.nan_to_num(spread, nan=1) / _NARROW + 0.05), 0)
+        yield "narrowness", narrowness * (evidence - 1)
+        for statistic, extreme in [("least", np.fmin), ("most", np.fmax)]:
+            extreme.at(found := np.full(size, np.nan), owners, tamed)
+            yield statistic, found.astype(np.float32)
+        if name not in self.dated:
+            yield "sum", np.arcsinh(np.bincount(owners, values, size)).astype(np.float32)
+        if name in self.signed:
+            share = _mean(values < 0, owners, size)
+            yield from [
+                ("negative", share),
+                ("surely negative", np.nan_to_num(share**2) * evidence),
+            ]
+
+    @property
+    def names(self) -> list[str]:
+        """The edge attributes that are summarised."""
+        return [name for name in (*self.units, *self.categories) if name not in (_WEIGHT, _TIME)]
+
+    def check(self, graph: Graph, user: str) -> None:
+        """Require the columns and the times that were learnt from."""
+        events = graph._rows
+        if absent := [
+            name for name in self.names if name not in _table(events, True).names and len(events)
+        ]:
+            raise ValueError(
+                f"X lacks the edge attributes {abridged(absent)}, which {user} was fitted on. Read "
+                "its edges as in fit."
+            )
+
+
+def _table(events: Events, whole: bool) -> Table:
+    shown, every = split_fallback(events.attributes)
+    values: Any = every if whole and every is not None else shown
+    if isinstance(values, Table):
+        return values
+    frame = pd.DataFrame(values, index=range(len(events))).add_prefix("x")
+    return Table.from_frame(frame)
+
+
+def _are_dates(values: np.ndarray) -> bool:
+    """Tell seconds since 1970, which is what a table's dates have become, from amounts."""
+    return bool(
+        1e8 < np.fmin.reduce(values, initial=np.inf) <= np.fmax.reduce(values, initial=0) < 1e10
+    )
+
+
+def _ages(times: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(times, initial=-np.inf) - times
+
+
+def _unit(values: np.ndarray) -> float:
+    sizes = np.abs(values[:: len(values) // _ROWS_TO_LEARN_FROM + 1])
+    return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
+
+
+def _mean(values: np.ndarray, owners: np.ndarray, size: int) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return np.bincount(owners, values, size) / np.bincount(owners, minlength=size)

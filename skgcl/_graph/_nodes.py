@@ -1,0 +1,199 @@
+"""A graph's nodes as a sequence of samples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, NoReturn, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from skgcl._columns import Types, as_index, from_tensor
+
+_NOT_NUMBERS = (
+    "Nodes are not a table of numbers. Put an skgcl estimator before this step to embed them, in a "
+    "ColumnTransformer if they are a column, or take nodes.graph.features[nodes.positions]."
+)
+_IDS_SHOWN = 3
+
+
+class _HasNodes(Protocol):
+    _types: Types
+
+    @property
+    def n_nodes(self) -> int: ...
+    @property
+    def node_ids(self) -> pd.Index: ...
+
+
+# Always a Graph, which is built on this module.
+G = TypeVar("G", bound=_HasNodes)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Node:
+    """One node, as the cell of a table."""
+
+    graph: _HasNodes
+    position: int
+
+    def __float__(self) -> NoReturn:
+        raise TypeError(_NOT_NUMBERS)
+
+    def __repr__(self) -> str:
+        return f"Node({self.graph.node_ids[[self.position]].tolist()[0]!r})"
+
+
+class Nodes(Generic[G]):
+    """Some nodes of a graph, which split like an array and carry the graph along.
+
+    Take them from :attr:`Graph.nodes`. Index by position, slice or mask with ``nodes[...]``,
+    and by id with ``nodes.loc[...]``. Assigned to a DataFrame, they become a column, which a
+    ``ColumnTransformer`` can hand to an estimator.
+
+    Parameters
+    ----------
+    graph : Graph
+        The graph that the nodes belong to.
+    positions : array-like of int
+        The nodes' positions in the graph, in the order of the samples.
+    ids : array-like, optional
+        A label for each sample, in place of the graph's node ids.
+
+    Examples
+    --------
+    >>> from skgcl import Graph
+    >>> nodes = Graph([[0, 1], [1, 2]], node_ids=["a", "b", "c"]).nodes
+    >>> nodes[1:].ids.tolist()
+    ['b', 'c']
+    >>> nodes.loc[["c", "a"]].positions.tolist()
+    [2, 0]
+    >>> import pandas as pd
+    >>> orders = pd.DataFrame({"customer": ["c", "a", "c"], "price": [9, 5, 7]})
+    >>> orders.assign(node=nodes.loc[orders["customer"]])
+      customer  price       node
+    0        c      9  Node('c')
+    1        a      5  Node('a')
+    2        c      7  Node('c')
+    """
+
+    def __init__(self, graph: G, positions: Any, *, ids: Any = None) -> None:
+        positions = np.array(from_tensor(positions))
+        if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
+            raise ValueError(
+                f"Node positions must be a flat array of integers, got {positions.dtype} values "
+                f"of shape {positions.shape}. Select by mask or id through graph.nodes."
+            )
+        if (outside := positions[(positions < 0) | (positions >= graph.n_nodes)]).size:
+            raise IndexError(f"A graph of {graph.n_nodes} nodes has no node {outside[0]}.")
+        if ids is not None and len(ids) != len(positions):
+            raise ValueError(f"Got {len(ids)} ids for {len(positions)} nodes. Give one per node.")
+        self._graph = graph
+        self._positions = positions.astype(np.int64, copy=False)
+        self._positions.flags.writeable = False
+        self._ids = None if ids is None else as_index(ids)
+
+    @property
+    def graph(self) -> G:
+        """The whole graph."""
+        return self._graph
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Each sample's position in the graph."""
+        return self._positions
+
+    @property
+    def ids(self) -> pd.Index:
+        """Each sample's node id."""
+        return self._graph.node_ids[self._positions] if self._ids is None else self._ids
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of samples, as scikit-learn reads it."""
+        return (len(self),)
+
+    @property
+    def dtype(self) -> np.dtype:
+        """``object``, the type of a column of nodes."""
+        return np.dtype(object)
+
+    @property
+    def loc(self) -> _ById:
+        """Select by id, in the order asked: ``nodes.loc[["b", "a"]]``."""
+        return _ById(self)
+
+    def of_type(self, node_type: str) -> Nodes[G]:
+        """Return the nodes of one type, under that type's own ids.
+
+        Parameters
+        ----------
+        node_type : str
+            One of :attr:`Graph.node_types`.
+        """
+        types = self._graph._types
+        nodes = self[types.of_nodes(self._graph.n_nodes)[self._positions] == types.place(node_type)]
+        if nodes._ids is None and (ids := nodes.ids).names == ["type", "id"]:
+            nodes._ids = ids.get_level_values("id").infer_objects()
+        return nodes
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, key: Any) -> Nodes[G]:
+        if isinstance(key, tuple) and len(key) == 2 and key[1] is Ellipsis:
+            key = key[0]  # How scikit-learn takes rows.
+        if not isinstance(key, slice):
+            key = np.atleast_1d(from_tensor(key))
+            if key.size == 0:
+                key = key.astype(np.int64)
+            if key.ndim != 1 or key.dtype.kind not in "iub":
+                raise IndexError(
+                    f"Nodes take positions, a slice or a flat mask, got {key.dtype} values of "
+                    f"shape {key.shape}. To select by id, use nodes.loc[ids]."
+                )
+        ids = None if self._ids is None else self._ids[key]
+        return Nodes(self._graph, self._positions[key], ids=ids)
+
+    def __iter__(self) -> Iterator[Node]:
+        return (Node(self._graph, position) for position in self._positions.tolist())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if dtype is not None and np.dtype(dtype) != self.dtype:
+            raise TypeError(_NOT_NUMBERS)
+        return np.fromiter(self, self.dtype, len(self))
+
+    def __repr__(self) -> str:
+        ids = [*map(repr, self[:_IDS_SHOWN].ids.tolist()), *["..."] * (len(self) > _IDS_SHOWN)]
+        return f"Nodes({len(self)} of {self._graph!r}, ids=[{', '.join(ids)}])"
+
+
+class _ById:
+    def __init__(self, nodes: Nodes) -> None:
+        self._nodes = nodes
+
+    def __getitem__(self, ids: Any) -> Nodes:
+        # A tuple is one id, as in networkx's grid graphs.
+        is_one_id = isinstance(ids, tuple) or not pd.api.types.is_list_like(ids)
+        wanted = as_index([ids] if is_one_id else ids)
+        known = self._nodes.ids
+        first = np.flatnonzero(~known.duplicated())
+        is_typed = known.names == ["type", "id"]
+        found = np.full(len(wanted), -1)
+        if not is_typed or all(isinstance(each, tuple) for each in wanted):
+            found = known[first].get_indexer(wanted)
+        if (unknown := wanted[found < 0]).size:
+            stray, everyone = unknown.tolist()[0], self._nodes.graph.node_ids
+            advice = f"Ids keep their type, and these begin {known[:3].tolist()}."
+            if everyone.names == ["type", "id"]:
+                owners = [*everyone[everyone.isin([stray], level="id")].get_level_values("type")]
+                advice = (
+                    f"It is one of {owners}: select with nodes.of_type(type).loc[ids]."
+                    if owners
+                    else advice
+                )
+            raise KeyError(
+                f"No node has the id {stray!r} here ({len(unknown)} unknown in all). {advice}"
+            )
+        return self._nodes[first[found]]

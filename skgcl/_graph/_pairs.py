@@ -1,0 +1,95 @@
+"""Pairs of a graph's nodes as a sequence of samples."""
+
+from __future__ import annotations
+
+from typing import Any, Generic, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from skgcl._graph._nodes import G, Nodes
+
+
+class Pairs(Generic[G]):
+    """Pairs of nodes, linked or not, which split like an array and carry the graph along.
+
+    Take them from :meth:`Graph.pairs` or :func:`~skgcl.evaluation.split_edges`, and index them by
+    position, slice or mask.
+
+    Parameters
+    ----------
+    sources, targets : Nodes
+        Equally many nodes of one graph.
+
+    Examples
+    --------
+    >>> from skgcl import Graph
+    >>> graph = Graph([[0, 1], [1, 2]], node_ids=["a", "b", "c"])
+    >>> graph.pairs(["a", "a"], ["b", "c"])[1:].ids.tolist()
+    [('a', 'c')]
+    """
+
+    def __init__(self, sources: Nodes[G], targets: Nodes[G]) -> None:
+        if not isinstance(sources, Nodes) or not isinstance(targets, Nodes):
+            raise TypeError("Pairs are made of Nodes. For ids, use graph.pairs(sources, targets).")
+        if sources.graph is not targets.graph:
+            raise ValueError("The sources and targets are of different graphs. Take both from one.")
+        if len(sources) != len(targets):
+            raise ValueError(
+                f"Got {len(sources)} sources and {len(targets)} targets. A pair has one of each."
+            )
+        self._sources, self._targets = sources, targets
+
+    @property
+    def graph(self) -> G:
+        """The whole graph."""
+        return self._sources.graph
+
+    @property
+    def sources(self) -> Nodes[G]:
+        """Each pair's first node."""
+        return self._sources
+
+    @property
+    def targets(self) -> Nodes[G]:
+        """Each pair's second node."""
+        return self._targets
+
+    @property
+    def positions(self) -> np.ndarray:
+        """The nodes' positions in the graph, of shape (n_pairs, 2)."""
+        return np.column_stack([self._sources.positions, self._targets.positions])
+
+    @property
+    def ids(self) -> pd.MultiIndex:
+        """Each pair's source id and target id."""
+        ends = [plain_ids(each) for each in (self._sources, self._targets)]
+        return pd.MultiIndex.from_arrays(ends, names=["source", "target"])
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of samples, as scikit-learn reads it."""
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __getitem__(self, key: Any) -> Pairs[G]:
+        return Pairs(self._sources[key], self._targets[key])
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+        raise TypeError(
+            "Pairs are not a table of numbers. Put an skgcl estimator before this step to embed "
+            "them, or take pairs.ids or pairs.positions."
+        )
+
+    def __repr__(self) -> str:
+        return f"Pairs({len(self)} of {self.graph!r}, ids={self[:2].ids.tolist()})"
+
+
+def plain_ids(nodes: Nodes) -> pd.Index:
+    """Return the nodes' ids, without their type if they have only one."""
+    ids = nodes.ids
+    if ids.names == ["type", "id"] and len(np.unique(ids.codes[0])) <= 1:
+        return ids.get_level_values("id").infer_objects()
+    return ids.to_flat_index()

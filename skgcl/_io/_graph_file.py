@@ -1,0 +1,114 @@
+"""From whatever a caller names, tables or a graph's file, to what it says about a graph."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from skgcl._columns import EdgeType
+from skgcl._io import _names
+from skgcl._io._files import TABLES, Opened, decode, read_tables
+from skgcl._io._formats import find_format, read_format
+from skgcl._io._join import Joined, join_tables
+from skgcl._io._roles import OPTIONS_BY_TABLE, Roles
+from skgcl._io._sheet import Sheet
+from skgcl._utils.messages import warn
+from skgcl._utils.part import check_keys
+
+LAYOUT = ("sep", "decimal", "encoding", "header")
+
+
+def read_sources(arguments: Mapping[str, Any]) -> Joined:
+    """Read and join the tables among a constructor's arguments, by the options among them."""
+    roles = Roles.among(arguments)
+    layout = {name: arguments[name] for name in LAYOUT if arguments.get(name, "auto") != "auto"}
+    sheets = read_tables(
+        {name: arguments.get(name) for name in TABLES}, layout, roles.names_by_table()
+    )
+    joined = join_tables(sheets["edges"], sheets.get("nodes"), sheets.get("sparse_features"), roles)
+    del sheets
+    pa.default_memory_pool().release_unused()  # The graph is built by numpy, which cannot use it.
+    joined.reading.update(layout)
+    return joined
+
+
+def read_file(path: Any, format: str, options: dict[str, Any]) -> Joined:
+    """Read a file of any format, with the options of the tables' readers."""
+    check_keys(options, [*Roles._fields, *LAYOUT, *TABLES[1:]], "the options of Graph.read")
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(
+            f"Got a {type(path).__name__} as the path. Give a frame to Graph.from_pandas."
+        )
+    file = Opened(path)
+    given, format = format, find_format(file, format)
+    if format == "table":
+        return read_sources(options | {"edges": file})
+    if format == "toml":
+        return read_sources(_listed_tables(file) | options)
+    if not any(options.get(name) is not None for name in TABLES[1:]):
+        for name in ("sep", "decimal", "header"):
+            if options.get(name, "auto") != "auto":
+                raise ValueError(f"{name}= has no effect on the format {format!r}. Leave it out.")
+    encoding = options.get("encoding", "auto")
+    encoding = encoding.get("edges", "auto") if isinstance(encoding, Mapping) else encoding
+    tables = read_format(file, format, encoding)
+    edges = Sheet.of_frame(tables.edges, f"the edges of {file.title}")
+    own: dict[str, Any] = {"edges": edges, "directed": tables.directed, "nodes": tables.nodes}
+    if isinstance(tables.nodes, dict):
+        edges.sides = ("row", "column")
+    elif tables.nodes is not None and options.get("nodes") is None:
+        own["nodes"] = nodes = Sheet.of_frame(tables.nodes, f"the nodes of {file.title}")
+        own["node_id"] = "node_id" if nodes.has("node_id") else None
+        own["label"] = next(iter(_names.named(nodes.columns, "label")), None)
+    elif tables.nodes is not None and tables.nodes.shape[1] > 1:
+        warn(f"The nodes' attributes in {file.title} are not read, since nodes= takes their place.")
+    own["sparse_features"] = tables.sparse_features
+    joined = read_sources(
+        own
+        | {name: each for name, each in options.items() if each is not None or name not in TABLES}
+    )
+    joined.reading.update({"format": format} if given != "auto" else {})
+    return joined
+
+
+def typed_edges(edges: Any) -> dict[EdgeType, Any]:
+    """Check the keys of a dict of edge tables."""
+    if not isinstance(edges, Mapping) or not edges:
+        raise ValueError(
+            "edges must be a dict with a table for each (source type, relation, target type). For "
+            "a single table, use Graph.from_pandas."
+        )
+    for key in edges:
+        if not isinstance(key, tuple) or [*map(type, key)] != [str] * 3:
+            raise ValueError(
+                f"The key {key!r} of edges is no edge type. Give three strings, as in ('paper', "
+                "'by', 'author')."
+            )
+    return dict(edges)
+
+
+def _listed_tables(file: Opened) -> dict[str, Any]:
+    """Turn a TOML file into the arguments of Graph.from_tables. Its paths start from its folder."""
+    title, content = file.take()
+    try:
+        document = tomllib.loads(decode(content, "utf-8", title))
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{title} is no valid TOML: {error}. Correct it.") from None
+    edges, nodes = document.pop("edges", None), document.pop("nodes", {})
+    if not isinstance(edges, list) or not isinstance(nodes, dict):
+        raise ValueError(f"{title} must list its tables as [[edges]] and as [nodes.TYPE].")
+    check_keys(document, ["directed", "duplicates", "self_loops", *LAYOUT], title)
+    entries = [("edges", tuple(each.pop("type", ())), each) for each in edges]
+    for kind, key, entry in [*entries, *(("nodes", *each) for each in nodes.items())]:
+        known = ["file", *OPTIONS_BY_TABLE[kind], *["sparse_features"] * (kind == "nodes")]
+        check_keys(entry, known, f"the {kind} {key!r} of {title}")
+        if kind == "edges" and ("file" not in entry or key in document.get("edges", ())):
+            raise ValueError(f"Give the edges {key!r} in {title} one entry, with a file.")
+        for option, value in entry.items():
+            is_path = option in ("file", "sparse_features")
+            value = Path(title).parent / value if is_path else None if value is False else value
+            document.setdefault(kind if option == "file" else option, {})[key] = value
+    return document | {"edges": typed_edges(document.get("edges"))}

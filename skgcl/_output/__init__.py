@@ -1,0 +1,20 @@
+"""From a trained encoder to the rows that users get."""
+
+from skgcl._output._blocks import (
+    Block,
+    CommunityBlock,
+    EncoderBlock,
+    FeatureBlock,
+    HopBlock,
+    OwnBlock,
+    ProfileBlock,
+    Source,
+)
+from skgcl._output._keeping import embed_and_keep, recall
+from skgcl._output._model import FittedModel
+from skgcl._output._pair_rows import neighbors_of
+from skgcl._output._rank import effective_rank
+from skgcl._output._rating import made_up_tasks, rated, skill
+from skgcl._output._scaling import GraphScaler, LinearScaler, NodeScaler
+from skgcl._output._smoothing import Propagation
+from skgcl._output._substructures import SubstructureBlock

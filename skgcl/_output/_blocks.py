@@ -1,0 +1,228 @@
+"""The blocks of columns that an embedding is made of."""
+
+import copy
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+
+from skgcl._features import Communities, InputEncoding
+from skgcl._output._scaling import LENGTHS, SCALERS, LinearScaler, Scaler
+from skgcl._output._smoothing import Alone, Hops, Propagation, smoothed
+from skgcl._runtime import without_autocast
+from skgcl._samples import Encoded, Placement, Samples
+from skgcl._storage import record
+from skgcl.data import GraphBatch
+from skgcl.exceptions import DivergenceError
+from skgcl.nn import Encoder
+
+_POWER_ITERATIONS = 2
+_MIN_HOP_WIDTH = 32
+_KNOWN = ("skgcl.", "torch.nn.")
+
+
+class Source(NamedTuple):
+    """Some samples, and all that their blocks are computed from."""
+
+    samples: Samples
+    encoding: InputEncoding
+    encoder: Encoder
+    width: int
+    placement: Placement
+    latest: list[Encoded] | None = None
+    """Holds the graphs as the last block had them encoded, which the next may use too."""
+
+    def plain(self) -> Self:
+        """Return the source without the structure that has joined its features."""
+        return self._replace(encoding=self.encoding.plain())
+
+    @torch.no_grad()
+    def run(self, encoder: Encoder) -> np.ndarray:
+        """Return an encoder's row for each sample."""
+        if not _is_ready(encoder, self.placement):
+            encoder = copy.deepcopy(encoder).to(self.placement.device, self.placement.dtype).eval()
+        latest = [] if self.latest is None else self.latest
+        if not latest or latest[0].encoding is not self.encoding:
+            latest.clear()  # First, so that two are never held.
+            latest.append(Encoded(self.samples.packed, self.encoding, self.placement))
+        with without_autocast(self.placement.device):
+            rows = self.samples.embed(encoder, latest[0], self.width, self.placement)
+        if not np.isfinite([rows.min(), rows.max()]).all():
+            raise DivergenceError(
+                "The embedding overflowed to infinity or NaN. Bring the features and edge weights "
+                "of X to the scale of those seen in fit."
+            )
+        return rows
+
+
+def has_known_layers(encoder: Encoder) -> bool:
+    """Tell whether all of an encoder is skgcl's or torch's, so that a run changes nothing in it."""
+    return all(type(each).__module__.startswith(_KNOWN) for each in encoder.modules())
+
+
+def _is_ready(encoder: Encoder, placement: Placement) -> bool:
+    """Tell whether an encoder can run as it is. The user may have changed its mode or device."""
+    tensors = [t for t in (*encoder.parameters(), *encoder.buffers()) if t.is_floating_point()]
+    return (
+        all((each.device, each.dtype) == (placement.device, placement.dtype) for each in tensors)
+        and not any(each.training for each in encoder.modules())
+        and has_known_layers(encoder)
+    )
+
+
+@dataclass(eq=False, kw_only=True)
+class Block(ABC):
+    """One description of the samples. A model file holds the fields."""
+
+    weight: float = 1.0
+    scaler: Scaler | None = None
+    max_length: float | None = None
+    """Scaled rows that are longer are cut to this."""
+    axes: np.ndarray | None = None
+    """Beside other blocks, the map from the scaled rows to their share of the embedding."""
+
+    def fit(self, source: Source) -> Self:
+        """Learn whatever :meth:`rows` needs."""
+        return self
+
+    @abstractmethod
+    def rows(self, source: Source) -> np.ndarray:
+        """Return an unscaled row for each sample."""
+
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        """Return the scaling that suits these rows of some kind of sample."""
+        return SCALERS[kind].learn(rows, is_joined)
+
+    def scaled(self, rows: np.ndarray) -> np.ndarray:
+        """Apply that scaling."""
+        scaled = rows if self.scaler is None else self.scaler.transform(rows)
+        if self.max_length is not None:
+            lengths = np.linalg.norm(scaled, axis=1, keepdims=True)
+            scaled = scaled * (self.max_length / np.maximum(lengths, self.max_length))
+        return scaled.astype(rows.dtype, copy=False)
+
+
+@record
+@dataclass(eq=False, kw_only=True)
+class EncoderBlock(Block):
+    """The encoder's rows, smoothed further."""
+
+    n_hops: int
+
+    def rows(self, source: Source) -> np.ndarray:
+        return source.run(smoothed(source.encoder, self.n_hops))
+
+
+@record
+class OwnBlock(Block):
+    """What the encoder makes of each node without its edges."""
+
+    def rows(self, source: Source) -> np.ndarray:
+        return source.run(Alone(source.encoder))
+
+
+@record
+@dataclass(eq=False, kw_only=True)
+class FeatureBlock(Block):
+    """The features, propagated once and then smoothed."""
+
+    n_hops: int
+    projection: torch.Tensor | None = None
+    """Narrows features that are wider than the embedding."""
+
+    def fit(self, source: Source) -> Self:
+        self.projection = narrowing(source.plain(), source.width)
+        return self
+
+    def rows(self, source: Source) -> np.ndarray:
+        propagation = Propagation(1, self.projection, source.encoder.readout.reduce)
+        return source.plain().run(smoothed(propagation, self.n_hops))
+
+
+@record
+@dataclass(eq=False, kw_only=True)
+class HopBlock(Block):
+    """The features, the mean of the neighbours', the mean of theirs and so on, kept apart."""
+
+    n_hops: int
+    projection: torch.Tensor | None = None
+
+    def fit(self, source: Source) -> Self:
+        if self.projection is None:
+            share = max(source.width // (self.n_hops + 1), min(source.width, _MIN_HOP_WIDTH))
+            self.projection = narrowing(source.plain(), share)
+        return self
+
+    def rows(self, source: Source) -> np.ndarray:
+        return source.plain().run(Hops(self.n_hops, self.projection, source.encoder.readout.reduce))
+
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        # Scaling each row by its length would lose how far a node is from its neighbours.
+        hops = np.arange(rows.shape[1]) * (self.n_hops + 1) // rows.shape[1]
+        return LinearScaler.learn(rows, hops, LENGTHS[kind])
+
+
+@record
+@dataclass(eq=False, kw_only=True)
+class CommunityBlock(Block):
+    """Where the nodes lie in the fitted graph, smoothed."""
+
+    n_hops: int
+    communities: Communities | None = None
+    """None if the encoding holds them."""
+
+    def fit(self, source: Source) -> Self:
+        graph = source.encoding.weighted(source.samples.graph)
+        if source.encoding.relations is not None and len(graph.node_types) > 1:
+            self.communities = Communities.learn(graph).widened(graph)
+        elif source.encoding.communities is None:
+            self.communities = Communities.learn(graph)
+        return self
+
+    def rows(self, source: Source) -> np.ndarray:
+        communities = self.communities or source.encoding.communities
+        encoding = InputEncoding(None, None, None, source.encoding.weights, communities)
+        encoding.relations = source.encoding.relations
+        places = Propagation(0, None, source.encoder.readout.reduce)
+        return source._replace(encoding=encoding).run(smoothed(places, self.n_hops))
+
+
+@record
+class ProfileBlock(Block):
+    """What each node's own edges and events add up to."""
+
+    def rows(self, source: Source) -> np.ndarray:
+        learnt = source.encoding
+        encoding = InputEncoding(
+            None, None, None, relations=learnt.relations, profiles=learnt.profiles
+        )
+        return source._replace(encoding=encoding).run(
+            Propagation(0, None, source.encoder.readout.reduce)
+        )
+
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        # How far a node stands out is what its length says.
+        return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
+
+
+def narrowing(source: Source, width: int) -> torch.Tensor | None:
+    """Return a projection for features that are wider than this."""
+    if source.encoding.width <= width:
+        return None
+    graph = source.samples.excerpt(source.encoder, source.encoding, source.width, source.placement)
+    return learn_projection(graph, width)
+
+
+def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor:
+    """Return about the `width` directions in which the features vary most after two hops."""
+    start = np.random.RandomState(0).standard_normal((graph.n_features, width))
+    axes = torch.tensor(start, dtype=torch.float32, device=graph.device)
+    for _ in range(_POWER_ITERATIONS):
+        with torch.enable_grad():
+            rows = Propagation(2, axes.requires_grad_(), "sum")(graph)
+            # This gradient is the covariance times the axes, with no dense feature matrix.
+            (product,) = torch.autograd.grad(rows, axes, rows.detach())
+        axes = torch.linalg.qr(product).Q
+    return axes.cpu().contiguous()

@@ -1,0 +1,181 @@
+"""All that a fit learns, in one object that an estimator takes whole or not at all."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from skgcl._columns import from_tensor, product
+from skgcl._features import InputEncoding
+from skgcl._graph import N_FOLDS, warn_if_read_otherwise, without_fold
+from skgcl._output._blocks import Block, Source
+from skgcl._output._pair_rows import embed_pairs
+from skgcl._output._rank import describe_collapse
+from skgcl._samples import NodeSamples, PairSamples, Placement, Samples
+from skgcl._storage import record, released_hash
+from skgcl._utils.messages import warn
+from skgcl.data import Graph
+from skgcl.nn import Encoder
+
+_ROWS_TO_LEARN_FROM = 2**13
+# So many are scaled while they are in the cache.
+_ROWS_AT_ONCE = 2**11
+# More would push the fits themselves out of a graph's cache.
+_MAX_FOLD_BYTES = 2**27
+# Directions with less than this share of the largest variance are rounding.
+_NOISE = 1e-7
+
+
+@record
+@dataclass(eq=False)
+class FittedModel:
+    """The three steps from a graph to its embedding, and the record of training."""
+
+    encoding: InputEncoding
+    encoder: Encoder
+    width: int
+    blocks: list[Block]
+    """The first is as wide as the embedding."""
+    history: Any = None
+    kind: str = "nodes"
+    """The kind of sample that the blocks were fitted on."""
+    collapse: str | None = None
+    """How the training samples' embedding has collapsed, if it has."""
+    edge_checksum: int | None = None
+    """A checksum of the training graph's edges."""
+    reading: dict[str, Any] = field(default_factory=dict)
+    """The options that the training graph was read with."""
+
+    def source(self, samples: Samples, placement: Placement) -> Source:
+        """Return what the blocks compute these samples' rows from."""
+        return Source(samples, self.encoding, self.encoder, self.width, placement, [])
+
+    def check(self, graph: Graph, user: str) -> None:
+        """Require the columns that were learnt from, and warn if the communities do not apply."""
+        warn_if_read_otherwise(graph, self.reading, user)
+        self.encoding.check(graph, user)
+        if graph._split_from is not None and graph._split_from == self.edge_checksum:
+            warn(
+                f"{user} was fitted on the graph from before split_edges, which still holds the "
+                "held-out edges, so they will score falsely well. Fit on split.graph."
+            )
+        places = (getattr(each, "communities", None) for each in (self.encoding, *self.blocks))
+        if any(each and each.locate(self.encoding.weighted(graph)) is None for each in places):
+            warn(
+                f"X shares too few edges and node ids with the graph that {user} was fitted on, so "
+                "its nodes have no place in that graph's communities, and are embedded without "
+                "one. Fit on X itself. A model for unrelated graphs, such as GCL with "
+                'structure="roles" and no structure_weight, needs no communities.'
+            )
+
+    def grown(self, graph: Graph) -> "FittedModel":
+        """Return a copy whose communities know the nodes and edges of a later graph."""
+        weighted = self.encoding.weighted(graph)
+        encoding, *blocks = parts = [copy.copy(each) for each in (self.encoding, *self.blocks)]
+        for part in parts:
+            if (communities := getattr(part, "communities", None)) is not None:
+                vars(part)["communities"] = communities.grown(weighted)
+        return replace(self, encoding=encoding, blocks=blocks)  # type: ignore[arg-type]
+
+    def calibrate(self, samples: Samples, placement: Placement, scale_output: bool) -> None:
+        """Fit the blocks, scale each, and keep the principal components of all side by side."""
+        if len(samples) > _ROWS_TO_LEARN_FROM:
+            chosen = np.random.RandomState(0).choice(len(samples), _ROWS_TO_LEARN_FROM, False)
+            samples = samples.take(np.sort(chosen))
+        source = self.source(samples, placement)
+        rows = [block.fit(source).rows(source) for block in self.blocks]
+        self.kind, is_joined, scaled = samples.kind, len(rows) > 1, []
+        self.collapse = describe_collapse(rows[0]) if self.history is not None else None
+        if self.collapse and is_joined:
+            # Hops even out a dense graph's rows, which the other blocks make up for.
+            self.collapse = describe_collapse(source.run(self.encoder))
+        shares = np.array([block.weight for block in self.blocks])
+        shares /= np.linalg.norm(shares)
+        for block, own, share in zip(self.blocks, rows, shares, strict=True):
+            if scale_output:
+                block.scaler = block.learn_scaler(own, self.kind, is_joined)
+                scaled.append(share * block.scaled(own))
+        if is_joined:
+            axes = _principal_axes(np.hstack(scaled, dtype=np.float32), self.width)
+            pieces = np.split(axes, np.cumsum([own.shape[1] for own in rows])[:-1])
+            for block, piece, share in zip(self.blocks, pieces, shares, strict=True):
+                block.axes = (share * piece).astype(np.float32)
+
+    def embed(self, samples: Samples, placement: Placement) -> np.ndarray:
+        """Return a float32 row for each sample, holding one further block's rows at a time."""
+        if isinstance(samples, PairSamples):
+            rows_without = self.rows_without(samples.graph, placement)
+            return embed_pairs(
+                samples.graph, samples.pairs.positions.T, rows_without, self.encoding.relations
+            )
+        source, embedding = self.source(samples, placement), None
+        for block in self.blocks:
+            rows = block.rows(source)
+            embedding = rows if embedding is None else embedding
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                piece = slice(start, start + _ROWS_AT_ONCE)
+                share = _share(block, rows[piece], samples.kind == self.kind)
+                if embedding is rows:
+                    embedding[piece] = share
+                else:
+                    embedding[piece] += share
+            del rows
+        return np.asarray(embedding, np.float32)
+
+    def rows_without(
+        self, graph: Graph, placement: Placement
+    ) -> Callable[[int, np.ndarray], np.ndarray]:
+        """Return what gives some nodes' rows on a graph without a fold of its pairs."""
+        size = 4 * self.width * graph.n_nodes
+
+        def compute(fold: int, nodes: Any = slice(None)) -> np.ndarray:
+            return self.embed(NodeSamples.of(without_fold(graph, fold).nodes[nodes]), placement)
+
+        if N_FOLDS * size > _MAX_FOLD_BYTES:
+            return compute
+        # The folds of a search have equal fits, but each its own copy.
+        key = self.digest(), str(placement)
+        return lambda fold, nodes: graph._cache.get(
+            (key, fold), partial(compute, fold), lambda _: size
+        )[nodes]
+
+    def digest(self) -> str:
+        """Hash all that the rows depend on."""
+        weights = [each.cpu().numpy() for each in self.encoder.state_dict().values()]
+        fixed = [each.cpu().numpy() for each in self.encoder.buffers()]
+        blocks = [{n: from_tensor(v) for n, v in vars(block).items()} for block in self.blocks]
+        described = repr(self.encoder), getattr(self.encoder, "n_hops", None)
+        return released_hash((self.encoding, described, weights, fixed, blocks))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Stored on the CPU, so that it opens on a machine without a GPU.
+        return vars(self) | {"encoder": copy.deepcopy(self.encoder).cpu()}
+
+
+def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:
+    """Return what a block adds to the embedding."""
+    # Scaling that was learnt for one kind of sample says nothing of another, but a join needs it.
+    if block.axes is None:
+        return block.scaled(rows) if is_as_in_fit else rows
+    return product(block.scaled(rows), block.axes)
+
+
+def _principal_axes(rows: np.ndarray, width: int) -> np.ndarray:
+    """Span the rows' `width` strongest directions, in columns of about equal variance."""
+    is_wide = len(rows) < rows.shape[1]
+    variances, directions = scipy.linalg.eigh(
+        rows @ rows.T if is_wide else rows.T @ rows, driver="evd"
+    )
+    kept = np.flatnonzero(variances > _NOISE * variances[-1])[::-1][:width]
+    axes = directions[:, kept]
+    if is_wide:
+        axes = rows.T @ axes / np.sqrt(variances[kept])
+    # A solver's signs are arbitrary, and would make near-equal fits look unrelated.
+    axes *= np.sign(np.random.RandomState(0).standard_normal(len(axes)) @ axes)
+    # Unrotated, a StandardScaler after this would raise the weakest directions to the strongest.
+    rotation, _ = np.linalg.qr(np.random.RandomState(0).standard_normal((width, len(kept))))
+    return axes @ rotation.T

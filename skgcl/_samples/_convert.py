@@ -1,0 +1,61 @@
+"""The door: whatever a user passes as X becomes Samples here, and is not asked about again."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from skgcl._columns import as_frame
+from skgcl._graph import as_graph, column_as_nodes, holds_nodes, is_collection, is_graph, pack
+from skgcl._io import lists_edges, names_molecules
+from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples
+from skgcl._utils.imports import is_a
+from skgcl._utils.messages import abridged
+from skgcl.data import Graphs, Nodes, Pairs
+
+
+def as_samples(X: Any, link_rows: Callable[[Any], Nodes]) -> Samples:
+    """Convert and check X. What is no kind of graph input is a table, for `link_rows`."""
+    if isinstance(X, Nodes):
+        return NodeSamples.of(X)
+    if isinstance(X, Pairs):
+        return PairSamples.of_pairs(X)
+    if is_graph(X):
+        return NodeSamples.of(as_graph(X).nodes)
+    if holds_nodes(X):
+        return NodeSamples.of(column_as_nodes(X))
+    if is_collection(X):
+        ids = X.ids if isinstance(X, Graphs) else X.index if isinstance(X, pd.Series) else None
+        return GraphSamples(pack(X), ids)
+    _refuse_unconverted(X)
+    return NodeSamples.of(link_rows(X))
+
+
+def _refuse_unconverted(X: Any) -> None:
+    """Name the call that makes graphs of what is no table of numbers."""
+    columns = [str(name) for name in getattr(X, "columns", [])]
+    cells = X if isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1 else ()
+    if len(columns) == 1:
+        cells = as_frame(X).iloc[:, 0]
+    first = next(iter(cells), None)
+    if isinstance(X, str | os.PathLike):
+        advice = "a path or a string. Read a file with Graph.read or Graph.from_csv"
+    elif isinstance(first, str) or is_a(first, "rdkit.Chem.Mol") or names_molecules(columns):
+        advice = "text or molecules. Put skgcl.preprocessing.SmilesToGraph first, on their column"
+    elif getattr(X, "ndim", 0) == 3 or getattr(first, "ndim", 0) == 2:
+        advice = "a stack of matrices. Pass [Graph.from_scipy(matrix) for matrix in X]"
+    elif lists_edges(columns) or (columns and _has_text(as_frame(X))):
+        advice = (
+            f"a table with the columns {abridged(columns)}. If its rows are edges, pass "
+            "Graph.from_pandas(X). To link its rows, encode them as numbers and put "
+            "skgcl.preprocessing.KNNGraph first"
+        )
+    else:
+        return
+    raise ValueError(f"X is no graph, but {advice}.")
+
+
+def _has_text(frame: pd.DataFrame) -> bool:
+    cells = frame.iloc[:1].to_numpy(object).ravel()
+    return any(isinstance(cell, str) and pd.isna(pd.to_numeric(cell, "coerce")) for cell in cells)

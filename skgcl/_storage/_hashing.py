@@ -1,0 +1,72 @@
+"""The hash that names a checkpoint, which has to stay the same from release to release.
+
+It is joblib's, which takes in each class's path and fields. These are given to it as they were
+first released.
+"""
+
+import copyreg
+import pickle
+from typing import Any
+
+from joblib.hashing import NumpyHasher
+
+_MODULES = {
+    "data._table": "Table",
+    "_arrays._by_type": "ByType Types",
+    "_arrays._categories": "Categories",
+    "_arrays._events": "Events",
+    "_arrays._spared": "Spared",
+    "_embedding._scaling": "GraphScaler LinearScaler NodeScaler",
+    "_encoding._colors": "Palette",
+    "_encoding._columns": "TypedEncoding",
+    "_encoding._communities": "Communities",
+    "_encoding._graph": "GraphEncoding",
+    "_encoding._matrix": "MatrixEncoding",
+    "_encoding._numbers": "NumberEncoding",
+    "_encoding._profiles": "Profiles",
+    "_encoding._relations": "Relations",
+    "_encoding._structure": "Structure",
+    "_encoding._table": "TableEncoding",
+    "_encoding._text": "OwnTextEncoding WordEncoding",
+    "_encoding._weights": "WeightScaling",
+}
+_PATHS = {name: f"skgcl.{module}" for module, names in _MODULES.items() for name in names.split()}
+_OLD_NAMES = {"InputEncoding": "GraphEncoding", "WithFallback": "Spared"}
+_OLD_FIELDS = {"Communities": {"edge_filter": "sketch"}, "Relations": {"scales": "gains"}}
+
+
+def released_hash(value: object, coerce_mmap: bool = False) -> str:
+    """Hash arrays, columns and encodings."""
+    return _Hasher(coerce_mmap=coerce_mmap).hash(value)
+
+
+class _Hasher(NumpyHasher):
+    def save(self, value: Any) -> None:
+        if (
+            isinstance(value, type)
+            and (name := _released_name(value))
+            and id(value) not in self.memo
+        ):
+            self.write(pickle.GLOBAL + f"{_PATHS[name]}\n{name}\n".encode())
+            self.memoize(value)
+        else:
+            super().save(value)
+
+    def reducer_override(self, value: Any) -> Any:
+        if (name := _released_name(type(value))) is None:
+            return NotImplemented
+        return copyreg.__newobj__, (type(value),), _released_fields(name, value)  # type: ignore[attr-defined]
+
+
+def _released_name(cls: type) -> str | None:
+    name = _OLD_NAMES.get(cls.__name__, cls.__name__)
+    return name if cls.__module__.startswith("skgcl.") and name in _PATHS else None
+
+
+def _released_fields(name: str, value: Any) -> dict[str, Any]:
+    old_names = _OLD_FIELDS.get(name, {})
+    fields = {old_names.get(key, key): each for key, each in vars(value).items()}
+    if name == "Table":
+        fields.pop("dates", None)  # Training tells them from the cells.
+        return {key: each for key, each in fields.items() if key != "texts" or each}
+    return fields

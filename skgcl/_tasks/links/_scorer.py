@@ -1,0 +1,139 @@
+"""The score of a pair, and the contrast that learns it from hidden edges."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from skgcl._storage import network_record
+from skgcl._tasks.links._paths import BANDS
+from skgcl.nn._internal import arguments_of
+
+_N_TRAITS = 6
+# Of rows, two hops and longer paths. They bring the three to one scale.
+_FIRST_LOG_SCALES = (0.7, 0.7, 2.5)
+
+
+class End(NamedTuple):
+    """What is known of some nodes, at one end of a pair."""
+
+    rows: Tensor
+    spectrum: Tensor
+    degrees: Tensor
+
+
+class Prepared(NamedTuple):
+    """Some nodes' factors of each term of the score."""
+
+    rows: Tensor
+    spectrum: Tensor
+    scales: Tensor
+    bias: Tensor
+
+
+@network_record
+class LinkScorer(nn.Module):
+    """Adds up the likeness of two rows, the logarithms of their paths, and their popularity.
+
+    Every term is a product of matrices, so that all targets can be ranked exactly.
+    """
+
+    def __init__(self, is_symmetric: bool) -> None:
+        super().__init__()
+        self._arguments = arguments_of(locals())
+        n_sides = 1 if is_symmetric else 2
+        # From a node's degrees to the logarithms of its three scales, and to its bias.
+        self.by_degree = nn.Parameter(torch.zeros(n_sides, _N_TRAITS, 4))
+        self.bands = nn.Parameter(torch.full((len(BANDS),), 0.3))
+        self.weights = nn.Parameter(torch.ones(2))
+        self.calibration = nn.Parameter(torch.tensor([1.0, -2.0]))
+
+    def prepare(self, end: End, side: int) -> Prepared:
+        """Apply the weights that concern one end."""
+        own, logs = side % len(self.by_degree), end.degrees.log1p()
+        traits = [torch.ones_like(logs[:, 0]), *(logs.T - 1.5), (logs[:, 0] - 1.5) ** 2 / 4]
+        traits += [(end.degrees[:, 0] == count).to(logs.dtype) for count in (0, 1)]
+        learnt = torch.stack(traits, dim=1) @ self.by_degree[own]
+        scales = (learnt[:, :3] + learnt.new_tensor(_FIRST_LOG_SCALES)).exp()
+        spectrum = end.spectrum * scales[:, 2:3]
+        if side == 0:
+            sizes = torch.tensor(np.diff(BANDS, prepend=0), device=spectrum.device)
+            spectrum = spectrum * self.bands.repeat_interleave(sizes, output_size=BANDS[-1])
+        rows = F.normalize(end.rows) * scales[:, :1]
+        return Prepared(rows, spectrum, scales[:, 1:], learnt[:, 3])
+
+    def forward(
+        self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor
+    ) -> Tensor:
+        """Score pairs, or given matrices of paths every target with every source."""
+        is_paired = three.ndim == 1
+
+        def product(of_sources: Tensor, of_targets: Tensor) -> Tensor:
+            return (
+                torch.linalg.vecdot(of_sources, of_targets)
+                if is_paired
+                else of_targets @ of_sources.T
+            )
+
+        def scaled(paths: Tensor, column: int) -> Tensor:
+            of_targets = targets.scales[:, column]
+            return (
+                paths
+                * sources.scales[:, column]
+                * (of_targets if is_paired else of_targets[:, None])
+            )
+
+        far = product(sources.spectrum, targets.spectrum).add_(scaled(three, 1)).relu_().log1p()
+        scores = product(sources.rows, targets.rows).addcmul_(far, self.weights[1])
+        if two is not None:
+            scores = scores.addcmul_(scaled(two, 0).log1p(), self.weights[0])
+        return scores.add_(sources.bias).add_(targets.bias if is_paired else targets.bias[:, None])
+
+    def log_odds(self, scores: Tensor) -> Tensor:
+        """Put scores on the scale on which an edge and a random non-edge are equally likely."""
+        return scores * self.calibration[0].abs() + self.calibration[1]
+
+
+class EdgeBatch(NamedTuple):
+    """Some sources and targets on a graph from which a fold of the pairs is hidden."""
+
+    number: int
+    """Which scorer it is for."""
+    sources: End
+    targets: End
+    two: Tensor | None
+    three: Tensor
+    hidden: Tensor
+    """The row and the column of each hidden edge."""
+    is_candidate: Tensor
+    """False for the edges, hidden or not."""
+    sample_index: Tensor
+
+
+class EdgeContrast(nn.Module):
+    """InfoNCE in which a source's hidden neighbours are its positives.
+
+    That ranks one source's targets. A logistic loss beside it makes scores of all sources compare.
+    """
+
+    def __init__(self, scorers: list[LinkScorer]) -> None:
+        super().__init__()
+        self.scorers = nn.ModuleList(scorers)
+
+    def forward(self, batch: EdgeBatch) -> Tensor:
+        """Return the loss."""
+        scorer: Any = self.scorers[batch.number]
+        ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
+        scores = scorer(*ends, batch.two, batch.three)
+        positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
+        negatives = scores.masked_fill(~batch.is_candidate, -1e4)
+        # Each source counts once, however many edges it has.
+        shares = 1 / torch.bincount(owners)[owners]
+        contrast = (
+            F.softplus(negatives.logsumexp(dim=0)[owners] - positives) @ shares / shares.sum()
+        )
+        missed = F.softplus(-scorer.log_odds(positives)).mean()
+        false = F.softplus(scorer.log_odds(negatives)).sum() / batch.is_candidate.sum().clamp(min=1)
+        return contrast + (missed + false) / 2

@@ -1,0 +1,163 @@
+"""One run of fine-tuning, and what it learns."""
+
+import copy
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from skgcl._estimators import train_further
+from skgcl._output import FittedModel
+from skgcl._runtime import draw_seed, seeded, without_autocast
+from skgcl._samples import NodeSamples, PairSamples, Placement, Samples
+from skgcl._storage import record
+from skgcl._tasks.tuning._batches import GraphBatches, NodeBatches, rows_of, trainable_encoder
+from skgcl._tasks.tuning._network import Head, Supervised
+from skgcl._tasks.tuning._probe import apply_probe, fit_probe
+from skgcl._tasks.tuning._targets import Targets
+from skgcl._utils.imports import import_pyg
+from skgcl._utils.random import Redirected
+from skgcl.nn import Encoder
+
+_SHARES = np.linspace(0, 1, 11)
+_STEPS_ON_GRAPHS, _STEPS_ON_NODES = 4000, 400
+_MAX_EPOCHS_ON_GRAPHS = 150
+_N_CHECKS = 60
+_PATIENCE = 20  # In checks.
+_LEAST_TO_VALIDATE = 10
+
+
+class Labels(NamedTuple):
+    """Samples with their labels as numbers, and each label's weight: 0 if it is missing."""
+
+    samples: Samples
+    rows: np.ndarray
+    """The frozen embedding."""
+    codes: np.ndarray
+    weights: np.ndarray
+
+    def take(self, which: np.ndarray) -> "Labels":
+        """Return some of them, by position."""
+        return Labels(self.samples.take(which), *(each[which] for each in self[1:]))
+
+
+@record
+@dataclass(eq=False)
+class TunedModel:
+    """A probe on the frozen embedding, and the network that takes a share of the outputs."""
+
+    kind: str
+    targets: Targets
+    probe: np.ndarray
+    body: Encoder | None = None
+    head: Head | None = None
+    share: float = 0.0
+    history: Any = None
+
+    def outputs(
+        self, samples: Samples, rows: np.ndarray, fitted: FittedModel, placement: Placement
+    ) -> np.ndarray:
+        """Return logits or standardised numbers."""
+        frozen = apply_probe(self.probe, rows)
+        if not self.share:
+            return frozen
+        return frozen + self.share * (self.network(samples, fitted, placement) - frozen)
+
+    @torch.no_grad()
+    def network(self, samples: Samples, fitted: FittedModel, placement: Placement) -> np.ndarray:
+        """Return the network's outputs alone."""
+        body: Any = self.body
+        head: Any = copy.deepcopy(self.head)
+        ends = torch.from_numpy(rows_of(body, samples, fitted.encoding, fitted.width, placement))
+        with without_autocast(ends.device):
+            return head.to("cpu", torch.float64).eval()(ends.double()).numpy()
+
+
+def tune(
+    labels: Labels, targets: Targets, fitted: FittedModel, placement: Placement, options: Any
+) -> TunedModel:
+    """Fit the probe, train the network, and weigh the two on labels that neither has seen."""
+    seed = draw_seed(options.random_state)
+    tuned = TunedModel(kind_of(labels.samples), targets, fit_probe(*labels[1:], targets))
+    n_valid = round(options.validation_fraction * len(labels.codes))
+    if options.max_epochs == 0 or min(n_valid, len(labels.codes) - n_valid) < 2:
+        return tuned
+    order = _spread_out(labels.codes, n_valid, np.random.RandomState(seed))
+    train, valid = labels.take(np.sort(order[n_valid:])), labels.take(np.sort(order[:n_valid]))
+    is_on_nodes = isinstance(labels.samples, NodeSamples)
+    loader: Any = NodeBatches if is_on_nodes else GraphBatches
+    batches = loader(train.samples, fitted, train.codes, train.weights, placement)
+    with (
+        torch.inference_mode(False),
+        seeded(seed, placement.device),
+        torch.device("cpu"),
+        Redirected(),
+    ):
+        tuned.body, width = trainable_encoder(labels.samples, fitted)
+        graph, n_ends = labels.samples.graph, 1 + isinstance(labels.samples, PairSamples)
+        is_ordered = graph._is_directed or any(one != other for one, _, other in graph.edge_types)
+        tuned.head = Head(width, n_ends, sum(targets.sizes), is_ordered)
+
+    def losses(outputs: np.ndarray) -> np.ndarray:
+        each = targets.losses(torch.from_numpy(outputs), torch.from_numpy(valid.codes)).numpy()
+        return (each * valid.weights).sum(axis=1) / valid.weights.mean()
+
+    n_epochs = options.max_epochs
+    if n_epochs == "auto":
+        n_steps = (
+            _STEPS_ON_NODES
+            if is_on_nodes
+            else min(_STEPS_ON_GRAPHS, _MAX_EPOCHS_ON_GRAPHS * len(batches))
+        )
+        n_epochs = math.ceil(n_steps / len(batches))
+    rate = (
+        (1e-2 if is_on_nodes else 2e-3)
+        if options.learning_rate == "auto"
+        else options.learning_rate
+    )
+    import_pyg()  # Before skorch does.
+    from skgcl._training import KeepBestAverage
+
+    model = Supervised(tuned.body, tuned.head, targets).requires_grad_()
+
+    def measure(average: Supervised) -> float:
+        trial = replace(tuned, body=average.body, head=average.head)
+        return losses(trial.network(valid.samples, fitted, placement)).mean()
+
+    stopping = KeepBestAverage(measure, math.ceil(n_epochs / _N_CHECKS), _PATIENCE)
+    tuned.history = train_further(
+        model, batches, n_epochs, rate, seed, weight_decay=0.05, callbacks=[stopping]
+    )
+    model.cpu().eval()
+
+    frozen = apply_probe(fit_probe(*train[1:], targets), valid.rows)
+    change = tuned.network(valid.samples, fitted, placement) - frozen
+    tuned.share = _trusted_share(np.stack([losses(frozen + share * change) for share in _SHARES]))
+    return tuned
+
+
+def kind_of(samples: Samples) -> str:
+    """Name the kind of sample."""
+    return "pairs" if isinstance(samples, PairSamples) else samples.kind
+
+
+def _spread_out(codes: np.ndarray, n_first: int, random: np.random.RandomState) -> np.ndarray:
+    """Return an order whose first samples cover the range of the first task's labels evenly."""
+    ranked = np.lexsort([random.permutation(len(codes)), codes[:, 0]])
+    chosen = ((np.arange(n_first) + random.random_sample(n_first)) * len(codes) / n_first).astype(
+        int
+    )
+    chosen = np.unique(chosen)
+    return np.append(ranked[chosen], random.permutation(np.delete(ranked, chosen)))
+
+
+def _trusted_share(losses: np.ndarray) -> float:
+    """Average the shares by how plausibly each is the best, unless the network may add nothing."""
+    excess = losses - losses[losses.mean(axis=1).argmin()]
+    n_valid = losses.shape[1]
+    z_scores = excess.mean(axis=1) * n_valid**0.5 / np.maximum(excess.std(axis=1), 1e-12)
+    if n_valid < _LEAST_TO_VALIDATE or not z_scores[0] > 1:
+        return 0.0
+    return round(float(np.average(_SHARES, weights=np.exp(-(z_scores**2) / 2))), 2)

@@ -1,0 +1,86 @@
+"""Fine-tuning for numbers."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+
+from skgcl._storage import estimator_record
+from skgcl._tasks.tuning._base import FineTuned
+from skgcl._tasks.tuning._targets import RegressionTargets
+
+
+@estimator_record
+class FineTunedRegressor(RegressorMixin, FineTuned):
+    """Pre-train an encoder without labels, and then train it on numbers of nodes, graphs or pairs.
+
+    A ridge regression on the frozen embedding is fitted too. The network's predictions take a share
+    from that one's only as far as that helps on labels which neither has seen.
+
+    Parameters
+    ----------
+    estimator : skgcl estimator, optional
+        What is pre-trained without labels, by default ``GCL()``. One that is fitted already is the
+        start as it is, and stays unchanged.
+    max_epochs : int or "auto", default="auto"
+        The most passes over the labels. ``"auto"`` is 400 steps on nodes and pairs, and 4,000 steps
+        or 150 epochs on graphs. 0 leaves the linear probe alone.
+    learning_rate : float or "auto", default="auto"
+        The optimiser's highest step size: 0.01 on nodes and pairs, and 0.002 on graphs.
+    validation_fraction : float, default=0.15
+        The share of the labels that decides when to stop, and how far to trust the network.
+    random_state : int, RandomState or None, default=None
+        Seeds training, and `estimator` if that has no seed. With an integer, the folds of a search
+        share one pre-training.
+
+    Attributes
+    ----------
+    estimator_ : skgcl estimator
+        The pre-trained estimator, as it was before any label.
+    network_share_ : float
+        The fine-tuned network's share of the outputs. The probe has the rest.
+    history_ : skorch.history.History or None
+        A dict for each epoch. Some have a ``"valid_loss"``.
+    n_features_in_ : int
+        The number of node features.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> from skgcl import GCL, FineTunedRegressor
+    >>> paths = [nx.path_graph(size) for size in range(3, 30)]
+    >>> model = FineTunedRegressor(GCL(n_components=16), max_epochs=5, random_state=0)
+    >>> model.fit(paths, range(3, 30)).score(paths, range(3, 30)) > 0.9
+    True
+    """
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the numbers.
+
+        Parameters
+        ----------
+        X : Nodes, Pairs, graph, sequence of graphs, or table
+            Of the kind that :meth:`fit` got.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_tasks)
+        """
+        outputs = self._outputs(X)
+        targets: Any = self._tuned.targets
+        numbers = outputs * targets.scale + targets.mean
+        return numbers[:, 0] if self._is_flat else numbers
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R^2 on the labels that are not missing, as a mean over tasks.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for :meth:`fit`.
+        """
+        return self._mean_over_tasks(r2_score, X, y, sample_weight)
+
+    def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> RegressionTargets:
+        return RegressionTargets.learn(y, weights)
