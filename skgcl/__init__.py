@@ -14,8 +14,8 @@ if typing.TYPE_CHECKING:
     from skgcl.data import Graph, Graphs, Nodes, Pairs
 
 _HOMES = dict.fromkeys(["Graph", "Graphs", "Nodes", "Pairs"], "data")
-_HOMES |= dict.fromkeys(["load", "save"], "_storage")
-_HOMES |= dict.fromkeys(["LinkPredictor", "FineTunedClassifier", "FineTunedRegressor"], "_tasks")
+_HOMES |= {"load": "_storage", "LinkPredictor": "_tasks", "save": "_storage"}
+_HOMES |= dict.fromkeys(["FineTunedClassifier", "FineTunedRegressor"], "_tasks")
 __all__ = [*_ESTIMATOR_NAMES, "BT", *_HOMES, "__version__"]
 _MODULES = (
     "augment base contrast data datasets evaluation exceptions mining nn objectives preprocessing"

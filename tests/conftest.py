@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from skgcl import Graph
 from skgcl._estimators import _run
-from skgcl._runtime import _workers
+from skgcl._reuse import _workers
 from tests.helpers import ESTIMATORS, METHODS, communities, small_graphs, using_threads
 
 settings.register_profile("skgcl", max_examples=25, derandomize=True, deadline=None, database=None)

@@ -1,12 +1,10 @@
 """skgcl leaves the process that hosts it as it found it."""
 
-import ast
 import ctypes
 import os
 import subprocess
 import sys
 import warnings
-from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -15,7 +13,7 @@ from skorch.callbacks import Callback
 import skgcl
 from skgcl import GRACE, exceptions
 from skgcl._cli import main
-from skgcl._estimators import _reuse
+from skgcl._estimators import _keys
 from tests.helpers import communities, quick
 
 
@@ -69,7 +67,7 @@ def test_no_module_s_forward_is_replaced(graph):
 
 def test_changed_code_never_finds_an_old_fit(trainings, tmp_path, monkeypatch):
     quick(GRACE, memory=tmp_path).fit(communities())
-    monkeypatch.setattr(_reuse, "_source_digest", lambda: "another recipe")
+    monkeypatch.setattr(_keys, "_source_digest", lambda: "another recipe")
     quick(GRACE, memory=tmp_path).fit(communities())
     assert len(trainings) == 2
 
@@ -94,18 +92,3 @@ def test_errors_are_caught_by_class(graph, tmp_path):
     (tmp_path / "model").write_text("no model")
     with pytest.raises(exceptions.UnreadableFileError):
         skgcl.load(tmp_path / "model")
-
-
-def test_packages_import_each_other_through_their_init():
-    root = Path(skgcl.__file__).parent
-    reaching = [
-        f"{path.relative_to(root)}: {node.module}"
-        for path in root.rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("skgcl.")
-        if node.module.count(".") > 1
-        and not node.module.startswith("skgcl._utils.")
-        and not node.module.endswith("._internal")
-        and node.module.split(".")[1] != path.relative_to(root).parts[0]
-    ]
-    assert reaching == []

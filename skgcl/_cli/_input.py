@@ -7,9 +7,10 @@ import pandas as pd
 
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._molecules import read_molecules
-from skgcl._columns import Table, split_fallback
-from skgcl._estimators import GraphTransformer
-from skgcl._features import TableEncoding
+from skgcl._columns import Table
+from skgcl._estimators import GraphTransformer, embedder_of
+from skgcl._features import FeatureInput, TableEncoding
+from skgcl._graph import GraphRecord, graph_of, record_of, with_provenance
 from skgcl._io import LAYOUT, TABLES, Preferred, listed
 from skgcl.data import Graph
 
@@ -46,10 +47,11 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
     refuse(arguments, ["on_invalid"], "without --smiles")
     node_type = options.pop("node_type", None)
     graph = Graph.read(arguments.edges, **options)
-    _describe(graph)
+    _describe(record := record_of(graph))
     if node_type is None:
         return Input(graph.nodes, graph.node_ids, graph.labels)
-    graph._reading = {**graph._reading, "node_type": node_type}
+    reading = {**record.provenance.reading, "node_type": node_type}
+    graph = graph_of(with_provenance(record, reading=reading))
     nodes = graph.nodes.of_type(node_type)
     return Input(
         nodes, nodes.ids, None if graph.labels is None else graph.labels.iloc[nodes.positions]
@@ -72,11 +74,8 @@ def _options(arguments: Namespace) -> dict[str, Any]:
 
 def _as_in_fit(model: GraphTransformer, arguments: Namespace) -> dict[str, Any]:
     """Return the options that the model's graph was read with, as far as these files take them."""
-    reading, encoding, tables = (
-        model._fitted.reading,
-        model._fitted.encoding,
-        input_paths(arguments),
-    )
+    fitted, tables = embedder_of(model).model, input_paths(arguments)
+    reading, encoding = fitted.reading, fitted.encoding
     options: dict[str, Any] = {"directed": True} if reading.get("directed") else {}
     if "smiles" in reading or isinstance(reading.get("source"), str):
         options = {
@@ -94,24 +93,24 @@ def _as_in_fit(model: GraphTransformer, arguments: Namespace) -> dict[str, Any]:
     if "smiles" in options or arguments.smiles is not None:
         return options
     # Other rows may lead "auto" to other columns, or make numbers of categories.
-    categorical = Preferred()
+    categorical, features = Preferred(), encoding.find(FeatureInput)
     for option, learnt in [
-        ("features", encoding.nodes if encoding.has_features else None),
+        ("features", features and features.columns),
         ("edge_attr", encoding.edges),
     ]:
         if isinstance(learnt, TableEncoding):
             categorical += learnt.categories
-            if not encoding.relations or option == "features":
+            if not encoding.weighting.relations or option == "features":
                 options[option] = Preferred(learnt.names)
-        elif learnt is None and (option == "features" or not encoding.relations):
+        elif learnt is None and (option == "features" or not encoding.weighting.relations):
             options[option] = Preferred()
     if "features" in options:  # No label can then slip in among them.
         options.pop("label", None)
     return options | {"categorical": categorical}
 
 
-def _describe(graph: Graph) -> None:
-    reading, n_rows = graph._reading, len(graph._rows)
+def _describe(graph: GraphRecord) -> None:
+    reading, n_rows = graph.provenance.reading, len(graph.edge_rows)
     edges = f"{n_rows:,} {'directed ' * reading['directed']}edges"
     if isinstance(reading["source"], str):
         edges += f" from column {reading['source']!r} to {reading['target']!r}"
@@ -123,17 +122,16 @@ def _describe(graph: Graph) -> None:
         )
     if not graph.n_features:
         tell("features: none, so they are made from the graph's structure")
-    parts = graph._by_type.each() if graph._by_type else [("", None, graph._table)]
-    for owner, _, part in parts:
-        if isinstance(table := split_fallback(part)[0], Table):
+    for owner, table in graph.node_columns.parts.items():
+        if isinstance(table, Table):
             tell(f"features{f' of {owner}' * bool(owner)}: {_columns(table)}")
-    if graph._edge_values is not None:
-        tell(f"edge attributes: {', '.join(graph._edge_values.names)}")
+    if names := graph.edge_columns.names:
+        tell(f"edge attributes: {', '.join(names)}")
 
 
 def _columns(table: Table) -> str:
-    kinds = dict.fromkeys(table.categories, " (categories)") | dict.fromkeys(table.texts, " (text)")
-    names = [name + kinds.get(name, "") for name in table.names]
+    notes = {"category": " (categories)", "text": " (text)"}
+    names = [name + notes.get(kind, "") for name, kind in table.kinds.items()]
     sparse = [f"{len(table.sparse_names):,} sparse"] if table.sparse_names else []
     more = [f"{len(names) - 50:,} more"] if len(names) > 50 else []
     return ", ".join(names[:50] + more + sparse)

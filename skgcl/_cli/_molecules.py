@@ -7,6 +7,7 @@ import pandas as pd
 
 from skgcl._cli._messages import tell
 from skgcl._columns import NODE
+from skgcl._graph import graphs_of, pack, with_provenance
 from skgcl._io import (
     LAYOUT,
     Ids,
@@ -54,8 +55,10 @@ def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index
     remembered = {
         name: options[name] for name in ("smiles", "on_invalid", *LAYOUT) if name in options
     }
-    graphs._whole.graph._reading = remembered | {"node_id": [id_column], "label": list(labels)}
-    return graphs, ids, labels if labels.shape[1] else None
+    reading = remembered | {"node_id": [id_column], "label": list(labels)}
+    packed = pack(graphs)
+    packed = packed._replace(graph=with_provenance(packed.graph, reading=reading))
+    return graphs_of(packed, graphs.ids), ids, labels if labels.shape[1] else None
 
 
 def _read_sheet(path: str, options: dict[str, Any], wanted: list[str]) -> Sheet:

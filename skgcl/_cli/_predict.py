@@ -21,7 +21,7 @@ from skgcl._cli import _output
 from skgcl._cli._input import Input
 from skgcl._cli._messages import refuse, tell
 from skgcl._cli._model import keep, prepare
-from skgcl._estimators import our_steps
+from skgcl._estimators import embedder_of, our_steps
 from skgcl._io import listed
 from skgcl._tasks import FineTunedClassifier, FineTunedRegressor
 from skgcl._utils.messages import each_once
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> None:
     else:
         refuse(arguments, ["task"], "with --model, which is trained")
         embedders = our_steps(getattr(model, "estimator_", model)).values()
-        names = listed(next(iter(embedders))._fitted.reading.get("label"))
+        names = listed(embedder_of(next(iter(embedders))).model.reading.get("label"))
     predictions = _predictions(model, samples.X[rows], names) if len(rows) else {}
     table = pa.table(_output.id_columns(samples.ids[rows], "id") | predictions)
     _output.write_table(arguments.output, table, arguments.raw_ids)

@@ -9,6 +9,8 @@ import pyarrow as pa
 from skgcl._cli import _input, _method, _output
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
+from skgcl._graph import record_of
+from skgcl._samples import NodeSamples
 from skgcl._tasks import DEFAULT_WIDTH, Candidates, LinkPredictor
 from skgcl._utils.messages import abridged, warn
 from skgcl._utils.part import check_count
@@ -23,14 +25,14 @@ def run(arguments: Namespace) -> None:
     refuse(arguments, ["smiles"], "on links, which lie within one graph")
     model, (nodes, _, _) = prepare(arguments, "recommend")
     graph = nodes.graph
-    if "node_type" not in graph._reading:
-        sides = {each[::2] for each in graph._types.find_edges(arguments.relation)}
+    if "node_type" not in record_of(graph).provenance.reading:
+        sides = {each[::2] for each in record_of(graph).types.find_edges(arguments.relation)}
         if len(sides) > 1:
             raise ValueError(
                 f"The edges have the types {abridged(graph.edge_types)}. Choose with --relation."
             )
         nodes = nodes.of_type(sides.pop()[0])
-    Candidates.of(nodes, arguments.relation)  # Any error comes before the training.
+    Candidates.of(NodeSamples.of(nodes), arguments.relation)  # Any error comes before the training.
     if arguments.model is None:
         keep(model := _predictor(model, arguments).fit(graph), arguments)
     table = model.recommend(nodes, arguments.k, edge_type=arguments.relation)
@@ -76,7 +78,8 @@ def _predictor(embedder: Any, arguments: Namespace) -> LinkPredictor:
 def _read_pairs(arguments: Namespace, graph: Graph) -> Any:
     """Read edges as the graph's own were read, and find their ends in it."""
     names = ("source", "target", "bipartite", "directed", "edge_type", "format")
-    options = {name: graph._reading[name] for name in names if graph._reading.get(name)}
+    reading = record_of(graph).provenance.reading
+    options = {name: reading[name] for name in names if reading.get(name)}
     if not isinstance(options.get("source"), str):
         options = {}
     later = (
@@ -86,7 +89,7 @@ def _read_pairs(arguments: Namespace, graph: Graph) -> Any:
     )
     # As text, since one id with a letter makes a file's ids all text.
     known, wanted = (each.node_ids.to_flat_index().map(_spelled) for each in (graph, later))
-    ends = known.get_indexer(wanted)[later._rows.ends]
+    ends = known.get_indexer(wanted)[record_of(later).edge_rows.ends]
     if not (is_known := ends.min(axis=0) >= 0).all():
         warn(
             f"{(~is_known).sum()} of the {len(is_known)} held-out edges have a node that the graph "

@@ -82,7 +82,7 @@ class ByType:
 
     def to_table(self, whole: bool = False) -> Table:
         """Set all types' columns side by side. A node lacks those of the other types."""
-        frames, blocks, names = [pd.DataFrame(index=range(len(self.codes)))], [], []
+        frames, blocks, names, dates = [pd.DataFrame(index=range(len(self.codes)))], [], [], []
         for name, places, part in self.each():
             shown, every = split_fallback(part)
             if (part := every if whole and every is not None else shown) is None:
@@ -93,8 +93,9 @@ class ByType:
             frames.append(part.frame.set_axis(places).add_prefix(f"{name}: "))
             blocks.append(sp.eye_array(len(self.codes), format="csc")[:, places] @ part.sparse)
             names += [f"{name}: {column}" for column in part.sparse_names]
+            dates += [f"{name}: {column}" for column in part.dates]
         return Table.from_frame(
-            pd.concat(frames, axis=1), sp.hstack(blocks) if names else None, names
+            pd.concat(frames, axis=1), sp.hstack(blocks) if names else None, names, dates=dates
         )
 
     def __getitem__(self, nodes: Any) -> ByType:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,15 @@ from skgcl._utils.messages import warn
 _MIN_ROWS_OF_TEXT = 20  # Fewer cannot show that a column has no categories.
 _NUMBER_KINDS = ("boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float")
 
+Kind: TypeAlias = Literal["number", "date", "category", "text"]
+
+
+class _Column(NamedTuple):
+    name: str
+    cells: np.ndarray | None
+    categories: tuple[str, ...] | None = None
+    is_date: bool = False
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -33,6 +42,8 @@ class Table:
     sparse_arrays: tuple[np.ndarray, ...] = ()
     texts: tuple[str, ...] = ()
     """The columns whose categories are free text."""
+    dates: tuple[str, ...] = ()
+    """The columns whose numbers are seconds since 1970."""
 
     @classmethod
     def from_frame(
@@ -43,42 +54,51 @@ class Table:
         *,
         all_categorical: bool = False,
         texts: Sequence[str] | None = None,
+        dates: Collection[str] = (),
     ) -> Table:
-        """Copy a frame's columns, and any sparse matrix with as many rows."""
+        """Copy a frame's columns, and any sparse matrix with as many rows.
+
+        `texts` and `dates` name the columns that were so before they became categories or numbers.
+        """
         frame = pd.DataFrame(index=range(sparse.shape[0])) if frame is None else frame
         is_sparse = [getattr(kind, "fill_value", None) == 0 for kind in frame.dtypes]
         if sparse is None and any(is_sparse) and not all_categorical:
             block, frame = frame.loc[:, is_sparse], frame.loc[:, np.logical_not(is_sparse)]
             sparse, sparse_names = block.sparse.to_coo(), block.columns
         is_plain = (frame.dtypes == np.float64).to_numpy(bool) & (not all_categorical)
-        columns: list[Any] = []
+        columns: list[_Column] = []
         for place, label in enumerate(frame.columns):
-            own = [(str(label), None, None)]
+            own = [_Column(str(label), None)]
             columns += (
                 own if is_plain[place] else _read(label, frame.iloc[:, place], all_categorical)
             )
-        names = tuple(name for name, _, _ in columns)
+        names = tuple(each.name for each in columns)
         if (repeated := pd.Index(names)[pd.Index(names).duplicated()]).size:
             raise ValueError(f"Two columns are named {repeated[0]!r}. Rename or drop one.")
         cells = np.empty((len(frame), len(columns)))
         # Numbers go in at once: a column at a time, each cell would miss the cache.
-        cells[:, [values is None for _, values, _ in columns]] = frame.loc[:, is_plain].to_numpy(
-            float
-        )
-        for place, (_, values, _) in enumerate(columns):
-            if values is not None:
-                cells[:, place] = values
+        cells[:, [each.cells is None for each in columns]] = frame.loc[:, is_plain].to_numpy(float)
+        for place, each in enumerate(columns):
+            if each.cells is not None:
+                cells[:, place] = each.cells
         if np.isinf(cells).any():
             row, place = np.argwhere(np.isinf(cells))[0]
             raise ValueError(
                 f"Column {names[place]!r} holds infinity at row {row}. Give a finite number "
                 "there, or leave the cell empty."
             )
-        categories = {name: kinds for name, _, kinds in columns if kinds is not None}
+        categories = {each.name: each.categories for each in columns if each.categories is not None}
         if texts is None:
             plain = () if all_categorical else frame.select_dtypes([object, "string"]).items()
             texts = [str(label) for label, column in plain if is_free_text(column)]
-        table = cls(names, cells, categories, texts=tuple(n for n in texts if n in categories))
+        dated = (each.name for each in columns if each.is_date or each.name in dates)
+        table = cls(
+            names,
+            cells,
+            categories,
+            texts=tuple(name for name in texts if name in categories),
+            dates=tuple(name for name in dated if name not in categories),
+        )
         matrix = None if sparse is None else check_features(sp.csr_array(sparse))
         return table if matrix is None else table._beside(matrix, tuple(map(str, sparse_names)))
 
@@ -96,12 +116,23 @@ class Table:
         names = pd.Index([name for table in tables for name in table.sparse_names]).unique()
         blocks = [table.sparse_columns(names) for table in tables]
         texts = {name for table in tables for name in table.texts}
-        return cls.from_frame(frame, sp.vstack(blocks), names, texts=sorted(texts) or None)
+        dates = {name for table in tables for name in table.dates}
+        sparse = sp.vstack(blocks)
+        return cls.from_frame(frame, sparse, names, texts=sorted(texts) or None, dates=dates)
 
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of rows and of columns, sparse ones included."""
         return len(self.cells), len(self.names) + len(self.sparse_names)
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        """What each column that is not sparse holds, as was settled when it was read."""
+        kinds: dict[str, Kind] = dict.fromkeys(self.names, "number")
+        kinds.update(dict.fromkeys(self.dates, "date"))
+        kinds.update(dict.fromkeys(self.categories, "category"))
+        kinds.update(dict.fromkeys(self.texts, "text"))
+        return kinds
 
     @property
     def sparse(self) -> sp.csr_array:
@@ -134,6 +165,7 @@ class Table:
             cells=self.cells.compress(kept, axis=1),
             categories={name: each for name, each in self.categories.items() if name not in names},
             texts=tuple(name for name in self.texts if name not in names),
+            dates=tuple(name for name in self.dates if name not in names),
         )
 
     def for_display(self) -> pd.DataFrame | sp.csr_array:
@@ -214,24 +246,23 @@ def category_name(value: Any) -> str:
     return str(value)
 
 
-def _read(
-    label: Any, column: pd.Series, is_categorical: bool
-) -> Iterator[tuple[str, np.ndarray, tuple[str, ...] | None]]:
-    """Yield the name, cells and categories of each column that a frame's column becomes."""
+def _read(label: Hashable, column: pd.Series, is_categorical: bool) -> Iterator[_Column]:
+    """Yield each column that a frame's column becomes."""
     name = str(label)
     kind = "categorical" if is_categorical else types.infer_dtype(column, skipna=True)
     if kind == "string" and (dates := as_dates(column)) is not None:
         kind, column = "date", dates
     if kind == "mixed" and types.is_list_like(from_tensor(column.dropna().iloc[0])):
         for place, values in enumerate(_stack_vectors(name, column).T):
-            yield f"{name}[{place}]", values, None
+            yield _Column(f"{name}[{place}]", values)
     elif kind in _NUMBER_KINDS or column.isna().all():
-        yield name, column.to_numpy(np.float64, na_value=np.nan), None
+        yield _Column(name, column.to_numpy(np.float64, na_value=np.nan))
     elif kind in ("date", "datetime", "datetime64"):
         since = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-        yield name, since.dt.total_seconds().to_numpy(np.float64, na_value=np.nan), None
+        seconds = since.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        yield _Column(name, seconds, is_date=True)
     elif kind in ("timedelta", "timedelta64"):
-        yield name, pd.to_timedelta(column).dt.total_seconds().to_numpy(np.float64), None
+        yield _Column(name, pd.to_timedelta(column).dt.total_seconds().to_numpy(np.float64))
     elif kind == "complex":
         raise ValueError(f"Column {name!r} is complex. Split it into real and imaginary columns.")
     else:
@@ -239,7 +270,7 @@ def _read(
         if kind != "categorical":
             _warn_if_mostly_numbers(name, codes, np.asarray(distinct, dtype=object))
         places, spellings = pd.factorize(pd.Index([category_name(each) for each in distinct]))
-        yield name, np.append(places, np.nan)[codes], tuple(spellings)
+        yield _Column(name, np.append(places, np.nan)[codes], tuple(spellings))
 
 
 def _warn_if_mostly_numbers(name: str, codes: np.ndarray, distinct: np.ndarray) -> None:

@@ -20,8 +20,8 @@ class FitTask:
     estimator: BaseEstimator
     X: Any
     y: Any
-    adopt: Callable[[Any, FittedModel], None]
-    """Makes an estimator a fitted one."""
+    attributes_with: Callable[[FittedModel], dict[str, Any]]
+    """Gives the estimator's attributes, if its fit ended with a model."""
 
     def begin(self, context: Any) -> None:
         """Announce the fit or one of its epochs."""
@@ -40,11 +40,11 @@ def fit_task(
     X: Any,
     y: Any,
     n_epochs: int,
-    adopt: Callable[[Any, FittedModel], None],
+    attributes_with: Callable[[FittedModel], dict[str, Any]],
 ) -> Iterator[FitTask]:
     """Report a block that leaves the estimator fitted."""
     with callback_context(estimator, n_epochs) as context:
-        task = FitTask(context, estimator, X, y, adopt)
+        task = FitTask(context, estimator, X, y, attributes_with)
         if context is not None:
             task.begin(context)
         yield task

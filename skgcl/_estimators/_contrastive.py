@@ -1,50 +1,38 @@
 """What every method that trains shares."""
 
-import math
 import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, ClassVar
 
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from skgcl._estimators._callbacks import FitTask
+from skgcl._estimators._job import Job
+from skgcl._estimators._keys import obstacle_to_reuse
 from skgcl._estimators._parameters import Auto, parameter, preset
-from skgcl._estimators._planning import TrainingPlan
 from skgcl._estimators._recipe import Method, Recipe
-from skgcl._estimators._reuse import obstacle_to_reuse, reuse
-from skgcl._estimators._settings import BLOCK_WEIGHTS, Defaults, Settings
+from skgcl._estimators._request import Request, Training, WarmStart
+from skgcl._estimators._settings import Settings
 from skgcl._estimators._transformer import GraphTransformer
 from skgcl._output import FittedModel
 from skgcl._runtime import PRECISIONS, is_available, resolve_device
-from skgcl._samples import Placement, Samples
+from skgcl._samples import find_memory_hog
 from skgcl._utils.imports import import_pyg
-from skgcl._utils.messages import silenced, warn
-from skgcl._utils.sklearn_compat import HasMethods
+from skgcl._utils.messages import warn
+from skgcl._utils.sklearn_compat import HasMethods, Interval
 from skgcl.augment import Augmentor, EdgeAdding, EdgeFlipping, EdgeRemoving, Views
-from skgcl.augment._internal import Diffusion, as_augmentor, check_edge_attr, split_views, walk
-from skgcl.data import Graph
-from skgcl.exceptions import CollapseWarning, PairingError
+from skgcl.augment._internal import Diffusion, as_augmentor, split_views, walk
+from skgcl.exceptions import CollapseWarning
 from skgcl.nn import Encoder
-from skgcl.nn._internal import ACTIVATIONS, ENCODERS, reads_edge_attr
-
-_WARM_SHARE = 10
-_KEPT_WHEN_WARM: tuple[str, ...] = (
-    "n_components",
-    "encoder",
-    "n_layers",
-    "hidden_dim",
-    "activation",
-    "encoder_norm",
-)
-_KEPT_WHEN_WARM += ("readout", "structure", "edge_scaling", "relations", "n_hops", *BLOCK_WEIGHTS)
-_UNSCALED = "adds a block to the embedding, and blocks are joined only once scaled"
+from skgcl.nn._internal import ACTIVATIONS, ENCODERS, carried_encoding
 
 
 @preset
-class ContrastiveEstimator(TrainingPlan, GraphTransformer):
+class ContrastiveEstimator(GraphTransformer):
     """The base of all methods that train an encoder.
 
     A method declares its parameters with :func:`parameter`, says what ``"auto"`` stands for in the
@@ -67,6 +55,13 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
     (77, 8)
     """
 
+    max_epochs: int | Auto = parameter("auto", "count or 0")
+    max_steps: int | Auto | None = parameter("auto", "count", None)
+    batch_size: int | Auto | None = parameter(
+        "auto", Interval(Integral, 2, None, closed="left"), None
+    )
+    fanout: int | Sequence[int | None] | Auto | None = parameter("auto", "count", list, tuple, None)
+    data_parallel: bool = parameter(False, "boolean")
     augmentation: str | Augmentor | Views | None = parameter("auto", str, Augmentor, Views, None)
     n_components: int = parameter(256, "count")
     encoder: str | nn.Module = parameter("auto", {*ENCODERS}, nn.Module)
@@ -108,79 +103,30 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
         """The number of epochs that ran."""
         return len(self.history_)
 
-    def _resolve(self, defaults: Defaults, has_edge_attr: bool) -> Settings:
-        settings = super()._resolve(defaults, has_edge_attr)
-        for name in () if self.scale_output else BLOCK_WEIGHTS:
-            if (weight := getattr(self, name)) not in (0, "auto"):
-                raise PairingError(
-                    f"{name}={weight} {_UNSCALED}. Set it to 0, or leave scale_output at True."
-                )
-            settings = replace(settings, **{name: 0.0})  # type: ignore[arg-type]
-        encoder = "gine" if has_edge_attr and self.encoder == "auto" else settings.encoder
-        if encoder == "gine" and not has_edge_attr:
-            raise PairingError("encoder='gine' needs edge attributes, and X has none. Use 'gin'.")
-        if self.n_views == 1 and isinstance(settings.augmentation, Views):
-            raise PairingError(
-                f"This {type(self).__name__} has one view, but got {settings.augmentation}. Pass "
-                "one augmentation."
-            )
-        views = self._views(settings.augmentation)
-        for view in views:
-            check_edge_attr(view, has_edge_attr and reads_edge_attr(encoder))
-        return replace(settings, encoder=encoder, views=views, n_components=int(self.n_components))
-
-    def _settle(self, samples: Samples, placement: Placement) -> Settings:
-        settings = super()._settle(samples, placement)
-        if self._is_warm:
-            return self._continued(samples, settings, placement)
-        if not isinstance(self.encoder, nn.Module):
-            return settings
-        if (carried := getattr(self.encoder, "_carried", None)) is not None:
-            learnt = carried.encoding
-            return replace(settings, structure=learnt.choice, relations=learnt.profiles is not None)
-        # A module is built for the features alone, unless its width says otherwise.
-        structure = "degree" if self.structure == "auto" else settings.structure
-        plain = replace(settings, structure=structure, relations=self.relations is True)
-        with silenced():
-            width = plain.learn_encoding(samples.graph, with_edge_attr=False).width
-        return plain if getattr(self.encoder, "in_dim", width) == width else settings
-
     @property
     def _is_warm(self) -> bool:
         return self.warm_start and hasattr(self, "_fitted")
 
-    def _continued(self, samples: Samples, settings: Settings, placement: Placement) -> Settings:
-        """Keep what the fitted model is made of, and train briefly in small steps."""
-        before = {"n_components": self._fitted.width} | self.settings_
-        kept: dict[str, Any] = {name: before[name] for name in _KEPT_WHEN_WARM if name in before}
-        for name, value in kept.items():
-            if getattr(self, name) not in ("auto", value) and not isinstance(value, nn.Module):
-                raise PairingError(
-                    f"{name}={getattr(self, name)!r}, but warm_start continues a model that has "
-                    f"{value!r}. Set it back, or set warm_start=False."
-                )
-        if samples.kind != self._fitted.kind:
-            raise PairingError(
-                f"warm_start continues a model of {self._fitted.kind}, but X holds {samples.kind}. "
-                "Set warm_start=False."
+    def _request(self, budget: float) -> Request:
+        start = None
+        if self._is_warm:
+            start = WarmStart(
+                self._fitted.kind, {"n_components": self._fitted.width} | self.settings_
             )
-        self._fitted.check(samples.graph, type(self).__name__)
-        settings = self._plan(samples, replace(settings, **kept), placement.budget)
-        n_epochs = math.ceil(settings.max_epochs / _WARM_SHARE)
         return replace(
-            settings, max_epochs=n_epochs, learning_rate=settings.learning_rate / _WARM_SHARE
+            super()._request(budget),
+            training=Training(self.n_views, self._views, start),
+            drops_constant_features=isinstance(self.encoder, str),  # A module is built for them.
         )
-
-    def _may_drop(self, graph: Graph) -> bool:
-        return isinstance(self.encoder, str) and super()._may_drop(graph)
 
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
         """Return each view's augmentor, with whatever the method adds to it."""
         return split_views(augmentation)[: self.n_views]
 
-    def _memory_advice(self, samples: Samples, settings: Settings) -> str:
-        if memory_hog := samples.memory_hog(settings.hidden_dim or settings.n_components):
-            return memory_hog
+    def _memory_advice(self, job: Job) -> str:
+        settings = job.settings
+        if hog := find_memory_hog(job.samples.packed, settings.hidden_dim or settings.n_components):
+            return hog
         if settings.batch_size is None:
             return "Set batch_size, to 1024 for instance, to train in mini-batches."
         others = f"fanout (now {settings.fanout})" if settings.fanout else "n_components"
@@ -206,7 +152,7 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
             names = ["hidden_dim", "n_layers", "activation", "encoder_norm"]
             names += ["readout"] if isinstance(self.encoder, Encoder) else []
             unused |= dict.fromkeys(names, "the encoder is a module of your own")
-        if getattr(self.encoder, "_carried", None):
+        if carried_encoding(self.encoder) is not None:
             names = ["feature_scaling", "edge_scaling", "structure", "relations", "text_encoder"]
             unused |= dict.fromkeys(
                 names, "the encoder brings the encoding that it was fitted with"
@@ -215,15 +161,19 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
             unused["memory"] = f"a fit is not reused when {obstacle}"
         return unused
 
-    def _learn(
-        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
-    ) -> FittedModel:
+    def _learn(self, job: Job, task: FitTask) -> FittedModel:
         import_pyg()  # Before skorch does. Both take seconds, so they wait until now.
         from skgcl._estimators._run import Run
 
-        run = Run(self, samples, settings, placement, task)
-        fitted = reuse(run.key, run.train, run.finish)
-        if samples.has_edge_attr and fitted.encoding.edges is None and not fitted.encoding.profiles:
+        if self._is_warm:
+            self._fitted.check(job.samples.graph, type(self).__name__)
+        fitted = Run(self, job, task, self._fitted if self._is_warm else None).result()
+        encoding = fitted.encoding
+        if (
+            job.samples.has_edge_attr
+            and encoding.edges is None
+            and "profiles" not in encoding.slices
+        ):
             warn(
                 "The edge attributes are not used, since this encoder reads only edge weights. "
                 "Train with encoder='gine', pass weights as edge_weight, or remove edge_attr."
@@ -236,3 +186,8 @@ class ContrastiveEstimator(TrainingPlan, GraphTransformer):
                 CollapseWarning,
             )
         return fitted
+
+
+def views_of(estimator: ContrastiveEstimator) -> Sequence[Augmentor]:
+    """Return the augmentor of each view that a fitted estimator was trained on."""
+    return estimator._views(estimator.settings_["augmentation"])

@@ -12,7 +12,6 @@ from sklearn.base import BaseEstimator
 
 from skgcl._estimators._docs import complete_docstring, group_parameters
 from skgcl._estimators._settings import Defaults, Settings
-from skgcl._samples import Samples
 from skgcl._utils.part import Part
 from skgcl._utils.sklearn_compat import Interval, StrOptions
 from skgcl.exceptions import PairingError
@@ -101,15 +100,6 @@ class Parameters(BaseEstimator):
             elif not hasattr(part, "set_params"):
                 raise ValueError(f"{key} reaches into a parameter that has no parts.")
         return super().set_params(**params)
-
-    def _defaults(self, samples: Samples) -> Defaults:
-        return {"nodes": self.for_nodes, "graphs": self.for_graphs}[samples.kind]
-
-    def _resolve(self, defaults: Defaults, has_edge_attr: bool) -> Settings:
-        """Fill in "auto" for a kind of input, and refuse settings that make no sense on it."""
-        names = self.__dataclass_fields__.keys() & Settings.__dataclass_fields__
-        given = {name: value for name in names if (value := getattr(self, name)) != "auto"}
-        return Settings(**vars(defaults) | given)
 
     def _choices(self, settings: Settings) -> dict[str, Any]:
         """Return what the parameters that default to "auto" have come to."""

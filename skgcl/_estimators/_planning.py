@@ -1,23 +1,19 @@
-"""The parameters of training, and the batches, fanouts and epochs that they come to."""
+"""The batches, fanouts and epochs that the parameters of training come to."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 from torch import nn
 
-from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
-from skgcl._estimators._settings import Settings
-from skgcl._samples import NodeSamples, Samples, piece_size
+from skgcl._estimators._facts import Facts
+from skgcl._estimators._request import Request, Rules
+from skgcl._estimators._settings import Settings, bytes_of_a_whole_step
 from skgcl._tensors import ALONE, count_batches
-from skgcl._utils.messages import warn
 from skgcl._utils.part import is_built_in
-from skgcl._utils.sklearn_compat import Interval
 from skgcl.augment._internal import Diffusion, walk
-from skgcl.data import Graph
-from skgcl.exceptions import ParameterWarning
 from skgcl.nn import Encoder
 from skgcl.nn._internal import reach
 
@@ -30,73 +26,77 @@ _AUTO_NODES_PER_SEED = 200
 _AUTO_MAX_FANOUT = 32
 
 
-@preset
-class TrainingPlan(Parameters):
-    """Fits the length of training and its batches to the size of the input."""
+def plan(request: Request, facts: Facts, rules: Rules, settings: Settings) -> Settings:
+    """Fit the batches and the length of training to the size of the input."""
+    settings = replace(settings, fanout=None)
+    if facts.kind == "nodes":
+        settings = _with_neighborhoods(request, facts, settings)
+    if settings.batch_size is None:
+        settings = replace(settings, **rules.unbatched)
+    batch_size, n_epochs = settings.batch_size or facts.n_samples, settings.max_epochs
+    has_epochs, has_steps = not request.is_auto("max_epochs"), not request.is_auto("max_steps")
+    n_steps = None if has_epochs and not has_steps else settings.max_steps
+    if n_steps is not None:
+        enough = math.ceil(n_steps / count_batches(facts.n_samples, batch_size, ALONE))
+        n_epochs = enough if has_steps and not has_epochs else min(enough, n_epochs)
+    elif not has_epochs and settings.fanout is not None:
+        share = min(_STEPS_PER_WHOLE_STEP * batch_size / facts.n_samples, 1)
+        n_epochs = math.ceil(n_epochs * share)
+    return replace(settings, max_epochs=n_epochs, max_steps=n_steps)
 
-    max_epochs: int | Auto = parameter("auto", "count or 0")
-    max_steps: int | Auto | None = parameter("auto", "count", None)
-    batch_size: int | Auto | None = parameter(
-        "auto", Interval(Integral, 2, None, closed="left"), None
+
+def compromises(request: Request, facts: Facts, settings: Settings) -> Iterator[str]:
+    """Say where mini-batches fall short of what the parameters ask for."""
+    size, encoder, n_nodes = settings.batch_size, settings.encoder, facts.size.n_nodes
+    if settings.fanout is None or size is None:
+        return
+    if (
+        isinstance(encoder, nn.Module)
+        and not is_built_in(encoder)
+        and facts.size.piece_size(encoder, settings.n_components, n_nodes, request.budget)
+    ):
+        yield (
+            f"{type(encoder).__name__} trains in mini-batches, but embeds the whole graph at once, "
+            "which may exceed memory_budget. Use a built-in encoder if it runs out of memory."
+        )
+    if request.is_auto("batch_size") and _wants_more_negatives(request) and size < n_nodes:
+        yield (
+            f"n_negatives={request.params['n_negatives']} is cut to the {size - 1} other nodes of "
+            "a mini-batch, as the whole graph exceeds memory_budget. Raise that, or set batch_size."
+        )
+
+
+def _with_neighborhoods(request: Request, facts: Facts, settings: Settings) -> Settings:
+    """Decide whether one graph is trained whole or in mini-batches."""
+    size, n_nodes, is_parallel = (
+        settings.batch_size,
+        facts.size.n_nodes,
+        request.params["data_parallel"],
     )
-    fanout: int | Sequence[int | None] | Auto | None = parameter("auto", "count", list, tuple, None)
-    data_parallel: bool = parameter(False, "boolean")
-
-    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
-        settings = replace(settings, fanout=None)
-        if isinstance(samples, NodeSamples):
-            settings = self._plan_neighborhoods(samples.graph, settings, budget)
-        batch_size, n_epochs = settings.batch_size or len(samples), settings.max_epochs
-        is_open = self.max_epochs == "auto"
-        n_steps = None if not is_open and self.max_steps == "auto" else settings.max_steps
-        if n_steps is not None:
-            enough = math.ceil(n_steps / count_batches(len(samples), batch_size, ALONE))
-            n_epochs = enough if is_open and self.max_steps != "auto" else min(enough, n_epochs)
-        elif is_open and settings.fanout is not None:
-            share = min(_STEPS_PER_WHOLE_STEP * batch_size / len(samples), 1)
-            n_epochs = math.ceil(n_epochs * share)
-        return replace(settings, max_epochs=n_epochs, max_steps=n_steps)
-
-    def _plan_neighborhoods(self, graph: Graph, settings: Settings, budget: float) -> Settings:
-        """Decide whether one graph is trained whole or in mini-batches."""
-        size, encoder, is_open = settings.batch_size, settings.encoder, self.batch_size == "auto"
-        count: Any = getattr(self, "n_negatives", "auto")
-        wants_more = count != "auto" and (count is None or count >= _AUTO_BATCH_SIZE)
-        if is_open:
-            is_forced = settings.bytes_to_train_whole(graph) > budget or self.data_parallel
-            is_wanted = is_forced or (not wants_more and _is_worth_sampling(graph, settings))
-            size = _AUTO_BATCH_SIZE if is_wanted else None
-        if not self.data_parallel and (size or math.inf) >= graph.n_nodes:
-            return replace(settings, batch_size=None)
-        size = size or graph.n_nodes
-        if (
-            isinstance(encoder, nn.Module)
-            and not is_built_in(encoder)
-            and piece_size(encoder, graph, settings.n_components, graph.n_nodes, budget)
-        ):
-            warn(
-                f"{type(encoder).__name__} trains in mini-batches, but embeds the whole graph at "
-                "once, which may exceed memory_budget. Use a built-in encoder if it runs out of "
-                "memory.",
-                ParameterWarning,
-            )
-        if is_open and wants_more and size < graph.n_nodes:
-            warn(
-                f"n_negatives={count} is cut to the {size - 1} other nodes of a mini-batch, as "
-                "the whole graph exceeds memory_budget. Raise that, or set batch_size.",
-                ParameterWarning,
-            )
-        return replace(settings, batch_size=size, fanout=_fanouts(self.fanout, settings))
+    if request.is_auto("batch_size"):
+        is_forced = bytes_of_a_whole_step(settings, facts.size) > request.budget or is_parallel
+        is_faster = not _wants_more_negatives(request) and _is_worth_sampling(n_nodes, settings)
+        size = _AUTO_BATCH_SIZE if is_forced or is_faster else None
+    if not is_parallel and (size or math.inf) >= n_nodes:
+        return replace(settings, batch_size=None)
+    fanouts = _fanouts(request.params["fanout"], settings)
+    return replace(settings, batch_size=size or n_nodes, fanout=fanouts)
 
 
-def _is_worth_sampling(graph: Graph, settings: Settings) -> bool:
+def _wants_more_negatives(request: Request) -> bool:
+    if request.is_auto("n_negatives"):
+        return False
+    return (request.params["n_negatives"] or math.inf) >= _AUTO_BATCH_SIZE
+
+
+def _is_worth_sampling(n_nodes: int, settings: Settings) -> bool:
     """Tell whether a mini-batch's step is the cheaper one, and these settings allow it."""
     if settings.batch_size is None or isinstance(settings.encoder, nn.Module):
         return False
     # In mini-batches, a diffusion cannot follow another change of the graph.
     if any(isinstance(step, Diffusion) for view in settings.views for step in [*walk(view)][1:]):
         return False
-    return graph.n_nodes > _AUTO_BATCH_SIZE * _WHOLE_UP_TO**settings.n_layers
+    return n_nodes > _AUTO_BATCH_SIZE * _WHOLE_UP_TO**settings.n_layers
 
 
 def _fanouts(fanout: Any, settings: Settings) -> tuple[int | None, ...]:

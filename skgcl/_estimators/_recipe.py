@@ -9,7 +9,7 @@ from torch import nn
 
 from skgcl._estimators._settings import Settings
 from skgcl._features import InputEncoding
-from skgcl._samples import Samples
+from skgcl._samples import Embeddable
 from skgcl.augment import Augmentor
 from skgcl.nn import Encoder, MLPHead
 from skgcl.nn._internal import ENCODERS, adopt
@@ -54,7 +54,7 @@ class Recipe(Settings):
         Each view's augmentor.
     """
 
-    samples: Samples
+    samples: Embeddable
     encoding: InputEncoding
 
     @property

@@ -11,9 +11,10 @@ from skorch.callbacks import Callback
 from skorch.history import History
 
 from skgcl._estimators._callbacks import FitTask
+from skgcl._estimators._job import Job
+from skgcl._estimators._keys import FitKey, checkpoint_path, obstacle_to_reuse, runs_own_code
 from skgcl._estimators._recipe import Recipe
-from skgcl._estimators._reuse import FitKey, checkpoint_path, runs_own_code
-from skgcl._estimators._settings import Settings
+from skgcl._estimators._settings import BLOCK_WEIGHTS, Settings
 from skgcl._output import (
     Block,
     CommunityBlock,
@@ -25,8 +26,9 @@ from skgcl._output import (
     ProfileBlock,
     SubstructureBlock,
 )
+from skgcl._reuse import FitStore
 from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
-from skgcl._samples import GraphSamples, Placement, Samples, explaining_memory
+from skgcl._samples import Embeddable, GraphSamples, explaining_memory
 from skgcl._tensors import ALONE
 from skgcl._training import (
     check_callbacks,
@@ -40,6 +42,7 @@ from skgcl._utils.random import Redirected
 from skgcl.exceptions import DivergenceError
 from skgcl.nn._internal import reads_edge_attr
 
+_AFTER_TRAINING = ("n_hops", "scale_output", *BLOCK_WEIGHTS)
 _SEPARATE_HOPS = 4
 _DEPTH = 5
 # A rare feature gives a pooled row ten times the usual length of 2, and a regression that has not
@@ -50,30 +53,32 @@ _MAX_POOLED_LENGTH = 3.0
 class Run:
     """The two stages of a contrastive estimator's fit."""
 
-    def __init__(
-        self,
-        estimator: Any,
-        samples: Samples,
-        settings: Settings,
-        placement: Placement,
-        task: FitTask,
-    ) -> None:
+    def __init__(self, estimator: Any, job: Job, task: FitTask, start: FittedModel | None) -> None:
         self.callbacks = estimator.callbacks or []
         check_callbacks(self.callbacks)
-        self.estimator, self.samples, self.settings = estimator, samples, settings
-        self.placement, self.task = placement, task
-        self.key = FitKey(
-            estimator, settings, steering_callbacks(self.callbacks), samples, placement
-        )
+        self.estimator, self.task = estimator, task
+        self.samples, self.settings, self.placement = job.samples, job.settings, job.placement
+        self.key = FitKey(estimator, job, steering_callbacks(self.callbacks), start)
         self.checkpoint = checkpoint_path(estimator.checkpoint, self.key)
-        self.previous: FittedModel | None = (
-            estimator._fitted.grown(samples.graph) if estimator._is_warm else None
-        )
+        self.previous = None if start is None else start.grown(job.samples.graph)
+        if self.previous is not None and job.settings.ignores_features:
+            self.previous.encoding = replace(self.previous.encoding, ignores_features=True)
         self.shard = None
         if estimator.data_parallel:
-            self.shard = join_processes(placement.device, self.key.name)
+            self.shard = join_processes(job.placement.device, self.key.name)
 
-    def train(self) -> FittedModel:
+    def result(self) -> FittedModel:
+        """Return a stored fit, or else finish a stored training, and only failing that train."""
+        if obstacle_to_reuse(self.estimator, None):
+            return self._finish(self._train())
+        store = FitStore(self.samples.graph, self.estimator.memory)
+
+        def finished() -> FittedModel:
+            return self._finish(store.get(self.key.for_store(_AFTER_TRAINING), self._train))
+
+        return store.get(self.key.for_store(()), finished)
+
+    def _train(self) -> FittedModel:
         """Learn the encoding, have the method build its model, and train that."""
         samples, settings, device = self.samples, self.settings, self.placement.device
         with_edge_attr = samples.has_edge_attr and reads_edge_attr(settings.encoder)
@@ -109,7 +114,7 @@ class Run:
             history = train(
                 method.model.float(),
                 method.augmentors,
-                samples.loader(encoding, self.placement, *batches),
+                samples.loader(encoding, device, *batches),
                 optimizer=method.optimizer,
                 cosine_schedule=method.cosine_schedule,
                 max_epochs=settings.max_epochs,
@@ -124,7 +129,7 @@ class Run:
             )
         return FittedModel(encoding, encoder, width, [], history)
 
-    def finish(self, trained: FittedModel) -> FittedModel:
+    def _finish(self, trained: FittedModel) -> FittedModel:
         """Fit the output's blocks. Only then is the checkpoint of no more use."""
         fitted = self._calibrated(trained)
         if self.checkpoint is not None and (self.shard or ALONE).rank == 0:
@@ -158,7 +163,7 @@ class Run:
         return keeping_freed_memory() if is_on_cpu and has_room else nullcontext()
 
 
-def _blocks(settings: Settings, samples: Samples) -> list[Block]:
+def _blocks(settings: Settings, samples: Embeddable) -> list[Block]:
     """Return the output's blocks that have a weight, not yet fitted."""
     n_hops, structure_weight = int(settings.n_hops), float(settings.structure_weight)
     structure: Block = CommunityBlock(weight=structure_weight, n_hops=n_hops)
@@ -190,9 +195,7 @@ class _Epochs(Callback):
 
     def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
         def attributes() -> dict[str, Any]:
-            twin = copy.copy(self.task.estimator)
-            self.task.adopt(twin, self.so_far(net.history))
-            return vars(twin)
+            return self.task.attributes_with(self.so_far(net.history))
 
         net.should_stop_ |= self.task.end(self.context_, attributes)
 

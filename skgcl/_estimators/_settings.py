@@ -1,6 +1,5 @@
 """What "auto" stands for, and an estimator's parameters once that is filled in."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,9 +7,10 @@ from typing import Any, Self
 from torch import nn
 
 from skgcl._features import InputEncoding
-from skgcl._samples import bytes_to_train_whole
+from skgcl._graph import Graph, GraphRecord, record_of
+from skgcl._samples import GraphSize
 from skgcl.augment import Augmentor, Views
-from skgcl.data import Graph
+from skgcl.nn._internal import carried_encoding
 
 BLOCK_WEIGHTS = ("own_weight", "feature_weight", "hop_weight", "structure_weight", "profile_weight")
 
@@ -77,6 +77,8 @@ class Settings(Defaults):
     """The encoding chooses, for each kind of column."""
     edge_scaling: str | None = "log"
     relations: bool = False
+    ignores_features: bool = False
+    """Whether the features are constant, and the fit goes as if there were none."""
     text_encoder: Any = "tfidf"
     scale_output: bool = True
     weight_decay: float = 0.0
@@ -86,16 +88,28 @@ class Settings(Defaults):
     precision: str = "float32"
     views: Sequence[Augmentor] = ()
 
-    def bytes_to_train_whole(self, graph: Graph) -> float:
+    def bytes_to_train_whole(self, graph: Graph | GraphRecord) -> float:
         """Estimate the working memory of a step on all of a graph."""
-        width = max(self.n_components, self.hidden_dim or 0)
-        return bytes_to_train_whole(graph, self.encoder, width, self.n_layers)
+        return bytes_of_a_whole_step(self, GraphSize.of(_as_record(graph)))
 
-    def learn_encoding(self, graph: Graph, with_edge_attr: bool) -> InputEncoding:
+    def learn_encoding(self, graph: Graph | GraphRecord, with_edge_attr: bool) -> InputEncoding:
         """Learn what an encoder sees of a graph."""
-        if (carried := getattr(self.encoder, "_carried", None)) is not None:
-            carried.encoding.check(graph, "the encoder")
-            return copy.copy(carried.encoding)
+        graph = _as_record(graph)
+        if (carried := carried_encoding(self.encoder)) is not None:
+            carried.check(graph, "the encoder")
+            return carried
         structure, scaling = self.structure or "degree", self.feature_scaling
         others = self.edge_scaling, self.relations, self.text_encoder
-        return InputEncoding.learn(graph, scaling, with_edge_attr, structure, *others)
+        encoding = InputEncoding.learn(graph, scaling, with_edge_attr, structure, *others)
+        return replace(encoding, ignores_features=self.ignores_features)
+
+
+def bytes_of_a_whole_step(settings: Settings, size: GraphSize) -> float:
+    """Estimate the working memory of a step on all of a graph of some size."""
+    width = max(settings.n_components, settings.hidden_dim or 0)
+    return size.bytes_to_train_whole(settings.encoder, width, settings.n_layers)
+
+
+def _as_record(graph: Graph | GraphRecord) -> GraphRecord:
+    # A user's method reaches these through its Recipe.
+    return record_of(graph) if isinstance(graph, Graph) else graph

@@ -3,10 +3,10 @@
 import copy
 import os
 from abc import ABCMeta, abstractmethod
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import fields, replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,13 +17,26 @@ from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
 from skgcl._estimators._callbacks import FitTask, fit_task
+from skgcl._estimators._embedder import MEMORY_ADVICE, Embedder
+from skgcl._estimators._facts import Facts
+from skgcl._estimators._job import FittedState, Job
 from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
+from skgcl._estimators._planning import compromises
+from skgcl._estimators._request import Request, Rules
+from skgcl._estimators._resolve import resolve
 from skgcl._estimators._settings import Settings
-from skgcl._features import STRUCTURES, has_relations
-from skgcl._graph import edge_checksum, has_constant_features, has_text, how_read
-from skgcl._output import FittedModel, embed_and_keep, made_up_tasks, rated, recall, skill
+from skgcl._features import STRUCTURES
+from skgcl._graph import without_features
+from skgcl._output import FittedModel, made_up_tasks, rated, skill
 from skgcl._runtime import resolve_device, with_float64, without_autocast
-from skgcl._samples import NodeSamples, Placement, Samples, as_samples, explaining_memory
+from skgcl._samples import (
+    Embeddable,
+    Placement,
+    Samples,
+    as_samples,
+    explaining_memory,
+    find_memory_hog,
+)
 from skgcl._storage import Choices, OwnCode, allow_subclasses, save
 from skgcl._utils.messages import each_once, warn
 from skgcl._utils.part import is_built_in
@@ -35,16 +48,15 @@ from skgcl._utils.sklearn_compat import (
     wants_pandas,
 )
 from skgcl._version import __version__
-from skgcl.data import Graph, Nodes
-from skgcl.exceptions import PairingError, ParameterWarning, StorageWarning
+from skgcl.data import Nodes
+from skgcl.exceptions import ParameterWarning, StorageWarning
 from skgcl.nn import Encoder
-from skgcl.nn._internal import READOUTS, Carried
+from skgcl.nn._internal import READOUTS, carry
 from skgcl.preprocessing import KNNGraph
 
 _USUAL_WIDTH = 512
 _FITTED_STATE = ["_fitted", "_table", "_n_features_out", "settings_"]
 _FITTED_STATE += ["device_", "n_features_in_", "feature_names_in_"]
-_TRANSFORM_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
 
 
 @allow_subclasses
@@ -70,49 +82,31 @@ class GraphTransformer(
     memory_budget: float | Auto = parameter("auto", "positive")
     random_state: Any = parameter(None, "random_state")
 
+    # Whether constant features give way to the structure.
+    _drops_constant_features: ClassVar[bool] = True
+
     @abstractmethod
-    def _learn(
-        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
-    ) -> FittedModel:
-        """Return all that a fit on these samples learns."""
+    def _learn(self, job: Job, task: FitTask) -> FittedModel:
+        """Return all that a fit learns."""
 
-    def _settle(self, samples: Samples, placement: Placement) -> Settings:
-        """Resolve the parameters for this input."""
-        settings = self._resolve(self._defaults(samples), samples.has_edge_attr)
-        structure = settings.structure or ("degree" if samples.graph.n_features else "both")
-        if structure in ("communities", "both") and not self._has_communities(samples):
-            if self.structure != "auto":
-                raise PairingError(
-                    f"structure={structure!r} places nodes in the one graph that a model is for, "
-                    "but X is a collection or transductive is False. Use structure='roles'."
-                )
-            structure = "roles"
-        settings = replace(
-            settings, structure=structure, relations=self._keeps_apart(samples.graph)
+    def _rules(self, facts: Facts) -> Rules:
+        """Say what "auto" stands for on such an input."""
+        return Rules(self.for_nodes if facts.kind == "nodes" else self.for_graphs)
+
+    def _request(self, budget: float) -> Request:
+        """Gather all that the settings depend on, besides the input."""
+        return Request(
+            name=type(self).__name__,
+            params={each.name: getattr(self, each.name) for each in fields(self)},
+            rules=self._rules,
+            budget=budget,
+            drops_constant_features=self._drops_constant_features,
         )
-        return self._plan(samples, settings, placement.budget)
 
-    def _keeps_apart(self, graph: Graph) -> bool:
-        """Resolve `relations`."""
-        return has_relations(graph) if self.relations == "auto" else bool(self.relations)
-
-    def _may_drop(self, graph: Graph) -> bool:
-        """Tell whether the features say nothing, so that the structure is to stand in."""
-        return has_constant_features(graph)
-
-    def _has_communities(self, samples: Samples) -> bool:
-        """Tell whether the model may be tied to the graph that it is fitted on."""
-        return isinstance(samples, NodeSamples) and self.transductive
-
-    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
-        """Fill in the settings that depend on the size of the input."""
-        return settings
-
-    def _memory_advice(self, samples: Samples, settings: Settings) -> str:
+    def _memory_advice(self, job: Job) -> str:
         """Say what to change if a fit runs out of memory."""
-        return (
-            samples.memory_hog(settings.n_components) or "Lower memory_budget, or set n_components."
-        )
+        hog = find_memory_hog(job.samples.packed, job.settings.n_components)
+        return hog or "Lower memory_budget, or set n_components."
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         """Return the parameters that can have no effect on this fit, each with the reason."""
@@ -145,7 +139,7 @@ class GraphTransformer(
         ndarray of float32, shape (n_samples, n_components)
         """
         samples = self._fit(X, y)
-        return self._labelled(self._embed(samples, may_keep=True), samples)
+        return self._labelled(samples, embedder_of(self).embed(samples, may_keep=True))
 
     def transform(self, X: Any) -> Any:
         """Embed nodes or graphs, whether or not :meth:`fit` saw them.
@@ -159,12 +153,7 @@ class GraphTransformer(
         -------
         ndarray of float32, shape (n_samples, n_components)
         """
-        check_is_fitted(self)
-        samples = as_samples(X, self._link_as_in_fit)
-        if (rows := recall(self._fitted, samples)) is None:
-            self._fitted.check(samples.graph, type(self).__name__)
-            rows = self._embed(samples, may_keep=True)
-        return self._labelled(rows, samples)
+        return self._labelled(*embedder_of(self).transform(X))
 
     def score(self, X: Any, y: Any = None) -> float:
         """Rate the embedding of X without labels, by how well it serves made-up tasks.
@@ -182,9 +171,10 @@ class GraphTransformer(
         float
             The share of a blind guess's errors that the probes avoid: about 0 for useless rows.
         """
-        samples, placement = rated(self._as_fitted_samples(X)), self._placement_of_rows()
-        with explaining_memory(_TRANSFORM_ADVICE):
-            return skill(self._fitted.embed(samples, placement), made_up_tasks(samples, placement))
+        embedder = embedder_of(self)
+        samples = rated(embedder.samples(X))
+        with explaining_memory(MEMORY_ADVICE):
+            return skill(embedder.embed(samples), made_up_tasks(samples, embedder.placement))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the embedding's columns.
@@ -221,7 +211,6 @@ class GraphTransformer(
     def encoder_(self) -> Encoder:
         """The fitted encoder, which carries the learnt encoding of its columns."""
         check_is_fitted(self)
-        self._fitted.encoder._carried = Carried(self._fitted.encoding)
         return self._fitted.encoder
 
     @each_once()
@@ -229,62 +218,71 @@ class GraphTransformer(
         validate_params(self)
         placement, table = self._placement(self.device), KNNGraph()
         samples = as_samples(X, partial(self._link_rows, table))
-        training = samples.for_training(self.transductive)
-        n_features, names = training.graph.n_features, training.graph.feature_names
-        reading, checksum = how_read(training.graph), edge_checksum(training.graph)
-        if is_constant := self.structure == "auto" and self._may_drop(training.graph):
-            training = training.without_features()
-        with explaining_memory(lambda: training.memory_hog(_USUAL_WIDTH) or "Use a smaller graph."):
-            settings = self._settle(training, placement)
-        unused = self._unused_parameters(settings)
-        if self.text_encoder is not None and not has_text(training.graph):
-            unused.setdefault("text_encoder", "X has no column of text")
-        if not training.graph.n_features and settings.structure in ("communities", "both"):
-            unused["feature_scaling"] = "X has no features"
-        for name, reason in unused.items():
-            if not self._is_default(name):
-                warn(f"{name}={getattr(self, name)!r} has no effect: {reason}.", ParameterWarning)
-        linker = table if hasattr(table, "n_features_in_") else None
-        names = getattr(table, "feature_names_in_", names)
-
-        def adopt(estimator: GraphTransformer, fitted: FittedModel) -> None:
-            chosen = copy.deepcopy(self._choices(settings))
-            scaling = getattr(fitted.encoding.nodes, "scaling", None)
-            chosen.update(feature_scaling=scaling, memory_budget=placement.budget / 1e9)
-            fitted.reading, fitted.edge_checksum = reading, checksum
-            fitted.encoding.ignores_features |= is_constant
-            estimator._take(fitted, linker, chosen, n_features, names, str(placement.device))
-
-        with fit_task(self, X, y, settings.max_epochs, adopt) as task:
+        job = self._job(samples.for_training(self.transductive), placement, table)
+        with fit_task(
+            self, X, y, job.settings.max_epochs, partial(self._attributes_with, job)
+        ) as task:
             # The caller may have turned gradients off; leaving inference mode turns them on.
             with (
                 torch.inference_mode(False),
                 without_autocast(placement.device),
-                explaining_memory(partial(self._memory_advice, training, settings)),
+                explaining_memory(partial(self._memory_advice, job)),
             ):
-                fitted = self._learn(training, settings, placement, task)
-                fitted.encoder.to(placement.device)
-            adopt(self, fitted)
+                model = self._learn(job, task)
+                model.encoder.to(placement.device)
+            self._take(job.state_with(model), str(placement.device))
         return samples
 
-    def _take(
-        self,
-        fitted: FittedModel,
-        table: KNNGraph | None,
-        settings: dict[str, Any],
-        n_features: int,
-        feature_names: Sequence[str] | None,
-        device: str,
-    ) -> None:
+    def _job(self, samples: Embeddable, placement: Placement, table: KNNGraph) -> Job:
+        """Resolve the parameters for these samples, and warn of those that will not hold."""
+        graph, request = samples.graph, self._request(placement.budget)
+        with explaining_memory(
+            lambda: find_memory_hog(samples.packed, _USUAL_WIDTH) or "Use a smaller graph."
+        ):
+            settings = resolve(request, facts := Facts.of(samples))
+        if settings.ignores_features:
+            samples = replace(
+                samples, packed=samples.packed._replace(graph=without_features(graph))
+            )
+            facts = facts.without_features()
+        for message in (*compromises(request, facts, settings), *self._unused(facts, settings)):
+            warn(message, ParameterWarning)
+        return Job(
+            samples,
+            settings,
+            placement,
+            self._choices(settings),
+            graph.n_features,
+            getattr(table, "feature_names_in_", graph.node_columns.names),
+            table if hasattr(table, "n_features_in_") else None,
+        )
+
+    def _unused(self, facts: Facts, settings: Settings) -> Iterator[str]:
+        reasons = self._unused_parameters(settings)
+        if self.text_encoder is not None and not facts.has_text:
+            reasons.setdefault("text_encoder", "X has no column of text")
+        if not facts.feature_width and settings.structure in ("communities", "both"):
+            reasons["feature_scaling"] = "X has no features"
+        for name, reason in reasons.items():
+            if not self._is_default(name):
+                yield f"{name}={getattr(self, name)!r} has no effect: {reason}."
+
+    def _take(self, state: FittedState, device: str) -> None:
         """Become fitted. Nothing here can fail, so the estimator is never half fitted."""
-        self._fitted, self._table = fitted, table
-        self._n_features_out = fitted.width
-        self.n_features_in_ = n_features
-        self.settings_ = settings
+        carry(state.model.encoder, state.model.encoding)
+        self._fitted, self._table = state.model, state.table
+        self._n_features_out = state.model.width
+        self.n_features_in_ = state.n_features_in
+        self.settings_ = state.settings
         self.device_ = device
         self.__dict__.pop("feature_names_in_", None)
-        if feature_names is not None:
-            self.feature_names_in_ = np.asarray(feature_names, dtype=object)
+        if state.feature_names_in is not None:
+            self.feature_names_in_ = np.asarray(state.feature_names_in, dtype=object)
+
+    def _attributes_with(self, job: Job, model: FittedModel) -> dict[str, Any]:
+        twin = copy.copy(self)
+        twin._take(job.state_with(model), str(job.placement.device))
+        return dict(vars(twin))
 
     def _move_to(self, device: str | torch.device) -> None:
         try:
@@ -303,35 +301,9 @@ class GraphTransformer(
         )
         return nodes
 
-    def _link_as_in_fit(self, table: Any) -> Nodes:
-        if self._table is None:
-            raise ValueError(
-                f"{type(self).__name__} was fitted on graphs, but X is a {type(table).__name__}, "
-                "which has no edges. Pass Nodes, a graph or a sequence of graphs."
-            )
-        return self._table.transform(table)
-
-    def _as_fitted_samples(self, X: Any) -> Samples:
-        check_is_fitted(self)
-        samples = as_samples(X, self._link_as_in_fit)
-        self._fitted.check(samples.graph, type(self).__name__)
-        return samples
-
-    def _placement_of_rows(self) -> Placement:
-        placement = self._placement(self.device_)
-        if self._table is None:
-            return placement
-        # In float32, a product's last bits depend on the other rows, and a table's must not.
-        return Placement(with_float64(placement.device), placement.budget, torch.float64)
-
-    def _embed(self, samples: Samples, may_keep: bool = False) -> np.ndarray:
-        room = self._placement("cpu").budget if may_keep and self._table is None else 0
-        with explaining_memory(_TRANSFORM_ADVICE):
-            return embed_and_keep(self._fitted, samples, self._placement_of_rows(), room)
-
-    def _labelled(self, embedding: np.ndarray, samples: Samples) -> Any:
-        if samples.ids is not None and wants_pandas(self):
-            return pd.DataFrame(embedding, samples.ids, self.get_feature_names_out())
+    def _labelled(self, samples: Samples, embedding: np.ndarray) -> np.ndarray | pd.DataFrame:
+        if wants_pandas(self) and (ids := samples.ids) is not None:
+            return pd.DataFrame(embedding, ids, self.get_feature_names_out())
         return embedding
 
     def __skgcl_state__(self) -> dict[str, Any]:
@@ -341,23 +313,14 @@ class GraphTransformer(
         if not hasattr(self, "_fitted"):
             return {}
         names = getattr(self, "feature_names_in_", None)
-        return {
-            "model": self._fitted,
-            "table": self._table,
-            "settings": Choices(self.settings_),
-            "n_features_in": self.n_features_in_,
-            "feature_names_in": None if names is None else names.tolist(),
-        }
+        names = None if names is None else names.tolist()
+        settings = Choices(self.settings_)
+        return FittedState(
+            self._fitted, self._table, settings, self.n_features_in_, names
+        )._asdict()
 
-    def __skgcl_restore__(
-        self,
-        model: FittedModel,
-        table: KNNGraph | None,
-        settings: dict[str, Any],
-        n_features_in: int,
-        feature_names_in: Sequence[str] | None,
-    ) -> None:
-        self._take(model, table, settings, n_features_in, feature_names_in, "cpu")
+    def __skgcl_restore__(self, **state: Any) -> None:
+        self._take(FittedState(**state), "cpu")
         self._move_to(self.device)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -373,6 +336,7 @@ class GraphTransformer(
             )
         super().__setstate__(state)
         if "_fitted" in state:
+            carry(self._fitted.encoder, self._fitted.encoding)
             self._move_to(self.device_)
 
     def __sklearn_tags__(self) -> Tags:
@@ -383,3 +347,25 @@ class GraphTransformer(
 
     def _placement(self, device: str | torch.device) -> Placement:
         return Placement.on(resolve_device(device), self.memory_budget)
+
+
+def is_fitted(estimator: object) -> bool:
+    """Tell whether a value is one of skgcl's embedders, after a fit."""
+    return isinstance(estimator, GraphTransformer) and hasattr(estimator, "_fitted")
+
+
+def embedder_of(estimator: GraphTransformer) -> Embedder:
+    """Return the interface of a fitted estimator."""
+    check_is_fitted(estimator)
+    name, model, table = type(estimator).__name__, estimator._fitted, estimator._table
+    placement = estimator._placement(estimator.device_)
+    if table is None:
+        return Embedder(name, model, placement, None, estimator._placement("cpu").budget)
+    # In float32, a product's last bits depend on the other rows, and a table's must not.
+    exact = Placement(with_float64(placement.device), placement.budget, torch.float64)
+    return Embedder(name, model, exact, table)
+
+
+def request_of(estimator: GraphTransformer, device: str | torch.device) -> Request:
+    """Return what an estimator would ask of :func:`resolve` in a fit on a device."""
+    return estimator._request(estimator._placement(device).budget)

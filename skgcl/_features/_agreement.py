@@ -7,8 +7,8 @@ import numpy as np
 from skgcl._columns import to_dense
 from skgcl._features._communities import Communities
 from skgcl._features._encoding import InputEncoding
+from skgcl._graph import GraphRecord, memoized
 from skgcl._utils.messages import silenced
-from skgcl.data import Graph
 
 # Wider features are measured on a random projection, which keeps their correlations.
 _MAX_WIDTH = 64
@@ -25,26 +25,23 @@ class Agreement(NamedTuple):
     """Whether few features correlate beyond chance, though the communities do not explain them."""
 
 
-def measure_agreement(graph: Graph, is_few: bool) -> Agreement:
-    """Measure a graph with features, once for all fits on it."""
-    return graph._cache.get(("agreement", is_few), lambda: _measure(graph, is_few), len)
-
-
-def _measure(graph: Graph, is_few: bool) -> Agreement:
+@memoized()
+def measure_agreement(graph: GraphRecord, is_few: bool, /) -> Agreement:
+    """Measure a graph with features."""
     with silenced():  # The fit's own encoding gives any due warning.
         encoding = InputEncoding.learn(graph, "auto", False, "degree", "log")
     weighted, features = encoding.weighted(graph), encoding.node_columns(graph).matrix
     if (width := features.shape[1]) > _MAX_WIDTH:
         axes = np.random.RandomState(0).standard_normal((width, _MAX_WIDTH))
         features = features @ axes.astype(np.float32)
-    features, degrees = to_dense(features), weighted._incoming.sum(axis=1)
+    features, degrees = to_dense(features), weighted.incoming.sum(axis=1)
     if not degrees.any():
         return Agreement(1.0, is_few)  # There are no communities to turn to.
     centred = features - (degrees / degrees.sum()) @ features
     covariances = (centred.T * degrees) @ centred
     if not (variance := float(np.trace(covariances))):
         return Agreement(0.0, False)
-    correlation = float(np.vdot(centred, weighted._incoming @ centred)) / variance
+    correlation = float(np.vdot(centred, weighted.incoming @ centred)) / variance
     error = np.linalg.norm(covariances / variance) / np.sqrt(graph.n_edges / 2)
     if not is_few or correlation <= _STANDARD_ERRORS * error:
         return Agreement(correlation, False)

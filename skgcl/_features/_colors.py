@@ -8,10 +8,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from skgcl._columns import Matrix, to_dense
+from skgcl._features._blocks import ProfileInput
 from skgcl._features._encoding import InputEncoding
 from skgcl._features._hashing import mix, sum_by_row
+from skgcl._graph import GraphRecord
 from skgcl._storage import record
-from skgcl.data import Graph
 
 # A column with more values than this holds measurements, which no two nodes would share.
 _MAX_VALUES = 64
@@ -67,7 +68,9 @@ class Palette:
         return mix(entries.indices.astype(np.int64) << 16 | high) + low, entries.indptr
 
 
-def learn_palettes(encoding: InputEncoding, graph: Graph) -> tuple[Palette | None, Palette | None]:
+def learn_palettes(
+    encoding: InputEncoding, graph: GraphRecord
+) -> tuple[Palette | None, Palette | None]:
     """Return the palettes of the nodes and of the edges, where they have columns."""
     nodes, edges = _matrices(encoding, graph)
     return (
@@ -76,7 +79,7 @@ def learn_palettes(encoding: InputEncoding, graph: Graph) -> tuple[Palette | Non
     )
 
 
-def kinds_of_nodes(encoding: InputEncoding, graph: Graph) -> np.ndarray:
+def kinds_of_nodes(encoding: InputEncoding, graph: GraphRecord) -> np.ndarray:
     """Return each node's coarsest colour."""
     if (nodes := _matrices(encoding, graph)[0]) is None:
         return np.zeros(graph.n_nodes, np.uint64)
@@ -84,15 +87,15 @@ def kinds_of_nodes(encoding: InputEncoding, graph: Graph) -> np.ndarray:
 
 
 def colors(
-    encoding: InputEncoding, graph: Graph, palettes: Sequence[Palette | None], depth: int
+    encoding: InputEncoding, graph: GraphRecord, palettes: Sequence[Palette | None], depth: int
 ) -> Iterator[np.ndarray]:
     """Yield each node's colours: to `depth` from its first column, and to 1 from all of them."""
     (of_nodes, of_edges), (nodes, edges) = palettes, _matrices(encoding, graph)
-    incoming = encoding.weighted(graph)._incoming
+    incoming = encoding.weighted(graph).incoming
     is_present = incoming.data > 0
     # Weights count by their nearest power of two.
     links = mix(np.log2(np.where(is_present, incoming.data, 1)).round().astype(np.int64))
-    if (scales := encoding.weighted(graph)._scales) is not None:
+    if (scales := encoding.weighting.edge_scales(graph)) is not None:
         links += mix(
             mix(_bits(scales[0])) @ np.arange(1, 2 * scales[0].shape[1], 2, dtype=np.uint64)
         )[scales[1]]
@@ -113,10 +116,10 @@ def colors(
             yield color
 
 
-def _matrices(encoding: InputEncoding, graph: Graph) -> tuple[Matrix | None, Matrix | None]:
+def _matrices(encoding: InputEncoding, graph: GraphRecord) -> tuple[Matrix | None, Matrix | None]:
     nodes = (
         encoding.plain().node_columns(graph).matrix
-        if encoding.has_features or encoding.profiles
+        if encoding.has_features or encoding.find(ProfileInput)
         else None
     )
     edges = encoding.edge_columns(graph)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._columns import ByType, Columns, Table, split_fallback
+from skgcl._columns import ByType, Columns, ColumnSet, Table, Values, WithFallback, split_fallback
 from skgcl._features._matrix import MatrixEncoding
 from skgcl._features._table import TableEncoding, side_by_side
 from skgcl._storage import record
@@ -18,8 +18,12 @@ _DENSE_UP_TO = 512
 
 
 def learn_columns(
-    values: Any, scaling: str | None, categorical: bool, text_encoder: Any, may_be_wide: bool = True
-) -> "MatrixEncoding | TableEncoding | TypedEncoding":
+    values: Values | ByType,
+    scaling: str | None,
+    categorical: bool,
+    text_encoder: Any,
+    may_be_wide: bool = True,
+) -> "ColumnEncoding":
     """Learn from the training rows."""
     if isinstance(values, ByType):
         return TypedEncoding.learn(values, scaling, text_encoder)
@@ -28,7 +32,7 @@ def learn_columns(
     return MatrixEncoding.learn(values, scaling, categorical)
 
 
-def column_source(encoding: Any, values: Any) -> ColumnSource:
+def column_source(encoding: "ColumnEncoding", values: Any) -> ColumnSource:
     """Encode a matrix, which may be mapped, as rows are asked for, and a table all at once."""
     if isinstance(encoding, TypedEncoding):
         return encoding.source(values)
@@ -38,7 +42,7 @@ def column_source(encoding: Any, values: Any) -> ColumnSource:
     return lambda rows: encoding.transform(values if isinstance(rows, slice) else values[rows])
 
 
-def typical_length(encoding: Any, values: Any) -> float:
+def typical_length(encoding: "ColumnEncoding", values: Any) -> float:
     """Return the root mean square of the encoded rows' lengths, or 1 if that is 0."""
     some = values[:: values.shape[0] // _ROWS_FOR_A_LENGTH + 1]
     square = (column_source(encoding, some)(slice(None)).matrix ** 2).sum() / some.shape[0]
@@ -113,3 +117,15 @@ class TypedEncoding:
             return Columns(side_by_side(blocks))
 
         return columns
+
+
+ColumnEncoding = MatrixEncoding | TableEncoding | TypedEncoding
+
+
+def as_learnt(encoding: ColumnEncoding | None, columns: ColumnSet) -> Any:
+    """Offer an encoding the columns that say nothing today, if it may have a use for them."""
+    if (fallback := columns.fallback) is None:
+        return columns.values
+    if isinstance(encoding, MatrixEncoding):
+        return fallback if fallback.shape[1] == encoding.n_columns else columns.values
+    return WithFallback(columns.values, fallback)

@@ -11,9 +11,9 @@ from sklearn.preprocessing import normalize
 
 from skgcl._columns import category_name
 from skgcl._features._hashing import mix
+from skgcl._graph import GraphRecord, memoized
 from skgcl._storage import record
 from skgcl._utils.subspace import leading_eigenvectors
-from skgcl.data import Graph
 
 N_COORDINATES = 128
 # A new node that is further than this from every known one is placed nowhere.
@@ -45,15 +45,9 @@ class Communities:
     is_wide: bool = False
 
     @classmethod
-    def learn(cls, graph: Graph, width: int = N_COORDINATES) -> Self:
-        """Place the nodes of a graph, once for all fits on it."""
-        key = ("communities", width)
-        return graph._cache.get(
-            key, lambda: cls._learn(graph, width), lambda c: c.coordinates.nbytes
-        )
-
-    @classmethod
-    def _learn(cls, graph: Graph, width: int) -> Self:
+    @memoized(lambda cls, width=N_COORDINATES: width)
+    def learn(cls, graph: GraphRecord, width: int = N_COORDINATES) -> Self:
+        """Place the nodes of a graph."""
         links = _both_ways(graph)
         degrees = links.sum(axis=1, dtype=np.float64)
         # Adding the mean degree keeps small components and long tails from taking the vectors.
@@ -72,7 +66,7 @@ class Communities:
         placed = units.astype(np.float16), mean, max(float(spread), _LEAST_SPREAD) ** -0.5
         return cls(_hashed_ids(graph), *placed, np.sign(values), _edge_filter(links), links.nnz)
 
-    def grown(self, graph: Graph) -> Self:
+    def grown(self, graph: GraphRecord) -> Self:
         """Return the communities as those of a later state of the graph, if this is one."""
         if (located := self.locate(graph)) is None:
             return self
@@ -85,15 +79,12 @@ class Communities:
             n_edges=links.nnz,
         )
 
-    def widened(self, graph: Graph) -> Self:
+    @memoized(lambda self: len(self.signs))
+    def widened(self, graph: GraphRecord) -> Self:
         """Spread the coordinates over the fitted graph, until all nodes share half of their length.
 
         Between types, most edges end in a leaf, and a few hops reach next to nothing.
         """
-        key = ("wide communities", len(self.signs))
-        return graph._cache.get(key, lambda: self._widened(graph), lambda c: c.coordinates.nbytes)
-
-    def _widened(self, graph: Graph) -> Self:
         links, units = _both_ways(graph), self.coordinates.astype(np.float32)
         is_linked = np.diff(links.indptr) > 0
         step = sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units)), dtype=np.float32)
@@ -106,13 +97,15 @@ class Communities:
         placed = {"coordinates": units.astype(np.float16), "mean": mean, "scale": scale}
         return replace(self, **placed, signs=np.ones_like(self.signs), is_wide=True)
 
-    def locate(self, graph: Graph) -> np.ndarray | None:
-        """Return each node's coordinates, or None if the graph is no state of the fitted one."""
+    @property
+    def key(self) -> tuple[int, ...]:
+        """Tells what is cached for these communities from what is for others."""
         known = (self.ids, self.edge_filter, self.coordinates[:: len(self.ids) // 64 + 1])
-        key = ("located", *(zlib.crc32(each.tobytes()) for each in known))
-        return graph._cache.get(key, lambda: self._locate(graph), lambda c: getattr(c, "nbytes", 0))
+        return tuple(zlib.crc32(each.tobytes()) for each in known)
 
-    def _locate(self, graph: Graph) -> np.ndarray | None:
+    @memoized(lambda self: self.key)
+    def locate(self, graph: GraphRecord) -> np.ndarray | None:
+        """Return each node's coordinates, or None if the graph is no state of the fitted one."""
         ids, links, places = _hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
         if not np.array_equal(ids, self.ids):
             distinct, first = np.unique(self.ids, return_index=True)
@@ -128,9 +121,9 @@ class Communities:
             senders = np.unique(links[reached].indices)
             sums = links[reached][:, senders] @ located[senders].astype(np.float32)
             located[reached], is_placed[reached] = normalize(sums * self.signs), True
-        return self._afresh(graph, located) if graph._is_fold else located
+        return self._afresh(graph, located) if graph.provenance.is_fold else located
 
-    def _afresh(self, graph: Graph, located: np.ndarray) -> np.ndarray:
+    def _afresh(self, graph: GraphRecord, located: np.ndarray) -> np.ndarray:
         """Replace coordinates that remember hidden edges by the graph's own, turned to match."""
         own = Communities.learn(graph, max(len(self.signs), N_COORDINATES))
         rows = (own.widened(graph) if self.is_wide else own).coordinates[:, : len(self.signs)]
@@ -161,17 +154,17 @@ def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (weights / (weights.sum() or 1)).astype(values.dtype) @ values
 
 
-def _both_ways(graph: Graph) -> sp.csr_array:
-    return sp.csr_array(graph._incoming.maximum(graph.adjacency))
+def _both_ways(graph: GraphRecord) -> sp.csr_array:
+    return sp.csr_array(graph.incoming.maximum(graph.adjacency))
 
 
-def _hashed_ids(graph: Graph) -> np.ndarray:
+def _hashed_ids(graph: GraphRecord) -> np.ndarray:
     # As text, since one new id with a letter makes a file's ids all text.
     def hashed(ids: pd.Index) -> np.ndarray:
         texts = np.array([*map(category_name, ids.tolist())], dtype=object)
         return pd.util.hash_array(texts, categorize=False)
 
-    if (ids := graph._node_ids).names != ["type", "id"]:
+    if (ids := graph.ids).names != ["type", "id"]:
         return hashed(ids).view(np.int64)
     types, own = (hashed(level)[codes] for level, codes in zip(ids.levels, ids.codes, strict=True))
     return (mix(types) + own).view(np.int64)

@@ -16,7 +16,7 @@ _NODES_AT_ONCE = 2**16
 
 def distance_counts(packed: PackedGraphs, kinds: np.ndarray) -> np.ndarray:
     """Return hashed, logarithmic counts: a row for each graph, centred, of mean variance 1."""
-    links, boundaries = sp.csr_array(packed.graph._incoming > 0), packed.boundaries
+    links, boundaries = sp.csr_array(packed.graph.incoming > 0), packed.boundaries
     firsts = np.flatnonzero(np.diff(boundaries[:-1] // _NODES_AT_ONCE, prepend=-1))
     counts = np.empty((packed.n_graphs, _N_BUCKETS), np.float32)
     for first, last in itertools.pairwise([*firsts, packed.n_graphs]):

@@ -11,11 +11,11 @@ import scipy.sparse as sp
 from skgcl._columns import Columns, Events, Table, group, pair_keys, split_fallback
 from skgcl._features._relations import Relations
 from skgcl._features._table import numbers_in, places_in
+from skgcl._graph import GraphRecord, memoized
 from skgcl._io import typical
 from skgcl._storage import record
 from skgcl._tensors import ColumnSource
 from skgcl._utils.messages import abridged
-from skgcl.data import Graph
 
 _MAX_KINDS = 32
 _MAX_CATEGORIES = 8
@@ -42,7 +42,7 @@ class Profiles:
     scale: np.ndarray
 
     @classmethod
-    def learn(cls, graph: Graph, relations: Relations) -> Self:
+    def learn(cls, graph: GraphRecord, relations: Relations) -> Self:
         """Learn from the training graph."""
         messages = relations.messages(graph)
         counts = np.bincount(messages.kinds, minlength=1)
@@ -85,14 +85,14 @@ class Profiles:
         """The number of columns."""
         return int(np.count_nonzero(self.scale)) or 1
 
-    def source(self, graph: Graph, relations: Relations) -> ColumnSource:
+    def source(self, graph: GraphRecord, relations: Relations) -> ColumnSource:
         """Return standardised rows of about length 1. What a node lacks counts as the mean."""
         measured = self._measure(graph, relations)
         kept = np.flatnonzero(self.scale) if self.scale.any() else [0]
         mean, scale = (each[kept].astype(np.float32) for each in (self.mean, self.scale))
         return lambda rows: Columns(np.nan_to_num((measured[rows][:, kept] - mean) * scale))
 
-    def of_pairs(self, graph: Graph, relations: Relations) -> Table:
+    def of_pairs(self, graph: GraphRecord, relations: Relations) -> Table:
         """Return the attributes of each edge of :meth:`Relations.transform`, with its summaries."""
         events, receivers, senders, _ = relations.messages(graph)
         _, edges = group(pair_keys(np.stack([receivers, senders]), graph.n_nodes, ordered=True))
@@ -105,25 +105,22 @@ class Profiles:
         kept = frame.frame[[n for n in frame.names if n in self.categories or n in frame.texts]]
         return Table.from_frame(kept.assign(**summaries), texts=frame.texts)
 
-    def _measure(self, graph: Graph, relations: Relations) -> np.ndarray:
-        described = (
-            self.kinds.tobytes(),
-            *map(repr, (self.units, self.categories, self.signed, self.dated)),
-        )
-        key = ("profiles", relations.key, described)
-        return graph._cache.get(
-            key,
-            lambda: np.stack(
-                [c.astype(np.float32) for c in self._columns(graph, relations)], axis=1
-            ),
-            lambda rows: rows.nbytes,
+    @property
+    def key(self) -> tuple[bytes, str]:
+        """Tells what is cached for these profiles from what is for others."""
+        return self.kinds.tobytes(), repr((self.units, self.categories, self.signed, self.dated))
+
+    @memoized(lambda self, relations: (self.key, relations.key))
+    def _measure(self, graph: GraphRecord, relations: Relations) -> np.ndarray:
+        return np.stack(
+            [each.astype(np.float32) for each in self._columns(graph, relations)], axis=1
         )
 
-    def _columns(self, graph: Graph, relations: Relations) -> Iterator[np.ndarray]:
+    def _columns(self, graph: GraphRecord, relations: Relations) -> Iterator[np.ndarray]:
         events, receivers, senders, kinds = relations.messages(graph)
         size, types = graph.n_nodes, np.array(graph.node_types)
         for name in relations.node_types:
-            yield (types == name)[graph._types.of_nodes(size)].astype(np.float32)
+            yield (types == name)[graph.type_codes].astype(np.float32)
         counts = sp.csr_array(
             (np.ones(len(kinds), np.float32), (receivers, kinds)), (size, len(relations.scales))
         )
@@ -194,9 +191,9 @@ class Profiles:
         """The edge attributes that are summarised."""
         return [name for name in (*self.units, *self.categories) if name not in (_WEIGHT, _TIME)]
 
-    def check(self, graph: Graph, user: str) -> None:
+    def check(self, graph: GraphRecord, user: str) -> None:
         """Require the columns and the times that were learnt from."""
-        events = graph._rows
+        events = graph.edge_rows
         if absent := [
             name for name in self.names if name not in _table(events, True).names and len(events)
         ]:

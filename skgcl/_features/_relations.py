@@ -1,32 +1,21 @@
 """Types, directions and signs, as kinds of edge that an encoder keeps apart."""
 
 import math
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy.linalg
 import scipy.sparse as sp
 
-from skgcl._columns import LINK, EdgeType, Events, group, pair_keys
+from skgcl._columns import CSR, ColumnSet, EdgeType, Events, group, pair_keys
+from skgcl._graph import GraphRecord, derive, memoized
 from skgcl._storage import record
 from skgcl._utils.messages import abridged
-from skgcl.data import Graph
 
 _MAX_GROUPS = 8
-
-
-def has_relations(graph: Graph) -> bool:
-    """Tell whether a graph says more than which nodes are linked, and how strongly."""
-    is_typed = graph._types.edges != (LINK,)
-    return is_typed or graph._events is not None or graph._is_directed or is_signed(graph)
-
-
-def is_signed(graph: Graph) -> bool:
-    """Tell whether any edge or event has a negative weight."""
-    weights = graph.edge_weight if graph._events is None else graph._events.weights
-    return graph._cache.get("signed", lambda: bool(weights.min(initial=0) < 0), int)
 
 
 class Messages(NamedTuple):
@@ -58,12 +47,12 @@ class Relations:
     """A row for each kind."""
 
     @classmethod
-    def learn(cls, graph: Graph) -> Self:
+    def learn(cls, graph: GraphRecord) -> Self:
         """Learn from the training graph."""
         n_relations = len(graph.edge_types)
         units, scales = np.ones(n_relations), np.ones((4 * n_relations, 1), np.float32)
-        types = graph._types
-        self = cls(types.nodes, types.edges, graph._is_directed, is_signed(graph), units, scales)
+        types = graph.types
+        self = cls(types.nodes, types.edges, graph.is_directed, graph.is_signed, units, scales)
         messages = self.messages(graph)
         if n_relations > 1 and (sizes := np.abs(messages.events.weights)).min(
             initial=1
@@ -75,11 +64,11 @@ class Relations:
         self.scales = _scales(np.bincount(messages.kinds, minlength=len(scales)))
         return self
 
-    def check(self, graph: Graph, user: str) -> None:
+    def check(self, graph: GraphRecord, user: str) -> None:
         """Refuse a type that fit never saw."""
         for noun, own, known in [
-            ("node", graph._types.nodes, self.node_types),
-            ("edge", graph._types.edges, self.edge_types),
+            ("node", graph.types.nodes, self.node_types),
+            ("edge", graph.types.edges, self.edge_types),
         ]:
             if new := [each for each in own if each not in {*known}]:
                 raise ValueError(
@@ -88,9 +77,9 @@ class Relations:
                     "again."
                 )
 
-    def messages(self, graph: Graph) -> Messages:
+    def messages(self, graph: GraphRecord) -> Messages:
         """Sort a graph's events into the kinds that were learnt."""
-        events, types = graph._rows, graph._types
+        events, types = graph.edge_rows, graph.types
         places = {edge_type: place for place, edge_type in enumerate(self.edge_types)}
         known = np.array([places[each] for each in types.edges], np.int32)
         own = np.zeros(len(events), np.int32) if events.relations is None else events.relations
@@ -100,15 +89,16 @@ class Relations:
         kinds = np.concatenate([kinds, kinds + has_sides[known[own]]], dtype=np.int32)
         return Messages(events, events.ends[::-1].ravel(), events.ends.ravel(), kinds)
 
-    def transform(self, graph: Graph) -> Graph:
-        """Return the graph with every edge both ways, at its weight's size, and with its scales."""
-        key = ("relations", self.key)
-        state = graph._cache.get(
-            key, lambda: self._linked(graph), lambda state: 3 * state["_edge_arrays"][0].nbytes
-        )
-        return graph._with(key, **state)
+    def transform(self, graph: GraphRecord) -> GraphRecord:
+        """Return the graph with every edge both ways, at its absolute weight in its unit."""
+        edges, cache = self._both_ways(graph)[0], graph.cache.section(("relations", self.key))
+        return derive(graph, edges=edges, edge_columns=ColumnSet(), cache=cache)
 
-    def listed(self, graph: Graph) -> np.ndarray:
+    def edge_scales(self, graph: GraphRecord) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return rows of scales, and the row of each edge of :meth:`transform`, if kinds differ."""
+        return self._both_ways(graph)[1] if self.scales.shape[1] > 1 else None
+
+    def listed(self, graph: GraphRecord) -> np.ndarray:
         """Return the graph's own edge for each of :meth:`transform`'s, or else its reverse."""
         own, both = graph.edge_index[::-1], self.transform(graph).edge_index[::-1]
         keys = pd.Index(pair_keys(own, graph.n_nodes, ordered=True))
@@ -118,11 +108,12 @@ class Relations:
         return np.where(forth < 0, back, forth)
 
     @property
-    def key(self) -> tuple[Any, ...]:
+    def key(self) -> Hashable:
         """Tells what is cached for these relations from what is for others."""
         return self.edge_types, self.directed, self.units.tobytes(), self.scales.tobytes()
 
-    def _linked(self, graph: Graph) -> dict[str, Any]:
+    @memoized(lambda self: self.key)
+    def _both_ways(self, graph: GraphRecord) -> tuple[CSR, tuple[np.ndarray, np.ndarray]]:
         events, receivers, senders, kinds = self.messages(graph)
         sizes = np.tile(np.abs(events.weights) / self.units[events.relations].astype(np.float32), 2)
         sizes[receivers == senders] /= 2  # A loop is met from both ends.
@@ -143,12 +134,7 @@ class Relations:
         shares = sizes[members] / np.maximum(weights[entries[members]], np.finfo(np.float32).tiny)
         mixing = sp.csr_array((shares, cells), shape=(is_mixed.sum(), len(self.scales)))
         scales = np.vstack([self.scales, mixing @ self.scales], dtype=np.float32)
-        return {
-            "_edge_arrays": arrays,
-            "_scales": (scales, rows) if self.scales.shape[1] > 1 else None,
-            "_edge_values": None,
-            "_spare": (graph._spare[0], None),
-        }
+        return CSR(*arrays, (graph.n_nodes, graph.n_nodes)), (scales, rows)
 
 
 def _scales(counts: np.ndarray) -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
+from skgcl._graph import GraphRecord, memoized
 from skgcl._storage import record
-from skgcl.data import Graph
 
 _MAX_DEGREE_BINS = 32
 
@@ -35,15 +35,13 @@ class Structure:
         return np.hstack([np.eye(len(self.degree_bins), dtype=np.float32)[bins], statistics[:, 1:]])
 
 
-def measure(graph: Graph) -> np.ndarray:
-    """Return each node's degree, and then its features other than the bin."""
-    return graph._cache.get(
-        "structure", lambda: _measure(graph._incoming), lambda rows: rows.nbytes
-    )
+@memoized()
+def measure(graph: GraphRecord) -> np.ndarray:
+    """Return each node's degree, and then its features other than the bin.
 
-
-def _measure(incoming: sp.csr_array) -> np.ndarray:
-    """Describe each node by its incoming edges alone, so that new nodes change no old features."""
+    Only incoming edges count, so that new nodes change no old features.
+    """
+    incoming = graph.incoming
     is_present = (incoming.data > 0).astype(np.float64)
     links = sp.csr_array((is_present, incoming.indices, incoming.indptr), incoming.shape)
     degrees = links.sum(axis=1)

@@ -1,12 +1,13 @@
-"""Edge weights in any unit."""
+"""Edges and their weights, as an encoder gets them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from skgcl._features._relations import Relations
+from skgcl._graph import GraphRecord, memoized, reweighted
 from skgcl._storage import record
-from skgcl.data import Graph
 
 
 @record
@@ -17,25 +18,48 @@ class WeightScaling:
     median: float
 
     @classmethod
-    def learn(cls, graph: Graph) -> Self:
+    def learn(cls, graph: GraphRecord) -> Self:
         """Learn from the training graph."""
-        if _is_unweighted(graph) or not (weights := graph.edge_weight[graph.edge_weight > 0]).size:
+        if not graph.is_weighted or not (weights := graph.edge_weight[graph.edge_weight > 0]).size:
             return cls(1.0)
         return cls(float(np.median(weights.astype(np.float64))))
 
-    def transform(self, graph: Graph) -> Graph:
+    def transform(self, graph: GraphRecord) -> GraphRecord:
         """Return the graph with its weights r times the median at ``1 + log r``, or its inverse."""
-        if self.median == 1 and _is_unweighted(graph):
+        if self.median == 1 and not graph.is_weighted:
             return graph
-        key = ("scaled weights", self.median)
+        return reweighted(graph, self._scaled(graph), ("scaled weights", self.median))
 
-        def compute() -> np.ndarray:
-            with np.errstate(divide="ignore"):  # A weight of 0 stays 0.
-                logs = np.log(graph.edge_weight.astype(np.float64) / self.median)
-            return ((1 + np.abs(logs)) ** np.sign(logs)).astype(np.float32)
+    @memoized(lambda self: self.median)
+    def _scaled(self, graph: GraphRecord) -> np.ndarray:
+        with np.errstate(divide="ignore"):  # A weight of 0 stays 0.
+            logs = np.log(graph.edge_weight.astype(np.float64) / self.median)
+        return ((1 + np.abs(logs)) ** np.sign(logs)).astype(np.float32)
 
-        return graph._reweighted(graph._cache.get(key, compute, lambda each: each.nbytes), key)
 
+@record
+@dataclass(frozen=True, eq=False)
+class EdgeWeighting:
+    """Keeps any kinds of edge apart, and then rescales the weights."""
 
-def _is_unweighted(graph: Graph) -> bool:
-    return graph._cache.get("unweighted", lambda: bool((graph.edge_weight == 1).all()), int)
+    relations: Relations | None = None
+    scaling: WeightScaling | None = None
+
+    @classmethod
+    def learn(cls, graph: GraphRecord, edge_scaling: str | None, relations: bool) -> Self:
+        """Learn from the training graph."""
+        unscaled = cls(Relations.learn(graph) if relations else None)
+        scaling = WeightScaling.learn(unscaled.transform(graph)) if edge_scaling else None
+        return replace(unscaled, scaling=scaling)
+
+    def transform(self, graph: GraphRecord) -> GraphRecord:
+        """Return the graph that messages pass along."""
+        if self.relations is not None:
+            graph = self.relations.transform(graph)
+        elif graph.is_signed:
+            graph = reweighted(graph, np.abs(graph.edge_weight), "absolute")
+        return graph if self.scaling is None else self.scaling.transform(graph)
+
+    def edge_scales(self, graph: GraphRecord) -> tuple[np.ndarray, np.ndarray] | None:
+        """Return rows of scales, and the row of each edge of :meth:`transform`, if kinds differ."""
+        return None if self.relations is None else self.relations.edge_scales(graph)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skgcl._columns import from_tensor
+from skgcl._graph._build import build_record
 from skgcl._graph._convert import PYG_BATCH, PYG_DATA
-from skgcl._graph._graph import Graph
 from skgcl._graph._packed import PackedGraphs
 from skgcl._graph._pyg import read_pyg
 from skgcl._graph._subsets import cut
@@ -35,12 +35,13 @@ def _pack_batch(batch: Any) -> PackedGraphs | None:
     owners = np.repeat(np.arange(len(sizes)), sizes)[arrays.edge_index]
     if sizes.min() < 1 or (owners[0] != owners[1]).any():
         return None
-    return PackedGraphs(Graph(**arrays._asdict(), directed=True), boundaries)
+    return PackedGraphs(build_record(**arrays._asdict(), directed=True), boundaries)
 
 
 def _pack_dataset(dataset: Any) -> PackedGraphs | None:
     from torch_geometric.data import Dataset, InMemoryDataset
 
+    # PyG has no public way to the joined tensors and their node counts that does not warn.
     kind, data = type(dataset), dataset._data
     is_plain = kind.get is InMemoryDataset.get and kind.__getitem__ is Dataset.__getitem__
     if not is_plain or dataset.transform or not is_a(data, PYG_DATA):
@@ -54,6 +55,6 @@ def _pack_dataset(dataset: Any) -> PackedGraphs | None:
     if node_counts is None or any((np.diff(slices[key]) != edge_counts).any() for key in per_edge):
         return None
     whole = PackedGraphs.from_joined(read_pyg(data), node_counts, edge_counts)
-    if dataset._indices is None:
+    if isinstance(dataset.indices(), range) and dataset.indices() == range(whole.n_graphs):
         return whole
     return cut(whole, np.arange(whole.n_graphs)[np.asarray(dataset.indices())])

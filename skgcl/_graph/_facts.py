@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._columns import split_fallback, to_dense
-from skgcl._graph._graph import Graph
+from skgcl._columns import to_dense
+from skgcl._graph._record import GraphRecord, memoized
 from skgcl._io import plain
 from skgcl._utils.messages import warn
 
@@ -22,18 +22,18 @@ _CHANGE_THE_GRAPH = (
 )
 
 
-def how_read(graph: Graph) -> dict[str, Any]:
+def how_read(graph: GraphRecord) -> dict[str, Any]:
     """Return the options that a graph was read with, or for arrays those that had an effect."""
-    if graph._reading.keys() & {"source", "smiles"}:
-        return dict(graph._reading)
+    if graph.provenance.reading.keys() & {"source", "smiles"}:
+        return dict(graph.provenance.reading)
     # Repeated edges also add up to weights, which nobody has passed.
-    has_weights = graph._reading.get("weight", True) and (graph.edge_weight != 1).any()
-    return {"directed": graph._is_directed, "weight": bool(has_weights)}
+    has_weights = graph.provenance.reading.get("weight", True) and graph.is_weighted
+    return {"directed": graph.is_directed, "weight": bool(has_weights)}
 
 
-def warn_if_read_otherwise(graph: Graph, fitted: Mapping[str, Any], user: str) -> None:
+def warn_if_read_otherwise(graph: GraphRecord, fitted: Mapping[str, Any], user: str) -> None:
     """Name the options that differ from those of a model's own graph."""
-    own = graph._reading
+    own = graph.provenance.reading
     if "source" in own and "source" in fitted:
         changes = {name: (own.get(name), fitted.get(name)) for name in _CHANGE_THE_GRAPH}
         changes = {name: pair for name, pair in changes.items() if _differ(*pair)}
@@ -60,10 +60,10 @@ def _differ(one: Any, other: Any) -> bool:
     return plain(str(one)) != plain(str(other))
 
 
-def has_constant_features(graph: Graph) -> bool:
+def has_constant_features(graph: GraphRecord) -> bool:
     """Tell whether the features are a matrix whose rows are all equal."""
-    values = graph._node_values
-    if not isinstance(values, np.ndarray | sp.csr_array) or graph.categorical_features:
+    values = graph.node_columns.values
+    if not isinstance(values, np.ndarray | sp.csr_array) or graph.node_columns.are_codes:
         return False
     some = values[:: graph.n_nodes // 100 + 1]
     return all(
@@ -72,9 +72,20 @@ def has_constant_features(graph: Graph) -> bool:
     )
 
 
-def has_text(graph: Graph) -> bool:
+def has_text(graph: GraphRecord) -> bool:
     """Tell whether any column of the nodes or edges is free text."""
-    parts = graph._by_type.parts if graph._by_type else [graph._table]
-    return any(
-        getattr(split_fallback(each)[0], "texts", ()) for each in (*parts, graph._edge_values)
-    )
+    return "text" in {*graph.node_columns.kinds.values(), *graph.edge_columns.kinds.values()}
+
+
+def has_relations(graph: GraphRecord) -> bool:
+    """Tell whether a graph says more than which nodes are linked, and how strongly."""
+    return graph.is_typed or graph.events is not None or graph.is_directed or graph.is_signed
+
+
+@memoized()
+def neighbors_of(graph: GraphRecord) -> sp.csr_array:
+    """Return a matrix of ones for the nodes that are linked either way, without loops."""
+    ends = graph.edge_index
+    ends = ends[:, ends[0] != ends[1]]
+    listed = sp.csr_array((np.ones(ends.shape[1], np.float32), tuple(ends)), (graph.n_nodes,) * 2)
+    return listed.maximum(listed.T).tocsr()

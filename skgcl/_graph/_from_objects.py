@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from skgcl._columns import Types
 from skgcl._graph._convert import PYG_HETERO, GraphArrays, as_joined, read_scipy
 from skgcl._graph._from_tables import FromTables
 from skgcl._graph._networkx import networkx_types, read_networkx
 from skgcl._graph._pyg import read_hetero, read_pyg
+from skgcl._graph._record import GraphRecord, derive
 from skgcl._utils.imports import is_a
 
 
 class Constructors(FromTables):
     """The base of Graph."""
 
-    _types: Types
+    _record: GraphRecord
 
     @classmethod
     def _of_arrays(cls, arrays: GraphArrays, directed: bool = True) -> Self:
@@ -100,5 +100,5 @@ class Constructors(FromTables):
             self = cls._of(as_joined(arrays, graph.is_directed()))
         else:
             self = cls._of_arrays(arrays)
-        self._types = types or self._types
+        self._record = derive(self._record, types=types or self._record.types)
         return self

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skgcl._columns import as_index, from_tensor
-from skgcl._graph._graph import Graph
+from skgcl._graph._graph import Graph, graph_of
 from skgcl._graph._packed import PackedGraphs, Prepacked
 from skgcl._graph._packing import is_collection, pack
 from skgcl._graph._subsets import cut, remembered_cut
@@ -104,7 +104,7 @@ class Graphs(Prepacked):
             if key.size == 0:
                 key = key.astype(np.int64)
             if key.ndim == 0 and key.dtype.kind in "iu":
-                return cut(self._whole, self._positions[key[None]]).graph
+                return graph_of(cut(self._whole, self._positions[key[None]]).graph)
             if is_tuple or key.ndim != 1 or key.dtype.kind not in "iub":
                 raise IndexError(
                     f"Graphs take one position, a list of them, a slice or a flat mask, got "
@@ -123,8 +123,18 @@ class Graphs(Prepacked):
     def __repr__(self) -> str:
         graph, boundaries = self._whole
         n_nodes = np.diff(boundaries)[self._positions].sum()
-        n_edges = np.diff(graph._incoming.indptr[boundaries])[self._positions].sum()
+        n_edges = np.diff(graph.incoming.indptr[boundaries])[self._positions].sum()
         return (
             f"Graphs(n_graphs={len(self)}, n_nodes={n_nodes}, n_edges={n_edges}, "
             f"n_features={graph.n_features})"
         )
+
+
+def graphs_of(packed: PackedGraphs, ids: pd.Index | None = None) -> Graphs:
+    """Return packed graphs as users get them."""
+    return Graphs._from_packed(packed, ids=ids)
+
+
+def whole_collection(graphs: Graphs) -> Graphs:
+    """Return all graphs of the collection that these are a selection of."""
+    return Graphs._from_packed(graphs._whole)

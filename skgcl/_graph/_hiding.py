@@ -1,54 +1,33 @@
 """A graph without some of its pairs of nodes."""
 
-import copy
 import zlib
 
 import numpy as np
 import pandas as pd
 
-from skgcl._columns import pair_keys, with_fallback
-from skgcl._graph._graph import Graph
-from skgcl._io import Joined
-from skgcl._utils.cache import BoundedCache
+from skgcl._columns import pair_keys
+from skgcl._graph._build import summed_up
+from skgcl._graph._record import GraphRecord, Selection, derive, memoized, with_provenance
 from skgcl._utils.messages import silenced
 
 N_FOLDS = 8
 
 
-def without_pairs(graph: Graph, hidden: np.ndarray, until: float | None = None) -> Graph:
+def without_pairs(
+    graph: GraphRecord, hidden: np.ndarray, until: float | None = None
+) -> GraphRecord:
     """Drop all edges and events of these unordered pairs, by key, and events from `until` on."""
 
     def is_kept(ends: np.ndarray) -> np.ndarray:
         return ~pd.Index(pair_keys(ends, graph.n_nodes, ordered=False)).isin(hidden)
 
-    events = None if graph._events is None else graph._events.take(is_kept(graph._events.ends))
+    events = None if graph.events is None else graph.events.take(is_kept(graph.events.ends))
     if until is not None and events is not None and events.times is not None:
-        features = with_fallback(graph._node_values, graph._spare[0])
-        earlier = events.take(~(events.times >= until))
         with silenced():  # Reading the whole graph has said it.
-            return Graph._of(
-                Joined(
-                    graph._node_ids,
-                    features,
-                    graph._labels,
-                    graph._types,
-                    earlier,
-                    str,
-                    dict(graph._reading),
-                )
-            )
+            return derive(graph, **summed_up(events.take(~(events.times >= until)), graph.n_nodes))
     ends = graph.edge_index
-    kept = is_kept(ends)
-    weights, sources, pointers = graph._edge_arrays
-    pointers = np.searchsorted(ends[1, kept], np.arange(graph.n_nodes + 1)).astype(pointers.dtype)
-    attributes, whole = (
-        None if each is None else each[kept] for each in (graph._edge_values, graph._spare[1])
-    )
-    part = copy.copy(graph)
-    part._edge_arrays, part._edge_values = (weights[kept], sources[kept], pointers), attributes
-    part._spare, part._events, part._cache = (graph._spare[0], whole), events, BoundedCache()
-    part._freeze()
-    return part
+    kept = np.flatnonzero(is_kept(ends))
+    return derive(graph, Selection(kept, ends[:, kept]), events=events)
 
 
 def fold_of(ends: np.ndarray, n_nodes: int) -> np.ndarray:
@@ -56,24 +35,20 @@ def fold_of(ends: np.ndarray, n_nodes: int) -> np.ndarray:
     return pd.util.hash_array(pair_keys(ends, n_nodes, ordered=False)) % N_FOLDS
 
 
-def without_fold(graph: Graph, fold: int) -> Graph:
+def without_fold(graph: GraphRecord, fold: int) -> GraphRecord:
     """Return the graph as the pairs of a fold are to see it: without any of their own edges."""
     ends = graph.edge_index
     hidden = pair_keys(ends[:, fold_of(ends, graph.n_nodes) == fold], graph.n_nodes, ordered=False)
-    part = without_pairs(graph, hidden)
-    part._is_fold = True
-    return part
+    return with_provenance(without_pairs(graph, hidden), is_fold=True)
 
 
-def edge_checksum(graph: Graph) -> int:
+@memoized()
+def edge_checksum(graph: GraphRecord) -> int:
     """Return a checksum of which nodes are linked."""
-    _, sources, pointers = graph._edge_arrays
-    return graph._cache.get(
-        "outline", lambda: zlib.crc32(sources.data, zlib.crc32(pointers.data)), int.bit_length
-    )
+    return zlib.crc32(graph.edges.indices.data, zlib.crc32(graph.edges.indptr.data))
 
 
-def are_linked(graph: Graph, ends: np.ndarray) -> np.ndarray:
+def are_linked(graph: GraphRecord, ends: np.ndarray) -> np.ndarray:
     """Tell which pairs have an edge, in either direction."""
     own = pair_keys(graph.edge_index, graph.n_nodes, ordered=False)
     return pd.Index(pair_keys(ends, graph.n_nodes, ordered=False)).isin(own)

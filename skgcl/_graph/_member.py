@@ -1,41 +1,41 @@
 """A Graph as a member of a collection, in which types are columns."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._columns import Events, Table, pair_keys, with_fallback
+from skgcl._columns import Events, Table, pair_keys
 from skgcl._graph._convert import GraphArrays
-from skgcl._graph._graph import Graph
+from skgcl._graph._record import GraphRecord
 
 
-def as_member(graph: Graph) -> GraphArrays:
+def as_member(graph: GraphRecord) -> GraphArrays:
     """Return a graph's arrays, with the columns that are constant in it but maybe not in others."""
-    nodes, edges = graph._spare
-    features = nodes if isinstance(nodes, Table) else with_fallback(graph._node_values, nodes)
-    attributes = graph._edge_values if edges is None else edges
-    if graph._by_type is not None or isinstance(graph._node_ids, pd.MultiIndex):
+    nodes, edges = graph.node_columns, graph.edge_columns
+    features = nodes.fallback if isinstance(nodes.fallback, Table) else nodes.with_fallback
+    attributes: Any = edges.values if edges.fallback is None else edges.fallback
+    if graph.node_columns.by_type is not None or isinstance(graph.ids, pd.MultiIndex):
         features = _with_node_types(graph)
-    if graph._events is not None and graph._events.relations is not None:
-        attributes = _with_relations(graph, graph._events, attributes)
-    codes = graph.categorical_features, graph.categorical_edge_attr
+    if graph.events is not None and graph.events.relations is not None:
+        attributes = _with_relations(graph, graph.events, attributes)
+    codes = nodes.are_codes, edges.are_codes
     return GraphArrays(
         graph.edge_index, graph.n_nodes, features, graph.edge_weight, attributes, None, *codes
     )
 
 
-def _with_node_types(graph: Graph) -> Table:
-    names = np.array(graph.node_types)[graph._types.of_nodes(graph.n_nodes)]
-    table = (
-        graph._by_type.to_table(whole=True)
-        if graph._by_type
-        else Table((), np.empty((len(names), 0)))
-    )
+def _with_node_types(graph: GraphRecord) -> Table:
+    names = np.array(graph.node_types)[graph.type_codes]
+    by_type = graph.node_columns.by_type
+    table = by_type.to_table(whole=True) if by_type else Table((), np.empty((len(names), 0)))
     frame = table.frame.assign(type=pd.Categorical(names))
-    return Table.from_frame(frame, table.sparse if table.sparse_names else None, table.sparse_names)
+    sparse = table.sparse if table.sparse_names else None
+    return Table.from_frame(frame, sparse, table.sparse_names, dates=table.dates)
 
 
-def _with_relations(graph: Graph, events: Events, attributes: Table | None) -> Table:
+def _with_relations(graph: GraphRecord, events: Events, attributes: Table | None) -> Table:
     """Add a column for each relation, which counts its events on each edge."""
     keys, rows = np.unique(events.pair_keys(graph.n_nodes, events.directed), return_inverse=True)
     counts = sp.csr_array(
@@ -43,4 +43,5 @@ def _with_relations(graph: Graph, events: Events, attributes: Table | None) -> T
     )
     places = np.searchsorted(keys, pair_keys(graph.edge_index, graph.n_nodes, events.directed))
     names = [" ".join(each) for each in graph.edge_types]
-    return Table.from_frame(None if attributes is None else attributes.frame, counts[places], names)
+    frame, dates = (None, ()) if attributes is None else (attributes.frame, attributes.dates)
+    return Table.from_frame(frame, counts[places], names, dates=dates)

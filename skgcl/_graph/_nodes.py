@@ -9,7 +9,8 @@ from typing import Any, Generic, NoReturn, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from skgcl._columns import Types, as_index, from_tensor
+from skgcl._columns import as_index, from_tensor
+from skgcl._graph._record import GraphRecord, record_of
 
 _NOT_NUMBERS = (
     "Nodes are not a table of numbers. Put an skgcl estimator before this step to embed them, in a "
@@ -19,7 +20,7 @@ _IDS_SHOWN = 3
 
 
 class _HasNodes(Protocol):
-    _types: Types
+    _record: GraphRecord
 
     @property
     def n_nodes(self) -> int: ...
@@ -132,7 +133,7 @@ class Nodes(Generic[G]):
         node_type : str
             One of :attr:`Graph.node_types`.
         """
-        types = self._graph._types
+        types = record_of(self._graph).types
         nodes = self[types.of_nodes(self._graph.n_nodes)[self._positions] == types.place(node_type)]
         if nodes._ids is None and (ids := nodes.ids).names == ["type", "id"]:
             nodes._ids = ids.get_level_values("id").infer_objects()

@@ -1,22 +1,23 @@
-"""Many graphs as one block-diagonal Graph."""
+"""Many graphs as one block-diagonal graph."""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgcl._graph._build import build_record
 from skgcl._graph._convert import GraphArrays
-from skgcl._graph._graph import Graph
+from skgcl._graph._record import GraphRecord
 
 
 class PackedGraphs(NamedTuple):
     """Graphs laid end to end: number i owns nodes ``boundaries[i]:boundaries[i + 1]``."""
 
-    graph: Graph
+    graph: GraphRecord
     boundaries: np.ndarray
 
     @classmethod
-    def of_one(cls, graph: Graph) -> "PackedGraphs":
+    def of_one(cls, graph: GraphRecord) -> "PackedGraphs":
         """Wrap a single graph, without copying it."""
         return cls(graph, np.array([0, graph.n_nodes]))
 
@@ -34,7 +35,7 @@ class PackedGraphs(NamedTuple):
         boundaries = np.concatenate([[0], np.cumsum(node_counts)])
         edges = edges + np.repeat(boundaries[:-1], edge_counts)
         arrays = joined._replace(edge_index=edges, n_nodes=boundaries[-1])
-        return cls(Graph(**arrays._asdict(), directed=directed), boundaries)
+        return cls(build_record(**arrays._asdict(), directed=directed), boundaries)
 
     @property
     def n_graphs(self) -> int:

@@ -16,6 +16,7 @@ from skgcl._graph._member import as_member
 from skgcl._graph._networkx import read_networkx
 from skgcl._graph._packed import PackedGraphs, Prepacked
 from skgcl._graph._pyg import read_pyg
+from skgcl._graph._record import record_of
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import each_once, silenced
 
@@ -55,6 +56,11 @@ def as_graph(X: Any) -> Graph:
     return X if isinstance(X, Graph) else Graph._of_arrays(_read(X))
 
 
+def as_packed(X: Any) -> PackedGraphs:
+    """Convert one graph or a collection."""
+    return pack(X) if is_collection(X) else PackedGraphs.of_one(record_of(as_graph(X)))
+
+
 def pack(graphs: Any) -> PackedGraphs:
     """Join a collection, checking its values once on the joined arrays."""
     packed = graphs._pack() if isinstance(graphs, Prepacked) else pack_collated(graphs)
@@ -75,7 +81,7 @@ def pack(graphs: Any) -> PackedGraphs:
 
 def _read(graph: Any) -> GraphArrays:
     if isinstance(graph, Graph):
-        return as_member(graph)
+        return as_member(record_of(graph))
     if is_a(graph, PYG_BATCH) and graph.num_graphs > 1:
         raise ValueError(
             f"Expected one graph, got a Batch of {graph.num_graphs}. Pass the dataset itself, or "
@@ -84,7 +90,11 @@ def _read(graph: Any) -> GraphArrays:
     if is_a(graph, NETWORKX):
         return read_networkx(graph)
     if is_a(graph, PYG_DATA, PYG_HETERO):
-        return read_pyg(graph) if is_a(graph, PYG_DATA) else as_member(Graph.from_pyg(graph))
+        return (
+            read_pyg(graph)
+            if is_a(graph, PYG_DATA)
+            else as_member(record_of(Graph.from_pyg(graph)))
+        )
     raise TypeError(
         f"Expected a Graph, a PyG Data object or a networkx graph, got {type(graph).__name__}."
     )

@@ -139,13 +139,15 @@ def _stacked(attributes: list[Attributes], tables: list[EdgeTable]) -> Attribute
     """Give each table's attributes columns of their own, which are missing in the others' rows."""
     if len(attributes) == 1:
         return attributes[0]
-    frames, texts, uninformative = [], [], []
+    frames, texts, uninformative, dates = [], [], [], []
     for own, table in zip(attributes, tables, strict=True):
         prefix = f"{' '.join(table.edge_type)}: "
-        frames.append(Table.from_frame(own.frame, texts=()).frame.add_prefix(prefix))
+        columns = Table.from_frame(own.frame, texts=())
+        frames.append(columns.frame.add_prefix(prefix))
+        dates += [prefix + name for name in columns.dates]
         texts += [prefix + name for name in own.texts]
         uninformative += [prefix + name for name in own.uninformative]
-    return Attributes(pd.concat(frames, ignore_index=True), texts, uninformative)
+    return Attributes(pd.concat(frames, ignore_index=True), texts, uninformative, tuple(dates))
 
 
 def _all_ids(by_type: dict[str, pd.Index]) -> tuple[pd.Index, np.ndarray | None]:

@@ -145,12 +145,14 @@ class Attributes(NamedTuple):
     texts: list[str]
     uninformative: list[str]
     """The columns that say nothing in these rows."""
+    dates: tuple[str, ...] = ()
+    """The columns that have already become seconds."""
 
     def to_values(self, *sparse: Any) -> Table | WithFallback | None:
         """Return them as a Graph takes them, beside any sparse matrix and its names."""
         if not self.frame.shape[1] and not sparse:
             return None
-        table = Table.from_frame(self.frame, *sparse, texts=self.texts)
+        table = Table.from_frame(self.frame, *sparse, texts=self.texts, dates=self.dates)
         return (
             WithFallback(table.without(self.uninformative), table) if self.uninformative else table
         )

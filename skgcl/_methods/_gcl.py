@@ -5,22 +5,20 @@ from functools import partial
 
 import torch
 
-from skgcl._estimators import Auto, Settings
-from skgcl._features import distance_counts, is_signed, kinds_of_nodes, measure_agreement
+from skgcl._estimators import Auto, Facts, Rules, Settings
+from skgcl._features import distance_counts, kinds_of_nodes
 from skgcl._methods import _design
-from skgcl._samples import NodeSamples, Samples, encoded_width
+from skgcl._methods._gcl_recipe import recipe_for_nodes
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
 from skgcl.contrast import Contrast
 from skgcl.contrast._internal import WithTargets, modes_of
-from skgcl.data import Graph
 from skgcl.exceptions import PairingError
 from skgcl.mining import Mining
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss, Objective
 
-_FEW_FEATURES = 32
-# Correlations of the features along edges, and the weight of communities times that.
-_WEAKEST, _STRONG, _COMMUNITY_GAIN = 1 / 60, 0.1, 0.025
+# On a whole graph, more would be the largest part of a step, and are no more accurate.
+_NEGATIVES_ON_A_WHOLE_GRAPH = 511
 
 
 @preset
@@ -128,78 +126,35 @@ class GCL(ContrastiveEstimator):
         """How many views the architecture takes."""
         return 1 if self.architecture == "single-branch" else 2
 
-    def _resolve(self, defaults: Defaults, has_edge_attr: bool) -> Settings:
+    def _rules(self, facts: Facts) -> Rules:
+        defaults = super()._rules(facts).defaults
         loss = _design.make_loss(self.objective, self.mining)
         architecture, mode = _design.choose_cell(
             self.architecture, self.mode, self.objective, loss, defaults.mode
         )
+        distance_weight = (
+            defaults.distance_weight if self.distance_weight == "auto" else self.distance_weight
+        )
+        if distance_weight and defaults.mode != "global-global":
+            raise PairingError(
+                f"distance_weight={self.distance_weight} predicts from the rows of graphs, but X "
+                "is one graph. Set it to 0."
+            )
+        if facts.kind == "nodes":
+            asked = self.structure, self.structure_weight, self.relations, self.transductive
+            defaults = recipe_for_nodes(defaults, facts, *asked)
         # A cosine between two nodes needs no head to put them on one scale or in one space.
         if mode != "local-local" or not isinstance(loss, InfoNCELoss) or self.projector_norm:
             defaults = replace(defaults, projector_layers=2)
         if architecture != "dual-branch" or mode == "global-local":
             defaults = replace(defaults, n_negatives=None)
-        settings = super()._resolve(defaults, has_edge_attr)
-        if settings.distance_weight and defaults.mode != "global-global":
-            raise PairingError(
-                f"distance_weight={self.distance_weight} predicts from the rows of graphs, but X "
-                "is one graph. Set it to 0."
-            )
-        return replace(settings, architecture=architecture, mode=mode)
-
-    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
-        settings = super()._plan(samples, settings, budget)
         is_plain = self.projector_layers == self.n_negatives == "auto" and self.mining is None
-        if is_plain and not settings.projector_layers and settings.batch_size is None:
-            # More would be the largest part of a step, and are no more accurate.
-            return replace(settings, n_negatives=settings.n_negatives and 511)
-        return settings
-
-    def _defaults(self, samples: Samples) -> Defaults:
-        defaults, graph = super()._defaults(samples), samples.graph
-        if not isinstance(samples, NodeSamples):
-            return defaults
-        width = encoded_width(graph._node_values, graph.categorical_features)
-        if not self._keeps_apart(graph):
-            return self._by_features(defaults, graph, width)
-        if len(graph.node_types) == 1:
-            defaults = self._by_features(defaults, graph, width)
-        elif width >= _FEW_FEATURES:  # A node's like is two hops away.
-            defaults = replace(defaults, n_hops=6, feature_weight=0.75)
-        else:
-            defaults = self._by_features(defaults, graph, width)
-            defaults = replace(defaults, structure_weight=2.0 * bool(defaults.structure_weight))
-        # Amounts and times say what a node does. Mere counts say less, and least beside features.
-        has_numbers = graph._events is not None and graph._events.times is not None
-        has_numbers |= graph._edge_values is not None or is_signed(graph)
-        by_counts = 0.7 * (
-            width < _FEW_FEATURES and (graph._is_directed or len(graph.edge_types) > 1)
-        )
-        return replace(
+        has_fewer = is_plain and not defaults.projector_layers and defaults.n_negatives
+        return Rules(
             defaults,
-            profile_weight=(3.0 if width < _FEW_FEATURES else 1.0) if has_numbers else by_counts,
+            fixed={"architecture": architecture, "mode": mode},
+            unbatched={"n_negatives": _NEGATIVES_ON_A_WHOLE_GRAPH} if has_fewer else {},
         )
-
-    def _by_features(self, defaults: Defaults, graph: Graph, width: int) -> Defaults:
-        """Choose the blocks by how many features there are, and how they follow the edges."""
-        may_place = self.transductive and self.structure in ("auto", "both", "communities")
-        if width >= _FEW_FEATURES:
-            if not may_place or self.structure_weight != "auto":
-                return defaults
-            # The less the features say about a node's neighbours, the more its communities weigh.
-            correlation = measure_agreement(graph, is_few=False).correlation
-            weight = round(_COMMUNITY_GAIN / max(correlation, _WEAKEST), 1)
-            return replace(defaults, structure_weight=weight if correlation < _STRONG else 0.0)
-        joined = replace(defaults, structure="both", learning_rate=0.01)
-        if (
-            width
-            and self.structure != "degree"
-            and graph._by_type is None
-            and measure_agreement(graph, is_few=True).is_local
-        ):
-            return replace(joined, structure="roles", hop_weight=3.0)
-        weight = 1.0 if width else 0.5
-        joined = replace(joined, n_hops=6, hop_weight=weight, structure_weight=weight * may_place)
-        return joined if width else replace(joined, own_weight=0.0, feature_weight=0.0)
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         unused = super()._unused_parameters(settings)

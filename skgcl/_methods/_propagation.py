@@ -6,14 +6,10 @@ import numpy as np
 import torch
 from sklearn.utils.extmath import randomized_svd
 
-from skgcl._columns import LINK
-from skgcl._estimators import FitTask, GraphTransformer, Settings
-from skgcl._features import is_signed
+from skgcl._estimators import Facts, FitTask, GraphTransformer, Job, Rules, Settings
 from skgcl._output import EncoderBlock, FittedModel, HopBlock, Propagation
 from skgcl._runtime import draw_seed
-from skgcl._samples import Placement, Samples
 from skgcl.base import Defaults, parameter, preset
-from skgcl.data import Graph
 from skgcl.exceptions import PairingError
 
 
@@ -57,16 +53,18 @@ class FeaturePropagation(GraphTransformer):
 
     for_nodes, for_graphs = Defaults(max_epochs=0), Defaults.on_collection(max_epochs=0)
 
-    def _keeps_apart(self, graph: Graph) -> bool:
+    _drops_constant_features = False
+
+    def _rules(self, facts: Facts) -> Rules:
+        fixed: dict[str, object] = {"structure": "degree"} if self.side_by_side else {}
         # With features, edges that differ only in direction and number are taken as they are.
-        is_plain = graph.n_features and graph._types.edges == (LINK,) and not is_signed(graph)
-        return super()._keeps_apart(graph) and not (is_plain and self.relations == "auto")
-
-    def _may_drop(self, graph: Graph) -> bool:
-        return False
-
-    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
-        return replace(settings, structure="degree") if self.side_by_side else settings
+        if (
+            self.relations == "auto"
+            and facts.feature_width
+            and not (facts.is_typed or facts.is_signed)
+        ):
+            fixed["relations"] = False
+        return replace(super()._rules(facts), fixed=fixed)
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         is_unused = self.side_by_side and self.structure != "degree"
@@ -76,9 +74,8 @@ class FeaturePropagation(GraphTransformer):
             else {}
         )
 
-    def _learn(
-        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
-    ) -> FittedModel:
+    def _learn(self, job: Job, task: FitTask) -> FittedModel:
+        samples, settings = job.samples, job.settings
         graph, projection = samples.graph, None
         encoding = settings.learn_encoding(graph, with_edge_attr=False)
         n_groups = self.n_hops + 1 if self.side_by_side else 1
@@ -99,5 +96,5 @@ class FeaturePropagation(GraphTransformer):
         fitted = FittedModel(
             encoding, encoder, width, [apart if self.side_by_side else EncoderBlock(n_hops=0)]
         )
-        fitted.calibrate(samples, placement, self.scale_output)
+        fitted.calibrate(samples, job.placement, self.scale_output)
         return fitted

@@ -1,15 +1,11 @@
 """The baseline for a graph without features."""
 
-from dataclasses import replace
-
 import torch
 
-from skgcl._estimators import FitTask, GraphTransformer, Settings
-from skgcl._features import N_COORDINATES, Communities, InputEncoding
+from skgcl._estimators import Facts, FitTask, GraphTransformer, Job, Rules, Settings
+from skgcl._features import N_COORDINATES, Communities, CommunityInput, EdgeWeighting, InputEncoding
 from skgcl._output import EncoderBlock, FittedModel, Propagation
-from skgcl._samples import NodeSamples, Placement, Samples
 from skgcl.base import Defaults, parameter, preset
-from skgcl.exceptions import PairingError
 
 
 @preset
@@ -53,14 +49,13 @@ class SpectralFeatures(GraphTransformer):
 
     for_nodes = Defaults(max_epochs=0, structure="communities")
 
-    def _settle(self, samples: Samples, placement: Placement) -> Settings:
-        if not isinstance(samples, NodeSamples):
-            raise PairingError(
-                "SpectralFeatures places the nodes of one graph, but X is a collection. Use "
-                "WeisfeilerLehman, or pass one graph."
-            )
-        settings = replace(self._resolve(self.for_nodes, False), structure="communities")
-        return replace(settings, relations=self._keeps_apart(samples.graph))
+    def _rules(self, facts: Facts) -> Rules:
+        refusal = (
+            "SpectralFeatures places the nodes of one graph, but X is a collection. Use "
+            "WeisfeilerLehman, or pass one graph."
+        )
+        fixed = {"structure": "communities"}
+        return Rules(self.for_nodes, fixed, refusal=None if facts.kind == "nodes" else refusal)
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         names = [
@@ -70,16 +65,13 @@ class SpectralFeatures(GraphTransformer):
         ]
         return dict.fromkeys(names, "SpectralFeatures reads only the communities")
 
-    def _learn(
-        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
-    ) -> FittedModel:
-        encoding = InputEncoding.of_edges(samples.graph, settings.edge_scaling, settings.relations)
-        encoding.ignores_features = True
-        encoding.communities = Communities.learn(
-            encoding.weighted(samples.graph), self.n_components
-        )
+    def _learn(self, job: Job, task: FitTask) -> FittedModel:
+        samples, settings = job.samples, job.settings
+        weighting = EdgeWeighting.learn(samples.graph, settings.edge_scaling, settings.relations)
+        communities = Communities.learn(weighting.transform(samples.graph), self.n_components)
+        encoding = InputEncoding(weighting, (CommunityInput(communities),), ignores_features=True)
         padding = torch.eye(encoding.width, self.n_components, device="cpu")
         encoder = Propagation(self.n_hops, padding, settings.readout).eval()
         fitted = FittedModel(encoding, encoder, self.n_components, [EncoderBlock(n_hops=0)])
-        fitted.calibrate(samples, placement, self.scale_output)
+        fitted.calibrate(samples, job.placement, self.scale_output)
         return fitted

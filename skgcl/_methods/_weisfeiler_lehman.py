@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from skgcl._estimators import FitTask, GraphTransformer, Settings
+from skgcl._estimators import Facts, FitTask, GraphTransformer, Job, Rules, Settings
 from skgcl._output import FittedModel, Propagation, SubstructureBlock
-from skgcl._samples import Placement, Samples
 from skgcl._utils.messages import warn
 from skgcl.base import Defaults, parameter, preset
 
@@ -50,22 +49,21 @@ class WeisfeilerLehman(GraphTransformer):
     for_nodes = Defaults(max_epochs=0, readout="sum", structure="degree")
     for_graphs = Defaults.on_collection(max_epochs=0, structure="degree")
 
-    def _plan(self, samples: Samples, settings: Settings, budget: float) -> Settings:
-        return replace(settings, structure="degree")
+    def _rules(self, facts: Facts) -> Rules:
+        return replace(super()._rules(facts), fixed={"structure": "degree"})
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         names = ["structure"] * (self.structure != "degree") + ["readout"] * (self.readout != "sum")
         return dict.fromkeys(names, "WeisfeilerLehman adds up colours, which it finds itself")
 
-    def _learn(
-        self, samples: Samples, settings: Settings, placement: Placement, task: FitTask
-    ) -> FittedModel:
+    def _learn(self, job: Job, task: FitTask) -> FittedModel:
+        samples, settings = job.samples, job.settings
         encoding = settings.learn_encoding(samples.graph, samples.has_edge_attr)
         block = SubstructureBlock(n_hops=self.n_hops, keeps_size=True)
         fitted = FittedModel(
             encoding, Propagation(0, None, "sum").eval(), self.n_components, [block]
         )
-        fitted.calibrate(samples, placement, self.scale_output)
+        fitted.calibrate(samples, job.placement, self.scale_output)
         for palette, noun in zip(block.palettes, ["features", "edge attributes"], strict=True):
             if palette is not None and not palette.columns.size:
                 warn(

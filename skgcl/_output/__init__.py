@@ -9,10 +9,10 @@ from skgcl._output._blocks import (
     OwnBlock,
     ProfileBlock,
     Source,
+    has_known_layers,
 )
-from skgcl._output._keeping import embed_and_keep, recall
 from skgcl._output._model import FittedModel
-from skgcl._output._pair_rows import neighbors_of
+from skgcl._output._pair_rows import embed_pairs
 from skgcl._output._rank import effective_rank
 from skgcl._output._rating import made_up_tasks, rated, skill
 from skgcl._output._scaling import GraphScaler, LinearScaler, NodeScaler

@@ -3,20 +3,22 @@
 import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 import torch
 
-from skgcl._features import Communities, InputEncoding
+from skgcl._features import Communities, CommunityInput, InputBlock, InputEncoding, ProfileInput
 from skgcl._output._scaling import LENGTHS, SCALERS, LinearScaler, Scaler
 from skgcl._output._smoothing import Alone, Hops, Propagation, smoothed
 from skgcl._runtime import without_autocast
-from skgcl._samples import Encoded, Placement, Samples
+from skgcl._samples import Embeddable, Encoded, Placement
 from skgcl._storage import record
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 from skgcl.nn import Encoder
+
+B = TypeVar("B", bound=InputBlock)
 
 _POWER_ITERATIONS = 2
 _MIN_HOP_WIDTH = 32
@@ -26,7 +28,7 @@ _KNOWN = ("skgcl.", "torch.nn.")
 class Source(NamedTuple):
     """Some samples, and all that their blocks are computed from."""
 
-    samples: Samples
+    samples: Embeddable
     encoding: InputEncoding
     encoder: Encoder
     width: int
@@ -37,6 +39,16 @@ class Source(NamedTuple):
     def plain(self) -> Self:
         """Return the source without the structure that has joined its features."""
         return self._replace(encoding=self.encoding.plain())
+
+    def only(self, block: InputBlock) -> Self:
+        """Return the source with one block of input."""
+        return self._replace(encoding=self.encoding.only(block))
+
+    def find(self, cls: type[B]) -> B:
+        """Return a block of the input that has to be there."""
+        if (block := self.encoding.find(cls)) is None:
+            raise ValueError(f"The input has no block of {cls.name}.")
+        return block
 
     @torch.no_grad()
     def run(self, encoder: Encoder) -> np.ndarray:
@@ -175,18 +187,16 @@ class CommunityBlock(Block):
 
     def fit(self, source: Source) -> Self:
         graph = source.encoding.weighted(source.samples.graph)
-        if source.encoding.relations is not None and len(graph.node_types) > 1:
+        if source.encoding.weighting.relations is not None and len(graph.node_types) > 1:
             self.communities = Communities.learn(graph).widened(graph)
-        elif source.encoding.communities is None:
+        elif source.encoding.find(CommunityInput) is None:
             self.communities = Communities.learn(graph)
         return self
 
     def rows(self, source: Source) -> np.ndarray:
-        communities = self.communities or source.encoding.communities
-        encoding = InputEncoding(None, None, None, source.encoding.weights, communities)
-        encoding.relations = source.encoding.relations
+        communities = self.communities or source.find(CommunityInput).communities
         places = Propagation(0, None, source.encoder.readout.reduce)
-        return source._replace(encoding=encoding).run(smoothed(places, self.n_hops))
+        return source.only(CommunityInput(communities)).run(smoothed(places, self.n_hops))
 
 
 @record
@@ -194,13 +204,8 @@ class ProfileBlock(Block):
     """What each node's own edges and events add up to."""
 
     def rows(self, source: Source) -> np.ndarray:
-        learnt = source.encoding
-        encoding = InputEncoding(
-            None, None, None, relations=learnt.relations, profiles=learnt.profiles
-        )
-        return source._replace(encoding=encoding).run(
-            Propagation(0, None, source.encoder.readout.reduce)
-        )
+        unchanged = Propagation(0, None, source.encoder.readout.reduce)
+        return source.only(source.find(ProfileInput)).run(unchanged)
 
     def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
         # How far a node stands out is what its length says.

@@ -1,31 +1,27 @@
 """All that a fit learns, in one object that an estimator takes whole or not at all."""
 
 import copy
-from collections.abc import Callable
+import pickle
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
 import scipy.linalg
 
 from skgcl._columns import from_tensor, product
-from skgcl._features import InputEncoding
-from skgcl._graph import N_FOLDS, warn_if_read_otherwise, without_fold
-from skgcl._output._blocks import Block, Source
-from skgcl._output._pair_rows import embed_pairs
+from skgcl._features import Communities, CommunityInput, InputEncoding
+from skgcl._graph import GraphRecord, warn_if_read_otherwise
+from skgcl._output._blocks import Block, CommunityBlock, Source
 from skgcl._output._rank import describe_collapse
-from skgcl._samples import NodeSamples, PairSamples, Placement, Samples
-from skgcl._storage import record, released_hash
+from skgcl._samples import Embeddable, Placement
+from skgcl._storage import History, record
 from skgcl._utils.messages import warn
-from skgcl.data import Graph
 from skgcl.nn import Encoder
 
 _ROWS_TO_LEARN_FROM = 2**13
 # So many are scaled while they are in the cache.
 _ROWS_AT_ONCE = 2**11
-# More would push the fits themselves out of a graph's cache.
-_MAX_FOLD_BYTES = 2**27
 # Directions with less than this share of the largest variance are rounding.
 _NOISE = 1e-7
 
@@ -40,7 +36,7 @@ class FittedModel:
     width: int
     blocks: list[Block]
     """The first is as wide as the embedding."""
-    history: Any = None
+    history: History | None = None
     kind: str = "nodes"
     """The kind of sample that the blocks were fitted on."""
     collapse: str | None = None
@@ -50,21 +46,23 @@ class FittedModel:
     reading: dict[str, Any] = field(default_factory=dict)
     """The options that the training graph was read with."""
 
-    def source(self, samples: Samples, placement: Placement) -> Source:
+    def source(self, samples: Embeddable, placement: Placement) -> Source:
         """Return what the blocks compute these samples' rows from."""
         return Source(samples, self.encoding, self.encoder, self.width, placement, [])
 
-    def check(self, graph: Graph, user: str) -> None:
+    def check(self, graph: GraphRecord, user: str) -> None:
         """Require the columns that were learnt from, and warn if the communities do not apply."""
         warn_if_read_otherwise(graph, self.reading, user)
         self.encoding.check(graph, user)
-        if graph._split_from is not None and graph._split_from == self.edge_checksum:
+        if (
+            graph.provenance.split_from is not None
+            and graph.provenance.split_from == self.edge_checksum
+        ):
             warn(
                 f"{user} was fitted on the graph from before split_edges, which still holds the "
                 "held-out edges, so they will score falsely well. Fit on split.graph."
             )
-        places = (getattr(each, "communities", None) for each in (self.encoding, *self.blocks))
-        if any(each and each.locate(self.encoding.weighted(graph)) is None for each in places):
+        if any(each.locate(self.encoding.weighted(graph)) is None for each in self._communities()):
             warn(
                 f"X shares too few edges and node ids with the graph that {user} was fitted on, so "
                 "its nodes have no place in that graph's communities, and are embedded without "
@@ -72,16 +70,18 @@ class FittedModel:
                 'structure="roles" and no structure_weight, needs no communities.'
             )
 
-    def grown(self, graph: Graph) -> "FittedModel":
+    def grown(self, graph: GraphRecord) -> "FittedModel":
         """Return a copy whose communities know the nodes and edges of a later graph."""
         weighted = self.encoding.weighted(graph)
-        encoding, *blocks = parts = [copy.copy(each) for each in (self.encoding, *self.blocks)]
-        for part in parts:
-            if (communities := getattr(part, "communities", None)) is not None:
-                vars(part)["communities"] = communities.grown(weighted)
-        return replace(self, encoding=encoding, blocks=blocks)  # type: ignore[arg-type]
+        blocks = [
+            replace(block, communities=block.communities.grown(weighted))
+            if isinstance(block, CommunityBlock) and block.communities
+            else block
+            for block in self.blocks
+        ]
+        return replace(self, encoding=self.encoding.grown(graph), blocks=blocks)
 
-    def calibrate(self, samples: Samples, placement: Placement, scale_output: bool) -> None:
+    def calibrate(self, samples: Embeddable, placement: Placement, scale_output: bool) -> None:
         """Fit the blocks, scale each, and keep the principal components of all side by side."""
         if len(samples) > _ROWS_TO_LEARN_FROM:
             chosen = np.random.RandomState(0).choice(len(samples), _ROWS_TO_LEARN_FROM, False)
@@ -105,13 +105,8 @@ class FittedModel:
             for block, piece, share in zip(self.blocks, pieces, shares, strict=True):
                 block.axes = (share * piece).astype(np.float32)
 
-    def embed(self, samples: Samples, placement: Placement) -> np.ndarray:
+    def embed(self, samples: Embeddable, placement: Placement) -> np.ndarray:
         """Return a float32 row for each sample, holding one further block's rows at a time."""
-        if isinstance(samples, PairSamples):
-            rows_without = self.rows_without(samples.graph, placement)
-            return embed_pairs(
-                samples.graph, samples.pairs.positions.T, rows_without, self.encoding.relations
-            )
         source, embedding = self.source(samples, placement), None
         for block in self.blocks:
             rows = block.rows(source)
@@ -126,30 +121,27 @@ class FittedModel:
             del rows
         return np.asarray(embedding, np.float32)
 
-    def rows_without(
-        self, graph: Graph, placement: Placement
-    ) -> Callable[[int, np.ndarray], np.ndarray]:
-        """Return what gives some nodes' rows on a graph without a fold of its pairs."""
-        size = 4 * self.width * graph.n_nodes
+    def fingerprint(self) -> str | None:
+        """Hash all that the rows depend on, unless a user's own object cannot be hashed."""
+        tensors = (*self.encoder.state_dict().values(), *self.encoder.buffers())
+        encoder = (
+            repr(self.encoder),
+            getattr(self.encoder, "n_hops", None),
+            [*map(from_tensor, tensors)],
+        )
+        blocks = [
+            (type(block), {name: from_tensor(each) for name, each in vars(block).items()})
+            for block in self.blocks
+        ]
+        try:
+            return joblib.hash((self.encoding, encoder, blocks, self.kind))
+        except (pickle.PicklingError, AttributeError, TypeError):
+            return None
 
-        def compute(fold: int, nodes: Any = slice(None)) -> np.ndarray:
-            return self.embed(NodeSamples.of(without_fold(graph, fold).nodes[nodes]), placement)
-
-        if N_FOLDS * size > _MAX_FOLD_BYTES:
-            return compute
-        # The folds of a search have equal fits, but each its own copy.
-        key = self.digest(), str(placement)
-        return lambda fold, nodes: graph._cache.get(
-            (key, fold), partial(compute, fold), lambda _: size
-        )[nodes]
-
-    def digest(self) -> str:
-        """Hash all that the rows depend on."""
-        weights = [each.cpu().numpy() for each in self.encoder.state_dict().values()]
-        fixed = [each.cpu().numpy() for each in self.encoder.buffers()]
-        blocks = [{n: from_tensor(v) for n, v in vars(block).items()} for block in self.blocks]
-        described = repr(self.encoder), getattr(self.encoder, "n_hops", None)
-        return released_hash((self.encoding, described, weights, fixed, blocks))
+    def _communities(self) -> list[Communities]:
+        own = [block.communities for block in self.blocks if isinstance(block, CommunityBlock)]
+        given = [b.communities for b in self.encoding.blocks if isinstance(b, CommunityInput)]
+        return [each for each in (*given, *own) if each is not None]
 
     def __getstate__(self) -> dict[str, Any]:
         # Stored on the CPU, so that it opens on a machine without a GPU.

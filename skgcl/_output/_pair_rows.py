@@ -6,17 +6,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from skgcl._features import Relations
-from skgcl._graph import fold_of
-from skgcl._tensors import size_in_bytes
-from skgcl.data import Graph
+from skgcl._graph import GraphRecord, neighbors_of
+from skgcl._samples import PairSamples
 
 _COUNTED_AT_ONCE = 2**13
 _COUNT_SCALE = 2.0
 
 
 def embed_pairs(
-    graph: Graph,
-    ends: np.ndarray,
+    samples: PairSamples,
     rows_without: Callable[[int, np.ndarray], np.ndarray],
     relations: Relations | None,
 ) -> np.ndarray:
@@ -25,20 +23,16 @@ def embed_pairs(
     `rows_without` gives some nodes' rows on the graph without a fold of all pairs. Every pair is
     embedded without its own fold, so a row shows neither whether it is an edge nor its weight.
     """
-    is_ordered, types = (
-        graph._is_directed if relations is None else relations.directed,
-        graph._types.of_nodes(graph.n_nodes),
-    )
-    if not is_ordered:
-        ends = np.where(types[ends[0]] > types[ends[1]], ends[::-1], ends)
+    graph, types = samples.graph, samples.graph.type_codes
+    is_ordered = graph.is_directed if relations is None else relations.directed
+    ends = samples.oriented(is_ordered)
     is_symmetric = (types[ends[0]] == types[ends[1]]) & (not is_ordered)
     has_sides = is_ordered or (relations is not None and len(relations.node_types) > 1)
-    counts, folds, rows = _counts(graph, ends, relations), fold_of(ends, graph.n_nodes), None
-    for fold in np.unique(folds):
-        chosen = np.flatnonzero(folds == fold)
+    counts, rows = _counts(graph, ends, relations), None
+    for fold, chosen in samples.by_fold().items():
         nodes, places = np.unique(ends[:, chosen], return_inverse=True)
-        known = rows_without(int(fold), nodes)
-        rows = np.empty((len(folds), known.shape[1]), np.float32) if rows is None else rows
+        known = rows_without(fold, nodes)
+        rows = np.empty((len(samples), known.shape[1]), np.float32) if rows is None else rows
         for piece in np.array_split(np.arange(len(chosen)), len(chosen) // _COUNTED_AT_ONCE + 1):
             own, sides = chosen[piece], known[places.reshape(2, -1)[:, piece]]
             rows[own] = _joined(sides, counts[:, own], is_symmetric[own, None], has_sides)
@@ -71,16 +65,16 @@ def _narrowed(rows: np.ndarray, width: int) -> np.ndarray:
     return np.add.reduceat(rows, np.arange(width) * rows.shape[1] // max(width, 1), axis=1)
 
 
-def _counts(graph: Graph, ends: np.ndarray, relations: Relations | None) -> np.ndarray:
+def _counts(graph: GraphRecord, ends: np.ndarray, relations: Relations | None) -> np.ndarray:
     """Return, for each end, the pair's common neighbours and then its edges of each kind, as logs.
 
     These leave out the pair's own edges alone, and so say more than the rows can.
     """
     links = neighbors_of(graph)
     degrees = np.diff(links.indptr)
-    gains = np.column_stack([np.ones(graph.n_nodes), 1 / np.log(np.maximum(degrees, 2))])
+    weights = np.column_stack([np.ones(graph.n_nodes), 1 / np.log(np.maximum(degrees, 2))])
     pieces = np.array_split(ends, ends.shape[1] // _COUNTED_AT_ONCE + 1, axis=1)
-    shared = np.vstack([links[one].multiply(links[other]) @ gains for one, other in pieces])
+    shared = np.vstack([links[one].multiply(links[other]) @ weights for one, other in pieces])
     kinds = [links]
     if relations is not None:
         _, receivers, senders, message_kinds = relations.messages(graph)
@@ -99,17 +93,3 @@ def _counts(graph: Graph, ends: np.ndarray, relations: Relations | None) -> np.n
         for one, other in (ends, ends[::-1])
     ]
     return np.log1p(sides).astype(np.float32)
-
-
-def neighbors_of(graph: Graph) -> sp.csr_array:
-    """Return a matrix of ones for the nodes that are linked either way, without loops."""
-
-    def compute() -> sp.csr_array:
-        ends = graph.edge_index
-        ends = ends[:, ends[0] != ends[1]]
-        listed = sp.csr_array(
-            (np.ones(ends.shape[1], np.float32), tuple(ends)), (graph.n_nodes,) * 2
-        )
-        return listed.maximum(listed.T).tocsr()
-
-    return graph._cache.get("neighbours", compute, size_in_bytes)

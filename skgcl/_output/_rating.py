@@ -5,12 +5,13 @@ import scipy.linalg
 from sklearn.cluster import KMeans
 from sklearn.utils.extmath import randomized_svd
 
-from skgcl._features import InputEncoding, has_relations
+from skgcl._features import InputEncoding
+from skgcl._graph import GraphRecord, has_relations, memoized
 from skgcl._output._blocks import CommunityBlock, Source, narrowing
 from skgcl._output._scaling import NodeScaler
 from skgcl._output._smoothing import Propagation
 from skgcl._output._substructures import SubstructureBlock
-from skgcl._samples import NodeSamples, PairSamples, Placement, Samples
+from skgcl._samples import Embeddable, NodeSamples, Placement, Samples
 from skgcl._utils.messages import silenced
 
 _MAX_SAMPLES = 2**11
@@ -21,26 +22,31 @@ _PENALTY = 0.3
 _N_PARTS, _N_PROBES, _LEAST_IN_PART = 10, 4, 50
 
 
-def rated(samples: Samples) -> Samples:
+def rated(samples: Samples) -> Embeddable:
     """Return the samples that a rating goes by. For pairs, those are their ends."""
-    if isinstance(samples, PairSamples):
-        samples = NodeSamples.of(samples.nodes)
-    return samples.take(np.random.RandomState(0).permutation(len(samples))[:_MAX_SAMPLES])
+    own = samples.embeddable()
+    return own.take(np.random.RandomState(0).permutation(len(own))[:_MAX_SAMPLES])
 
 
-def made_up_tasks(samples: Samples, placement: Placement) -> list[np.ndarray]:
+def made_up_tasks(samples: Embeddable, placement: Placement) -> list[np.ndarray]:
     """Return several clusterings of the samples, which no parameter of an estimator affects."""
-
-    def compute() -> list[np.ndarray]:
-        with silenced():
-            return [task for view in _views(samples, placement) for task in _clusterings(view)]
-
     if len(samples) < 4:
         return []
-    if not isinstance(samples, NodeSamples):
-        return compute()
-    key = "tasks", samples.nodes.positions.tobytes()
-    return samples.graph._cache.get(key, compute, lambda tasks: sum(t.nbytes for t in tasks))
+    if isinstance(samples, NodeSamples):
+        return _tasks_of_nodes(samples.graph, samples.positions, placement)
+    return _tasks(samples, placement)
+
+
+@memoized(lambda positions, placement: positions.tobytes())
+def _tasks_of_nodes(
+    graph: GraphRecord, positions: np.ndarray, placement: Placement
+) -> list[np.ndarray]:
+    return _tasks(NodeSamples.on(graph, positions), placement)
+
+
+def _tasks(samples: Embeddable, placement: Placement) -> list[np.ndarray]:
+    with silenced():
+        return [task for view in _views(samples, placement) for task in _clusterings(view)]
 
 
 def skill(rows: np.ndarray, tasks: list[np.ndarray]) -> float:
@@ -65,7 +71,7 @@ def skill(rows: np.ndarray, tasks: list[np.ndarray]) -> float:
     return float(np.mean((errors[:, 1] - errors[:, 0]) / np.maximum(errors[:, 1], 1)))
 
 
-def _views(samples: Samples, placement: Placement) -> list[np.ndarray]:
+def _views(samples: Embeddable, placement: Placement) -> list[np.ndarray]:
     """Describe the samples in ways that disagree, so that a copy of one fails at the others."""
     graph, is_on_nodes = samples.graph, isinstance(samples, NodeSamples)
     structure = "both" if is_on_nodes and not graph.n_features else "degree"

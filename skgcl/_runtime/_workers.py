@@ -1,26 +1,19 @@
-"""What the workers of a search on one machine know of each other, and share."""
+"""What the workers of a search on one machine know of each other."""
 
 import functools
-import hashlib
-import hmac
 import itertools
 import multiprocessing
 import multiprocessing.util
 import os
 import re
-import shutil
 import sys
 import tempfile
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
-
-_MAX_SHARED_BYTES = 2**30
-_SEAL_BYTES = 64
 
 
 def dask_worker() -> Any:
@@ -63,78 +56,3 @@ def take_seat(gpus: tuple[str, ...]) -> tuple[int, BaseFileLock]:
             lock.acquire(blocking=False)
             break
     return index, lock
-
-
-def has_shared_store() -> bool:
-    """Tell whether this is a worker, or has workers that have stored something."""
-    with suppress(OSError):  # There may be no temporary folder.
-        return _folder().is_dir() or is_worker()
-    return False
-
-
-def once_among_workers(key: str, compute: Callable[[], bytes]) -> bytes:
-    """Compute an entry, or wait for the worker that does. A full disk only costs the sharing."""
-    path = _folder() / key
-    if (content := _read(path)) is not None:
-        return content
-    if not is_worker():
-        return compute()
-    try:
-        _join(os.getpid())
-        (lock := FileLock(f"{path}.lock")).acquire()
-    except OSError:
-        return compute()
-    try:
-        if (content := _read(path)) is None:
-            content = compute()
-            with suppress(OSError):
-                _make_room(path.parent)
-                path.write_bytes(_seal(key, content) + content)
-        return content
-    finally:
-        lock.release()
-
-
-def _secret() -> bytes:
-    """Return the random key that a process hands down to its workers."""
-    return bytes(multiprocessing.current_process().authkey)
-
-
-def _folder() -> Path:
-    return Path(tempfile.gettempdir(), f"skgcl-fits-{hashlib.sha256(_secret()).hexdigest()[:16]}")
-
-
-def _seal(key: str, content: bytes) -> bytes:
-    # Entries are pickles in a folder that all may write beside, so only ours are read.
-    return hmac.digest(_secret() + key.encode(), content, "sha512")
-
-
-def _read(path: Path) -> bytes | None:
-    with suppress(OSError), path.open("rb") as file:
-        seal, content = file.read(_SEAL_BYTES), file.read()
-        return content if hmac.compare_digest(seal, _seal(path.name, content)) else None
-    return None
-
-
-def _make_room(folder: Path) -> None:
-    """Delete the oldest entries beyond the limit."""
-    entries = [(path.stat(), path) for path in folder.iterdir()]
-    total = 0
-    for facts, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-        if (total := total + facts.st_size) > _MAX_SHARED_BYTES and facts.st_size:
-            path.unlink(missing_ok=True)
-
-
-def _join(pid: int) -> None:
-    (folder := _folder()).mkdir(mode=0o700, exist_ok=True)
-    if not (mark := folder / f"{pid}.worker").exists():
-        mark.touch()
-        # Unlike atexit, this runs at the end of a worker.
-        multiprocessing.util.Finalize(None, _leave, (mark,), exitpriority=0)
-
-
-def _leave(mark: Path) -> None:
-    """Delete the store, if this is its last living worker."""
-    mark.unlink(missing_ok=True)
-    if not any(psutil.pid_exists(int(each.stem)) for each in mark.parent.glob("*.worker")):
-        shutil.rmtree(mark.parent, ignore_errors=True)

@@ -1,12 +1,19 @@
-"""The kinds of sample, and the door through which X becomes one of them."""
+"""The kinds of sample, how X becomes one of them, and the memory that they take."""
 
 from skgcl._samples._budget import (
+    GraphSize,
     Placement,
-    bytes_to_train_whole,
     encoded_width,
     explaining_memory,
+    find_memory_hog,
     is_out_of_memory,
-    piece_size,
 )
-from skgcl._samples._convert import as_samples
-from skgcl._samples._kinds import Encoded, GraphSamples, NodeSamples, PairSamples, Samples
+from skgcl._samples._convert import as_input, as_samples
+from skgcl._samples._kinds import (
+    Embeddable,
+    Encoded,
+    GraphSamples,
+    NodeSamples,
+    PairSamples,
+    Samples,
+)

@@ -10,10 +10,9 @@ import scipy.sparse as sp
 import torch
 from torch import nn
 
-from skgcl._columns import MAX_PER_COLUMN, ByType, Table, Values, split_fallback
-from skgcl._graph import advice_on_ids
+from skgcl._columns import MAX_PER_COLUMN, ColumnSet, Table, Values, split_fallback, to_dense
+from skgcl._graph import GraphRecord, PackedGraphs, advice_on_ids
 from skgcl._runtime import share_of_memory
-from skgcl.data import Graph
 from skgcl.exceptions import OutOfMemoryError
 from skgcl.nn._internal import makes_edge_rows
 
@@ -46,24 +45,43 @@ class Placement(NamedTuple):
         return cls(device, _CPU_BUDGET)
 
 
-def bytes_to_train_whole(
-    graph: Graph, encoder: str | nn.Module, width: int, n_layers: int
-) -> float:
-    """Estimate the working memory of a step on all of a graph."""
-    n_kept = 2 * (4 * n_layers + 4)  # Matrices that two views keep for gradients.
-    return _bytes_for(graph, width, n_kept, 2, makes_edge_rows(encoder))
+class GraphSize(NamedTuple):
+    """What the memory for working on a graph depends on."""
 
+    n_nodes: int
+    n_edges: int
+    feature_bytes: float = 0
+    edge_width: int = 0
+    """About how many columns the edge attributes become."""
 
-def piece_size(
-    encoder: nn.Module, graph: Graph, width: int, n_wanted: int, budget: float
-) -> int | None:
-    """Return how many nodes and edges to embed at a time, or None to embed the whole graph."""
-    needs = _bytes_for(graph, width, 5, 1, makes_edge_rows(encoder))
-    # A twentieth of the nodes is within two hops of most others.
-    if needs <= min(budget, _SMALL if 20 * n_wanted < graph.n_nodes else budget):
-        return None
-    row_bytes = max(4 * width, 4 * _edge_width(graph), _feature_bytes(graph) / graph.n_nodes)
-    return max(int(budget / (64 * row_bytes)), 1)
+    @classmethod
+    def of(cls, graph: GraphRecord) -> Self:
+        """Measure a graph."""
+        nodes = graph.node_columns
+        parts = nodes.by_type.parts if nodes.by_type else [nodes.values]
+        n_bytes = sum(_bytes_of(split_fallback(part)[0]) for part in parts if part is not None)
+        return cls(graph.n_nodes, graph.n_edges, n_bytes, encoded_width(graph.edge_columns))
+
+    def bytes_to_train_whole(self, encoder: str | nn.Module, width: int, n_layers: int) -> float:
+        """Estimate the working memory of a step on all of the graph."""
+        n_kept = 2 * (4 * n_layers + 4)  # Matrices that two views keep for gradients.
+        return self._bytes_for(width, n_kept, 2, makes_edge_rows(encoder))
+
+    def piece_size(
+        self, encoder: nn.Module, width: int, n_wanted: int, budget: float
+    ) -> int | None:
+        """Return how many nodes and edges to embed at a time, or None to embed the whole graph."""
+        needs = self._bytes_for(width, 5, 1, makes_edge_rows(encoder))
+        # A twentieth of the nodes is within two hops of most others.
+        if needs <= min(budget, _SMALL if 20 * n_wanted < self.n_nodes else budget):
+            return None
+        row_bytes = max(4 * width, 4 * self.edge_width, self.feature_bytes / self.n_nodes)
+        return max(int(budget / (64 * row_bytes)), 1)
+
+    def _bytes_for(self, width: int, n_kept: int, n_views: int, has_edge_rows: bool) -> float:
+        n_rows = self.n_nodes + (self.n_edges / 2 if has_edge_rows else 0)
+        edge_bytes = (n_views * _BYTES_PER_EDGE + 8 * self.edge_width) * self.n_edges
+        return 4 * width * n_kept * n_rows + edge_bytes + 2 * self.feature_bytes
 
 
 def is_out_of_memory(error: Exception) -> bool:
@@ -86,10 +104,11 @@ def explaining_memory(advice: str | Callable[[], str]) -> Iterator[None]:
         raise OutOfMemoryError(f"Out of memory. {text}") from error
 
 
-def find_memory_hog(graph: Graph, boundaries: np.ndarray, width: int) -> str | None:
+def find_memory_hog(packed: PackedGraphs, width: int) -> str | None:
     """Name what takes the memory, and what to do, if it is nothing that smaller batches help."""
-    n_columns = encoded_width(graph._node_values, graph.categorical_features)
-    sizes = np.diff(boundaries) + np.diff(graph._incoming.indptr[boundaries])
+    graph, boundaries = packed
+    n_columns = encoded_width(graph.node_columns)
+    sizes = np.diff(boundaries) + np.diff(graph.incoming.indptr[boundaries])
     # The first layer, its gradient and Adam's two averages; or as many dense rows.
     by_columns = 16 * n_columns * (width or graph.n_nodes)
     if by_columns > max(_SMALL, 64 * width * min(graph.n_nodes, 2**16)):
@@ -108,34 +127,20 @@ def find_memory_hog(graph: Graph, boundaries: np.ndarray, width: int) -> str | N
     return None
 
 
-def _bytes_for(graph: Graph, width: int, n_kept: int, n_views: int, has_edge_rows: bool) -> float:
-    n_rows = graph.n_nodes + (graph.n_edges / 2 if has_edge_rows else 0)
-    edge_bytes = (n_views * _BYTES_PER_EDGE + 8 * _edge_width(graph)) * graph.n_edges
-    return 4 * width * n_kept * n_rows + edge_bytes + 2 * _feature_bytes(graph)
-
-
-def _feature_bytes(graph: Graph) -> float:
-    parts = graph._by_type.parts if graph._by_type else [graph._node_values]
-    return sum(_bytes_of(split_fallback(part)[0]) for part in parts if part is not None)
-
-
 def _bytes_of(values: Values) -> float:
     if isinstance(values, Table):
         return 12 * (values.cells.size + values.sparse.nnz + 64 * len(values) * len(values.texts))
     return 16 * values.nnz if isinstance(values, sp.csr_array) else 4 * values.size
 
 
-def _edge_width(graph: Graph) -> int:
-    return encoded_width(graph._edge_values, graph.categorical_edge_attr)
-
-
-def encoded_width(values: Any, is_categorical: bool) -> int:
+def encoded_width(columns: ColumnSet) -> int:
     """Return about how many columns features or edge attributes become, categories expanded."""
-    if values is None:
-        return 0
-    if isinstance(values, ByType):
-        return sum(encoded_width(split_fallback(part)[0], False) for part in values.parts)
-    counts: Any = map(len, values.categories.values()) if isinstance(values, Table) else []
-    if is_categorical:
-        counts = np.asarray(values).max(axis=0, initial=0).astype(int)
-    return values.shape[1] + sum(min(count, MAX_PER_COLUMN) for count in counts)
+    if columns.are_codes:
+        codes: Any = columns.values
+        highest = to_dense(codes.max(axis=0)).ravel() if codes.shape[0] else np.zeros(0)
+        counts = highest.clip(min=0).astype(int).tolist()
+    else:
+        parts = columns.by_type.parts if columns.by_type else [columns.values]
+        tables = (table for part in parts if isinstance(table := split_fallback(part)[0], Table))
+        counts = [len(categories) for table in tables for categories in table.categories.values()]
+    return columns.width + sum(min(count, MAX_PER_COLUMN) for count in counts)

@@ -1,4 +1,4 @@
-"""The door: whatever a user passes as X becomes Samples here, and is not asked about again."""
+"""Whatever a user passes as X becomes Samples here, and is not asked about again."""
 
 import os
 from collections.abc import Callable
@@ -15,20 +15,31 @@ from skgcl._utils.messages import abridged
 from skgcl.data import Graphs, Nodes, Pairs
 
 
+def as_input(X: Any) -> Nodes | Pairs | Graphs | None:
+    """Return X in the form that converts to samples at no cost, or None for a table of numbers."""
+    if isinstance(X, Nodes | Pairs | Graphs):
+        return X
+    if is_graph(X):
+        return as_graph(X).nodes
+    if holds_nodes(X):
+        return column_as_nodes(X)
+    if is_collection(X):
+        return Graphs(X)
+    _refuse_unconverted(X)
+    return None
+
+
 def as_samples(X: Any, link_rows: Callable[[Any], Nodes]) -> Samples:
     """Convert and check X. What is no kind of graph input is a table, for `link_rows`."""
-    if isinstance(X, Nodes):
-        return NodeSamples.of(X)
-    if isinstance(X, Pairs):
-        return PairSamples.of_pairs(X)
-    if is_graph(X):
-        return NodeSamples.of(as_graph(X).nodes)
-    if holds_nodes(X):
-        return NodeSamples.of(column_as_nodes(X))
-    if is_collection(X):
-        ids = X.ids if isinstance(X, Graphs) else X.index if isinstance(X, pd.Series) else None
-        return GraphSamples(pack(X), ids)
-    _refuse_unconverted(X)
+    match as_input(X):
+        case Nodes() as nodes:
+            return NodeSamples.of(nodes)
+        case Pairs() as pairs:
+            return PairSamples.of(pairs)
+        case Graphs() as graphs:
+            # A plain list has no ids, and pandas output then takes those that scikit-learn gives.
+            has_ids = isinstance(X, Graphs | pd.Series)
+            return GraphSamples(pack(graphs), named=graphs if has_ids else None)
     return NodeSamples.of(link_rows(X))
 
 

@@ -1,9 +1,11 @@
-"""Nodes and graphs as samples: each kind knows how to batch, embed, subset and name its rows."""
+"""Nodes, graphs and pairs as samples: each kind knows how to batch, embed and subset its rows."""
+
+from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,12 +13,14 @@ import scipy.sparse as sp
 import torch
 
 from skgcl._features import InputEncoding
-from skgcl._graph import PackedGraphs, cut, subgraph
-from skgcl._samples._budget import Placement, find_memory_hog, piece_size
+from skgcl._graph import GraphRecord, PackedGraphs, cut, fold_of, record_of, subgraph
+from skgcl._samples._budget import GraphSize, Placement
 from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
-from skgcl.data import Graph, GraphBatch, GraphLoader, Nodes, Pairs
+from skgcl.data import Graph, GraphBatch, GraphLoader, Graphs, Nodes, Pairs
 from skgcl.nn import Encoder
 from skgcl.nn._internal import embed_in_pieces
+
+Fanouts: TypeAlias = tuple[int | None, ...] | None
 
 _GRAPHS_PER_BATCH = 256
 
@@ -34,163 +38,150 @@ class Encoded:
         return self.host.whole(self.packed.boundaries)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Samples(ABC):
     """Checked samples, and the graphs that they are or lie in."""
 
-    kind: ClassVar[str]
+    kind: ClassVar[Literal["nodes", "graphs", "pairs"]]
 
     packed: PackedGraphs
+    named: Nodes | Pairs | Graphs | None = field(default=None, kw_only=True)
+    """What the user passed, if it names the samples."""
 
     @property
-    def graph(self) -> Graph:
+    def graph(self) -> GraphRecord:
         """All graphs as one."""
         return self.packed.graph
 
     @property
-    def has_edge_attr(self) -> bool:
-        """Whether there are edges with attributes."""
-        return self.graph._edge_values is not None and self.graph.n_edges > 0
-
-    @property
-    @abstractmethod
     def ids(self) -> pd.Index | None:
         """The names of the rows, if they have any."""
+        return None if self.named is None else self.named.ids
+
+    @property
+    def has_edge_attr(self) -> bool:
+        """Whether there are edges with attributes."""
+        return self.graph.edge_columns.width > 0 and self.graph.n_edges > 0
 
     @abstractmethod
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def take(self, positions: np.ndarray) -> "Samples":
-        """Return some of the samples."""
+    def take(self, chosen: np.ndarray) -> Self:
+        """Return some of the samples, by position."""
 
     @abstractmethod
-    def members(self) -> sp.csr_array:
-        """Return a row for each sample that marks a graph's nodes, or a node's neighbourhood."""
+    def identities(self) -> np.ndarray:
+        """Return a row of integers for each sample, which only its repeats share."""
 
     @abstractmethod
-    def for_training(self, transductive: bool) -> "Samples":
+    def embeddable(self) -> Embeddable:
+        """Return the nodes or graphs whose rows these samples' rows are made of."""
+
+    def for_training(self, transductive: bool) -> Embeddable:
         """Return all that a fit may see."""
-
-    def without_features(self) -> Self:
-        """Return the samples of a fit, as if the graphs had no features."""
-        bare = self.graph._with("bare", _feature_arrays=(), _n_features=0)
-        return replace(self, packed=self.packed._replace(graph=bare))
-
-    def memory_hog(self, width: int) -> str | None:
-        """Name anything out of the ordinary that takes an encoder's memory, and its remedy."""
-        return find_memory_hog(self.graph, self.packed.boundaries, width)
-
-    def loader(
-        self,
-        encoding: InputEncoding,
-        placement: Placement,
-        size: int | None,
-        fanout: Any,
-        shard: Shard,
-    ) -> Loader:
-        """Return batches of at most `size` samples."""
-        return sharded_loader(encoding.to_device(self.packed, placement.device), size, shard)
-
-    def excerpt(
-        self, encoder: Encoder, encoding: InputEncoding, width: int, placement: Placement
-    ) -> GraphBatch:
-        """Return the samples with as much of their surroundings as the budget holds."""
-        return encoding.to_device(self.packed, placement.device)
-
-    @abstractmethod
-    def embed(
-        self, encoder: Encoder, encoded: Encoded, width: int, placement: Placement
-    ) -> np.ndarray:
-        """Return the row of each sample, from an encoder of about this width."""
+        return self.embeddable().for_training(transductive)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NodeSamples(Samples):
     """Some nodes of one graph."""
 
     kind = "nodes"
 
-    nodes: Nodes[Graph]
+    positions: np.ndarray
 
     @classmethod
-    def of(cls, nodes: Nodes[Graph]) -> "NodeSamples":
+    def of(cls, nodes: Nodes[Graph]) -> Self:
+        """Check that there are any."""
         if len(nodes) == 0:
             raise ValueError("X is empty: it holds 0 nodes. Select at least one.")
-        return NodeSamples(PackedGraphs.of_one(nodes.graph), nodes)
+        return cls(PackedGraphs.of_one(record_of(nodes.graph)), nodes.positions, named=nodes)
 
-    @property
-    def ids(self) -> pd.Index:
-        return self.nodes.ids
+    @classmethod
+    def on(cls, graph: GraphRecord, positions: np.ndarray | None = None) -> Self:
+        """Take some nodes of a graph, by default all."""
+        positions = np.arange(graph.n_nodes) if positions is None else positions
+        return cls(PackedGraphs.of_one(graph), positions)
 
     def __len__(self) -> int:
-        return len(self.nodes)
+        return len(self.positions)
 
-    def take(self, positions: np.ndarray) -> Samples:
-        return self.of(self.nodes[positions])
+    def take(self, chosen: np.ndarray) -> Self:
+        return self.on(self.graph, self.positions[chosen])
 
-    def members(self) -> sp.csr_array:
-        identity = sp.eye_array(self.graph.n_nodes, dtype=np.float32, format="csr")
-        return ((self.graph._incoming + identity)[self.nodes.positions] > 0).astype(np.float32)
+    def identities(self) -> np.ndarray:
+        return self.positions[:, None]
 
-    def for_training(self, transductive: bool) -> Samples:
+    def embeddable(self) -> Self:
+        return self
+
+    def for_training(self, transductive: bool) -> Self:
         graph = self.graph
-        if not transductive and len(np.unique(self.nodes.positions)) < graph.n_nodes:
-            graph = subgraph(graph, self.nodes.positions)
+        if not transductive and len(np.unique(self.positions)) < graph.n_nodes:
+            graph = subgraph(graph, self.positions)
         if graph.n_nodes < 2:
             raise ValueError("X has 1 sample, or only equal ones, and training needs at least 2.")
-        return self.of(graph.nodes)
+        return self.on(graph)
+
+    def members(self) -> sp.csr_array:
+        """Return a row for each sample that marks the node and its neighbours."""
+        identity = sp.eye_array(self.graph.n_nodes, dtype=np.float32, format="csr")
+        return ((self.graph.incoming + identity)[self.positions] > 0).astype(np.float32)
 
     def loader(
         self,
         encoding: InputEncoding,
-        placement: Placement,
+        device: torch.device,
         size: int | None,
-        fanout: Any,
+        fanouts: Fanouts,
         shard: Shard,
     ) -> Loader:
+        """Return the whole graph, or neighbourhoods of at most `size` seeds."""
         if size is None:
-            return super().loader(encoding, placement, size, fanout, shard)
-        return NodeLoader(encoding.on_host(self.graph, placement.device), size, fanout, shard)
+            return sharded_loader(encoding.to_device(self.packed, device), None, shard)
+        return NodeLoader(encoding.on_host(self.graph, device), size, fanouts or (), shard)
 
     def excerpt(
         self, encoder: Encoder, encoding: InputEncoding, width: int, placement: Placement
     ) -> GraphBatch:
-        if piece_size(encoder, self.graph, width, self.graph.n_nodes, placement.budget) is None:
-            return super().excerpt(encoder, encoding, width, placement)
-        return encoding.on_host(self.graph, placement.device).around(self.nodes.positions, (8,), 0)
+        """Return the samples with as much of their surroundings as the budget holds."""
+        size = GraphSize.of(self.graph)
+        if size.piece_size(encoder, width, size.n_nodes, placement.budget) is None:
+            return encoding.to_device(self.packed, placement.device)
+        return encoding.on_host(self.graph, placement.device).around(self.positions, (8,), 0)
 
     def embed(
         self, encoder: Encoder, encoded: Encoded, width: int, placement: Placement
     ) -> np.ndarray:
-        nodes = self.nodes.positions
-        if (size := piece_size(encoder, self.graph, width, len(nodes), placement.budget)) is None:
-            return encoder(encoded.whole).cpu().numpy()[nodes]
-        distinct, places = np.unique(nodes, return_inverse=True)
+        """Return the row of each sample, from an encoder of about this width."""
+        size = GraphSize.of(self.graph).piece_size(encoder, width, len(self), placement.budget)
+        if size is None:
+            return encoder(encoded.whole).cpu().numpy()[self.positions]
+        distinct, places = np.unique(self.positions, return_inverse=True)
         rows = embed_in_pieces(encoder, encoded.host, distinct, size)
-        return rows if np.array_equal(distinct, nodes) else rows[places]
+        return rows if np.array_equal(distinct, self.positions) else rows[places]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class GraphSamples(Samples):
     """The graphs of a collection."""
 
     kind = "graphs"
 
-    ids: pd.Index | None = None
-
     def __len__(self) -> int:
         return self.packed.n_graphs
 
-    def take(self, positions: np.ndarray) -> Samples:
-        ids = None if self.ids is None else self.ids[positions]
-        return GraphSamples(cut(self.packed, positions), ids)
+    def take(self, chosen: np.ndarray) -> Self:
+        return type(self)(cut(self.packed, chosen))
 
-    def members(self) -> sp.csr_array:
-        nodes = np.arange(self.graph.n_nodes)
-        return sp.csr_array((np.ones(len(nodes), np.float32), nodes, self.packed.boundaries))
+    def identities(self) -> np.ndarray:
+        return np.arange(len(self))[:, None]
 
-    def for_training(self, transductive: bool) -> Samples:
+    def embeddable(self) -> Self:
+        return self
+
+    def for_training(self, transductive: bool) -> Self:
         if len(self) < 2:
             raise ValueError(
                 "X is a collection of 1 graph, which is 1 sample, and training needs at least 2. "
@@ -198,30 +189,76 @@ class GraphSamples(Samples):
             )
         return self
 
+    def members(self) -> sp.csr_array:
+        """Return a row for each sample that marks the graph's nodes."""
+        nodes = np.arange(self.graph.n_nodes)
+        return sp.csr_array((np.ones(len(nodes), np.float32), nodes, self.packed.boundaries))
+
+    def loader(
+        self,
+        encoding: InputEncoding,
+        device: torch.device,
+        size: int | None,
+        fanouts: Fanouts,
+        shard: Shard,
+    ) -> Loader:
+        """Return batches of at most `size` graphs."""
+        return sharded_loader(encoding.to_device(self.packed, device), size, shard)
+
+    def excerpt(
+        self, encoder: Encoder, encoding: InputEncoding, width: int, placement: Placement
+    ) -> GraphBatch:
+        """Return all the graphs, which have no surroundings."""
+        return encoding.to_device(self.packed, placement.device)
+
     def embed(
         self, encoder: Encoder, encoded: Encoded, width: int, placement: Placement
     ) -> np.ndarray:
+        """Return the pooled row of each graph."""
         batches = GraphLoader(encoded.whole, _GRAPHS_PER_BATCH, shuffle=False)
         return torch.cat([encoder.embed_graphs(batch) for batch in batches]).cpu().numpy()
 
 
-@dataclass(frozen=True)
-class PairSamples(NodeSamples):
-    """Some pairs of one graph's nodes. A fit on them is one on their ends, which are `nodes`."""
+@dataclass(frozen=True, eq=False)
+class PairSamples(Samples):
+    """Some pairs of one graph's nodes. A fit on them is one on their ends."""
 
-    pairs: Pairs[Graph]
+    kind = "pairs"
+
+    ends: np.ndarray
+    """The sources' and the targets' positions, of shape (2, n_pairs)."""
 
     @classmethod
-    def of_pairs(cls, pairs: Pairs[Graph]) -> Self:
+    def of(cls, pairs: Pairs[Graph]) -> Self:
         """Check that there are any."""
         if len(pairs) == 0:
             raise ValueError("X is empty: it holds 0 pairs. Select at least one.")
-        ends = pairs.graph.nodes[np.unique(pairs.positions)]
-        return cls(PackedGraphs.of_one(pairs.graph), ends, pairs)
+        return cls(PackedGraphs.of_one(record_of(pairs.graph)), pairs.positions.T, named=pairs)
 
-    @property
-    def ids(self) -> pd.Index:
-        return self.pairs.ids
+    def __len__(self) -> int:
+        return self.ends.shape[1]
 
-    def take(self, positions: np.ndarray) -> Samples:
-        return self.of_pairs(self.pairs[positions])
+    def take(self, chosen: np.ndarray) -> Self:
+        return type(self)(self.packed, self.ends[:, chosen])
+
+    def identities(self) -> np.ndarray:
+        return self.ends.T
+
+    def embeddable(self) -> NodeSamples:
+        return NodeSamples.on(self.graph, np.unique(self.ends))
+
+    def oriented(self, is_directed: bool) -> np.ndarray:
+        """Return the ends. Where their order says nothing, the earlier type comes first."""
+        types = self.graph.type_codes[self.ends]
+        return (
+            self.ends if is_directed else np.where(types[0] > types[1], self.ends[::-1], self.ends)
+        )
+
+    def by_fold(self) -> dict[int, np.ndarray]:
+        """Return the positions of the samples in each fold of the graph's pairs that has any."""
+        folds = fold_of(self.ends, self.graph.n_nodes)
+        return {int(fold): np.flatnonzero(folds == fold) for fold in np.unique(folds)}
+
+
+# The samples that an encoder gives rows for.
+Embeddable: TypeAlias = NodeSamples | GraphSamples

@@ -10,6 +10,9 @@ from typing import Any
 
 from joblib.hashing import NumpyHasher
 
+from skgcl._columns import Table, from_tensor
+from skgcl._graph import GraphRecord, memoized
+
 _MODULES = {
     "data._table": "Table",
     "_arrays._by_type": "ByType Types",
@@ -35,9 +38,31 @@ _OLD_NAMES = {"InputEncoding": "GraphEncoding", "WithFallback": "Spared"}
 _OLD_FIELDS = {"Communities": {"edge_filter": "sketch"}, "Relations": {"scales": "gains"}}
 
 
-def released_hash(value: object, coerce_mmap: bool = False) -> str:
-    """Hash arrays, columns and encodings."""
-    return _Hasher(coerce_mmap=coerce_mmap).hash(value)
+@memoized()
+def graph_hash(graph: GraphRecord, with_relations: bool, /) -> str:
+    """Hash everything that training can see of a graph."""
+    nodes, edges = graph.node_columns, graph.edge_columns
+    content: tuple[object, ...] = (
+        graph.edges[:3],
+        () if isinstance(nodes.held, Table) else nodes.arrays(),
+        nodes.width,
+        nodes.held if isinstance(nodes.held, Table) else None,
+        edges.held,
+        {"categorical_features": nodes.are_codes, "categorical_edge_attr": edges.are_codes},
+    )
+    content += () if nodes.by_type is None else (nodes.by_type,)
+    content += (graph.types, graph.events, graph.is_directed) if with_relations else ()
+    return _Hasher(coerce_mmap=True).hash(content)
+
+
+def model_hash(model: Any) -> str:
+    """Hash a fitted model that training continues from."""
+    encoder = model.encoder
+    weights = [each.cpu().numpy() for each in encoder.state_dict().values()]
+    fixed = [each.cpu().numpy() for each in encoder.buffers()]
+    blocks = [{n: from_tensor(v) for n, v in vars(block).items()} for block in model.blocks]
+    described = repr(encoder), getattr(encoder, "n_hops", None)
+    return _Hasher().hash((model.encoding, described, weights, fixed, blocks))
 
 
 class _Hasher(NumpyHasher):
@@ -64,9 +89,29 @@ def _released_name(cls: type) -> str | None:
 
 
 def _released_fields(name: str, value: Any) -> dict[str, Any]:
+    if name == "GraphEncoding":
+        return _encoding_fields(value)
     old_names = _OLD_FIELDS.get(name, {})
     fields = {old_names.get(key, key): each for key, each in vars(value).items()}
     if name == "Table":
         fields.pop("dates", None)  # Training tells them from the cells.
         return {key: each for key, each in fields.items() if key != "texts" or each}
     return fields
+
+
+def _encoding_fields(encoding: Any) -> dict[str, Any]:
+    blocks = {block.name: vars(block) for block in encoding.blocks}
+    first = blocks.get("features") or blocks.get("degree", {})
+    return {
+        "structure": first.get("structure"),
+        "nodes": first.get("columns"),
+        "edges": encoding.edges,
+        "weights": encoding.weighting.scaling,
+        "communities": blocks.get("communities", {}).get("communities"),
+        "roles": blocks.get("roles", {}).get("columns"),
+        "feature_scale": first.get("scale", 1.0),
+        "ignores_features": encoding.ignores_features,
+        "relations": encoding.weighting.relations,
+        "profiles": blocks.get("profiles", {}).get("profiles"),
+        "edition": 1 if first.get("reads_fallback_codes") else 2,
+    }

@@ -1,15 +1,18 @@
 """A training history in a form that is compact to store."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from skgcl._utils.imports import import_pyg
 
+# skorch's History, which is slow to import: a dict for each epoch.
+History: TypeAlias = list[dict[str, Any]]
+
 _STEP_KEYS = ("train_loss", "train_batch_size")
 
 
-def pack_history(history: Any) -> dict[str, Any]:
+def pack_history(history: History) -> dict[str, Any]:
     """Return the arguments of :func:`unpack_history`. Of a step, only our own records are kept."""
     steps = [step for epoch in history for step in epoch["batches"]]
     epochs = [
@@ -22,14 +25,14 @@ def pack_history(history: Any) -> dict[str, Any]:
     }
 
 
-def unpack_history(epochs: list[dict[str, Any]], steps: dict[str, np.ndarray]) -> Any:
+def unpack_history(epochs: list[dict[str, Any]], steps: dict[str, np.ndarray]) -> History:
     """Rebuild a history."""
     import_pyg()  # Before skorch does.
-    from skorch.history import History
+    import skorch.history
 
     columns = (column.tolist() for column in steps.values())
     records = [dict(zip(steps, row, strict=True)) for row in zip(*columns, strict=True)]
-    history, start = History(), 0
+    history, start = skorch.history.History(), 0
     for epoch in epochs:
         history.append(epoch | {"batches": records[start : (start := start + epoch["batches"])]})
     return history

@@ -1,6 +1,6 @@
 """Objects as earlier releases stored them, in model files and in pickles, built as today's.
 
-Records are built by name here, so this knows the formats and none of the classes.
+The records of higher layers are built by name.
 """
 
 import importlib
@@ -10,6 +10,10 @@ from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+
+from skgcl._columns import CSR, ColumnSet, Types
+from skgcl._graph import Graph, GraphRecord, PackedGraphs, Provenance, graph_of, record_of
 from skgcl._storage._archive import Builders
 from skgcl._storage._records import all_records
 
@@ -20,7 +24,6 @@ RENAMED = {
     "Deepened": "ResidualEncoder",
     "Spared": "WithFallback",
     "Tuned": "TunedModel",
-    "GraphEncoding": "InputEncoding",
 }
 
 
@@ -46,12 +49,15 @@ def builders_until_format_3(current: Builders) -> Builders:
 
     renamed = {old: current[new] for old, new in RENAMED.items() if new in current}
     estimators = {"Model": embedder, "Restored": other, "KNNGraph": linker}
-    return {**current, **renamed, **_RESHAPED, **estimators}
+    reshaped = {name: build for name, build in _RESHAPED.items() if name != "Graph"}
+    return {**current, **renamed, **reshaped, **estimators}
 
 
 @cache
 def released_class(home: str, name: str) -> type:
     """Return what a pickle is to build in place of a released class, whose module is now `home`."""
+    if name in ("Blend", "PackedGraphs"):
+        return SimpleNamespace if name == "Blend" else _PackedGraphs
     if name not in _RESHAPED:
         return getattr(importlib.import_module(home), RENAMED.get(name, name))
 
@@ -63,7 +69,7 @@ def released_class(home: str, name: str) -> type:
             vars(self).update(vars(current))
             self.__class__ = type(current)
 
-    return SimpleNamespace if name == "Blend" else Released
+    return Released
 
 
 def _build(name: str, /, **fields: Any) -> Any:
@@ -98,9 +104,65 @@ def _blocks_of_format_1(scaler: Any, n_hops: int, blend: Any) -> dict[str, Any]:
     return {"kind": kind, "blocks": [blocks[name] for name in blend.axes]}
 
 
+def _input_encoding(**old: Any) -> Any:
+    blocks, scale = [], old.get("feature_scale", 1.0)
+    if old["structure"] is not None:
+        fields = {"columns": old["nodes"], "scale": scale, "structure": old["structure"]}
+        blocks.append(_build("DegreeInput", **fields))
+    elif old["nodes"] is not None:
+        fields = {"columns": old["nodes"], "scale": scale}
+        blocks.append(
+            _build("FeatureInput", **fields, reads_fallback_codes=old.get("edition", 1) < 2)
+        )
+    if (communities := old.get("communities")) is not None:
+        is_centred = old.get("roles") is None
+        blocks.append(_build("CommunityInput", communities=communities, is_centred=is_centred))
+    if old.get("roles") is not None:
+        blocks.append(_build("RoleInput", columns=old["roles"]))
+    if old.get("profiles") is not None:
+        blocks.append(_build("ProfileInput", profiles=old["profiles"]))
+    return _build(
+        "InputEncoding",
+        weighting=_build(
+            "EdgeWeighting", relations=old.get("relations"), scaling=old.get("weights")
+        ),
+        blocks=tuple(blocks),
+        edges=old["edges"],
+        ignores_features=old.get("ignores_features", False),
+    )
+
+
+def _graph(**old: Any) -> Graph:
+    size, arrays, codes = len(old["_node_ids"]), old["_feature_arrays"], old["_categorical"]
+    features = old.get("_by_type") or (arrays[0] if arrays else old["_table"])
+    if len(arrays) > 1:
+        features = CSR(*arrays, shape=(size, old["_n_features"]))  # type: ignore[misc]
+    of_nodes, of_edges = old.get("_spare", (None, None))
+    record = GraphRecord(
+        old["_node_ids"],
+        CSR(*old["_edge_arrays"], shape=(size, size)),  # type: ignore[misc]
+        ColumnSet(features, of_nodes, codes["categorical_features"]),
+        ColumnSet(old["_edge_values"], of_edges, codes["categorical_edge_attr"]),
+        old.get("_types", Types()),
+        old.get("_events"),
+        old["_labels"],
+        Provenance(old.get("_reading", {}), old.get("_split_from"), old.get("_is_fold", False)),
+    )
+    return graph_of(record)
+
+
+class _PackedGraphs(tuple[Any, ...]):
+    """A named tuple is built from its items, and the first of these was a Graph."""
+
+    def __new__(cls, graph: Graph, boundaries: np.ndarray) -> Any:
+        return PackedGraphs(record_of(graph), boundaries)
+
+
 _RESHAPED: dict[str, Callable[..., Any]] = {
     "Blend": SimpleNamespace,
     "Communities": lambda sketch, **fields: _build("Communities", edge_filter=sketch, **fields),
     "Fitted": _fitted_model,
+    "Graph": _graph,
+    "GraphEncoding": _input_encoding,
     "Relations": lambda gains, **fields: _build("Relations", scales=gains, **fields),
 }

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._estimators import ContrastiveEstimator
+from skgcl._estimators import ContrastiveEstimator, Facts, request_of, resolve
 from skgcl._methods import find_estimator
-from skgcl._samples import as_samples, encoded_width
+from skgcl._samples import as_samples
 from skgcl._study._config import Config
 from skgcl._study._source import Source, check_source, read
 from skgcl._study._trial import Trial, make_estimator, prepare_scoring
@@ -55,21 +55,21 @@ def _trials_on(
     check_keys(config.protocol.param_grid or {}, known, "protocol.param_grid")
     for cell in probe.grid:
         validate_params(clone(probe.estimator).set_params(**cell))
-    samples = as_samples(dataset.X, KNNGraph().fit_transform)
+    facts = Facts.of(as_samples(dataset.X, KNNGraph().fit_transform).embeddable())
 
     def is_valid(estimator: str, cell: dict[str, Any]) -> bool:
         try:
             model = make_estimator(estimator, cell)
             validate_params(model)
-            with silenced():  # The trial will record them.
-                model._settle(samples, model._placement(model.device))
+            with silenced():  # The trial will record what its own fit warns of.
+                resolve(request_of(model, model.device), facts)
         except PairingError as error:
             refusals.append(str(error))
             return False
         return True
 
-    width = encoded_width(samples.graph._node_values, samples.graph.categorical_features)
-    for name in ("raw features", "FeaturePropagation", *BASELINES_BY_KIND[samples.kind]):
+    width = facts.feature_width
+    for name in ("raw features", "FeaturePropagation", *BASELINES_BY_KIND[facts.kind]):
         if name in config.baselines:  # These draw next to nothing, so one seed is enough.
             yield Trial(source, name, *baseline(name, params, width), 0, config.protocol)
     for cls in map(find_estimator, config.estimator):

@@ -7,6 +7,7 @@ from skgcl._tasks.links import (
     LinkPredictor,
     Paths,
     Walk,
+    link_model_of,
     singular_factors,
 )
 from skgcl._tasks.tuning import FineTunedClassifier, FineTunedRegressor

@@ -20,7 +20,6 @@ from skgcl._tensors._batch_ops import (
     with_features,
     with_shuffled_twins,
 )
-from skgcl._tensors._edges import size_in_bytes
 from skgcl._tensors._features import Features
 from skgcl._tensors._host import ColumnSource, HostGraph, Step
 from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches, sharded_loader

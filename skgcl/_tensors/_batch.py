@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._columns import Categories, Columns, as_matrix, encode, to_dense
-from skgcl._graph import Graph, PackedGraphs, as_graph, is_collection, pack
+from skgcl._graph import GraphRecord, PackedGraphs, as_packed
 from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
 from skgcl._tensors._placing import to_device
@@ -88,21 +88,23 @@ class GraphBatch:
         dtype : torch.dtype, default=torch.float32
             The type of features and weights.
         """
-        packed = pack(graphs) if is_collection(graphs) else PackedGraphs.of_one(as_graph(graphs))
+        packed = as_packed(graphs)
         graph = packed.graph
-        if graph._by_type is not None or graph.edge_weight.min(initial=0) < 0:
+        if graph.node_columns.by_type is not None or graph.edge_weight.min(initial=0) < 0:
             raise ValueError(
                 "The graph has negative weights, or columns for each type, which only an estimator "
                 "encodes. Pass it to one, or build a graph of one type with weights of 0 or more."
             )
         categories = _learn_categories(graph) if like is None else like._categories
         features = (
-            as_matrix(graph._node_values) if graph.n_features else np.ones((graph.n_nodes, 1))
+            as_matrix(graph.node_columns.values)
+            if graph.n_features
+            else np.ones((graph.n_nodes, 1))
         )
         attributes = None
-        if graph._edge_values is not None:
-            attributes = encode(as_matrix(graph._edge_values), categories[1])
-        layout = graph._incoming, graph._cache, packed.boundaries
+        if graph.edge_columns.values is not None:
+            attributes = encode(as_matrix(graph.edge_columns.values), categories[1])
+        layout = graph.incoming, graph.cache, packed.boundaries
         columns = encode(features, categories[0]), attributes
         batch = cls._from_host(*layout, *columns, torch.device(device), dtype)
         return replace(
@@ -268,11 +270,12 @@ def _check_shape(name: str, values: Tensor, expected: tuple[int, ...]) -> None:
         raise ValueError(f"{name} must have shape {expected}, got {tuple(values.shape)}.")
 
 
-def _learn_categories(graph: Graph) -> tuple[Categories | None, Categories | None]:
-    return (
-        Categories.learn(graph.features) if graph.categorical_features else None,
-        Categories.learn(graph.edge_attr) if graph.categorical_edge_attr else None,
+def _learn_categories(graph: GraphRecord) -> tuple[Categories | None, Categories | None]:
+    nodes, edges = (
+        Categories.learn(each.values) if each.are_codes else None
+        for each in (graph.node_columns, graph.edge_columns)
     )
+    return nodes, edges
 
 
 def check_batch(graph: Any, user: object) -> None:

@@ -91,7 +91,7 @@ class Edges:
             packed, cut = self.origin
             return packed.derive(key, compute).cut(cut)
         if key not in self._derived:
-            host = self.host_cache.get(key, lambda: compute(self.matrix.host), size_in_bytes)
+            host = self.host_cache.get(key, lambda: compute(self.matrix.host))
             weights = self.matrix.values
             self._derived[key] = Edges(SparseMatrix.from_scipy(host, weights.device, weights.dtype))
         return self._derived[key]
@@ -170,8 +170,3 @@ class Edges:
         pattern, order = self.matrix.pattern.with_diagonal
         values = torch.cat([self.matrix.values, diagonal]).index_select(0, order)
         return SparseMatrix(pattern, values, is_symmetric=self.matrix.is_symmetric)
-
-
-def size_in_bytes(matrix: sp.csr_array) -> int:
-    """Return the memory that a host matrix takes."""
-    return matrix.data.nbytes + matrix.indices.nbytes + matrix.indptr.nbytes

@@ -15,7 +15,7 @@ from torch import Tensor
 from skgcl._columns import Columns
 from skgcl._tensors._batch import GraphBatch, Origin
 from skgcl._tensors._batch_ops import count_seeds
-from skgcl._tensors._edges import Edges, size_in_bytes
+from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
 from skgcl._tensors._placing import to_device
 from skgcl._tensors._sampling import Sampler
@@ -85,7 +85,7 @@ class HostGraph:
     def derive(self, key: Hashable, compute: Callable[[sp.csr_array], sp.csr_array]) -> HostGraph:
         """Return the graph with the edges that a fixed function gives, computed only once."""
         if key not in self._derived:
-            incoming = self.cache.get(key, lambda: compute(self.incoming), size_in_bytes)
+            incoming = self.cache.get(key, lambda: compute(self.incoming))
             self._derived[key] = replace(
                 self, incoming=incoming, cache=BoundedCache(), edge_columns=_no_columns, scales=None
             )

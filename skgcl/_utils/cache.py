@@ -1,13 +1,25 @@
 """The store in which a graph keeps what was computed from it."""
 
 import copy
+import dataclasses
 import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
+import scipy.sparse as sp
+
 T = TypeVar("T")
+
+
+def size_in_bytes(value: object) -> int:
+    """Add up the arrays in a value, through sparse matrices, sequences and dataclasses."""
+    if isinstance(size := getattr(value, "nbytes", None), int):
+        return size
+    if sp.issparse(value) or dataclasses.is_dataclass(value):
+        value = list(vars(value).values())
+    return sum(map(size_in_bytes, value)) if isinstance(value, list | tuple) else 0
 
 
 class BoundedCache:
@@ -22,7 +34,9 @@ class BoundedCache:
         # lock would deadlock: a fit that waits for its turn may hold it while another needs it.
         self._key_locks: dict[Hashable, threading.Lock] = {}
 
-    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
+    def get(
+        self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int] = size_in_bytes
+    ) -> T:
         """Return the result stored under `key`, computing it if there is none."""
         with self._key_locks.setdefault(key, threading.Lock()):
             try:
@@ -35,6 +49,10 @@ class BoundedCache:
                 return result
             finally:
                 self._key_locks.pop(key, None)
+
+    def section(self, name: Hashable) -> "BoundedCache":
+        """Return a cache whose entries are kept in this one, under a name."""
+        return Section(self, name)
 
     def get_copy(self, key: Hashable, compute: Callable[[], T]) -> T:
         """Return a result that the caller may change, since the cache keeps its own deep copy."""
@@ -73,7 +91,9 @@ class Section(BoundedCache):
         super().__init__()
         self._host, self._name = weakref.ref(host), name  # Weak, as the host may hold this one.
 
-    def get(self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int]) -> T:
+    def get(
+        self, key: Hashable, compute: Callable[[], T], size_of: Callable[[T], int] = size_in_bytes
+    ) -> T:
         if (host := self._host()) is None:
             return super().get(key, compute, size_of)
         return host.get((self._name, key), compute, size_of)

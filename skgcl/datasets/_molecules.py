@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 from torch_geometric.datasets import MoleculeNet
 
-from skgcl._graph import cut
-from skgcl.data import Graphs
+from skgcl._graph import cut, graphs_of
 from skgcl.datasets._source import OptionError, Source, find
 from skgcl.preprocessing._internal import import_ogb, read_smiles
 
@@ -73,7 +72,7 @@ def _parsed(smiles: pd.Series, targets: pd.DataFrame) -> dict[str, Any]:
     kept = cut(packed, valid) if faults else packed
     dropped = smiles.iloc[list(faults)].to_frame("smiles").assign(reason=list(faults.values()))
     return {
-        "X": Graphs._from_packed(kept, ids=smiles.index[valid]),
+        "X": graphs_of(kept, ids=smiles.index[valid]),
         "y": targets.apply(pd.to_numeric).to_numpy()[valid],
         "target_names": targets.columns.tolist(),
         "smiles": smiles.iloc[valid].str.strip(),

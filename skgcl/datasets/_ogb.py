@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._graph import GraphArrays, PackedGraphs
+from skgcl._graph import GraphArrays, PackedGraphs, graphs_of
 from skgcl.data import Graphs, Nodes
 from skgcl.datasets._nodes import undirected_nodes
 from skgcl.datasets._source import Source
@@ -72,4 +72,4 @@ def _graphs(tables: dict[str, np.ndarray], are_molecules: bool) -> Graphs:
         categorical_edge_attr=are_molecules,
     )
     packed = PackedGraphs.from_joined(joined, node_counts, edge_counts, directed=False)
-    return Graphs._from_packed(packed)
+    return graphs_of(packed)

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from torch_geometric.datasets import TUDataset
 
-from skgcl._graph import PackedGraphs
-from skgcl.data import Graph, Graphs
+from skgcl._graph import PackedGraphs, graphs_of, record_of
+from skgcl.data import Graph
 from skgcl.datasets._source import Source, find
 
 TU_NAME = re.compile(r"\w[\w.+-]*", re.ASCII)
@@ -59,7 +59,7 @@ def _read(name: str, folder: Path, use_attributes: bool = False) -> dict[str, An
         directed=True,
     )
     boundaries = np.append(np.unique(owners, return_index=True)[1], len(owners))
-    X = Graphs._from_packed(PackedGraphs(graph, boundaries))
+    X = graphs_of(PackedGraphs(record_of(graph), boundaries))
     if (targets := table("graph_attributes", np.float64)) is not None:
         return {"X": X, "y": targets, "metric": "mae"}
     if (labels := table("graph_labels")) is None:

@@ -8,7 +8,15 @@ import numpy as np
 import pandas as pd
 
 from skgcl._columns import pair_keys
-from skgcl._graph import as_graph, edge_checksum, without_pairs
+from skgcl._graph import (
+    GraphRecord,
+    as_graph,
+    edge_checksum,
+    graph_of,
+    record_of,
+    with_provenance,
+    without_pairs,
+)
 from skgcl._utils.part import check_choice, check_range
 from skgcl.data import Graph, Nodes, Pairs
 from skgcl.evaluation._non_edges import non_edges
@@ -57,7 +65,7 @@ class EdgeSplit:
         return _labelled(
             self.graph,
             self._kept,
-            non_edges(self._whole, self._kept, self._hard, random, taken),
+            non_edges(record_of(self._whole), self._kept, self._hard, random, taken),
             random,
         )
 
@@ -110,7 +118,8 @@ def split_edges(
     check_range("valid_size", valid_size, 0, 1, ends="[)")
     check_choice("by", by, ["random", "time"])
     check_choice("negatives", negatives, ["random", "hard"])
-    graph = graph.graph if isinstance(graph, Nodes) else as_graph(graph)
+    whole = graph.graph if isinstance(graph, Nodes) else as_graph(graph)
+    graph = record_of(whole)
     is_given = isinstance(random_state, np.random.RandomState)
     random: Any = random_state if is_given else np.random.RandomState(random_state)  # type: ignore[arg-type]
     ends, times = _linked_pairs(graph, edge_type, by == "time", random)
@@ -127,10 +136,10 @@ def split_edges(
             "each part at least 1."
         )
     held = np.hstack([valid, test])
-    rest = without_pairs(
+    kept_edges = without_pairs(
         graph, pair_keys(held, graph.n_nodes, False), None if times is None else times[cuts[0]]
     )
-    rest._split_from = edge_checksum(graph)
+    rest = graph_of(with_provenance(kept_edges, split_from=edge_checksum(graph)))
     others = np.split(
         non_edges(graph, held, negatives == "hard", random, held[:, :0]), [valid.shape[1]], axis=1
     )
@@ -142,7 +151,7 @@ def split_edges(
         y_valid,
         X_test,
         y_test,
-        graph,
+        whole,
         kept,
         negatives == "hard",
         random.randint(2**31),
@@ -150,10 +159,10 @@ def split_edges(
 
 
 def _linked_pairs(
-    graph: Graph, edge_type: Any, by_time: bool, random: np.random.RandomState
+    graph: GraphRecord, edge_type: Any, by_time: bool, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Return each linked pair once, as one of its rows lists it, shuffled or by its first time."""
-    events = graph._rows
+    events = graph.edge_rows
     if by_time and events.times is None:
         raise ValueError(
             "by='time' needs the edges' times, and the graph has none. Read it with time=, as in "
@@ -161,7 +170,7 @@ def _linked_pairs(
         )
     is_wanted = np.isin(
         range(len(graph.edge_types)),
-        [*map(graph.edge_types.index, graph._types.find_edges(edge_type))],
+        [*map(graph.edge_types.index, graph.types.find_edges(edge_type))],
     )
     is_chosen = (events.ends[0] != events.ends[1]) & is_wanted[
         0 if events.relations is None else events.relations

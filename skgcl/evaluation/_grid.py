@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._estimators import GraphTransformer
+from skgcl._estimators import Facts, GraphTransformer, request_of, resolve_parts
 from skgcl._samples import as_samples
 from skgcl._utils.sklearn_compat import validate_params
 from skgcl.data import Graph
@@ -44,7 +44,9 @@ def valid_grid(
     [('jsd', None), ('vicreg', None), ('jsd', 'ring')]
     """
     # A collection with edge attributes rules nothing out. A table's links have no attributes.
-    samples = None if X is None else as_samples(X, lambda table: Graph([], n_nodes=1).nodes)
+    facts = Facts(kind="graphs", has_edge_attr=True)
+    if X is not None:
+        facts = Facts.of(as_samples(X, lambda table: Graph([], n_nodes=1).nodes).embeddable())
     cells = []
     refusals: dict[str, PairingError] = {}
     for cell in ParameterGrid(param_grid):
@@ -53,8 +55,7 @@ def valid_grid(
             for step in (candidate, *candidate.get_params().values()):
                 if isinstance(step, GraphTransformer):
                     validate_params(step)
-                    defaults = step.for_graphs if samples is None else step._defaults(samples)
-                    step._resolve(defaults, samples is None or samples.has_edge_attr)
+                    resolve_parts(request_of(step, "cpu"), facts)
         except PairingError as error:
             refusals = dict.fromkeys(cell, error) | refusals
         else:

@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from skgcl._columns import from_tensor
-from skgcl._estimators import ContrastiveEstimator, GraphTransformer, our_steps
+from skgcl._estimators import ContrastiveEstimator, GraphTransformer, embedder_of, our_steps
 from skgcl._graph import PYG_BATCH, as_graph, is_collection, is_graph
 from skgcl._methods import find_estimator
 from skgcl._utils.imports import is_a
@@ -151,7 +151,7 @@ def _contenders(
         yield "raw features", embeddings
     if baselines and isinstance(model, ContrastiveEstimator):
         # Only a fit shows what reaches the estimator inside a pipeline.
-        fitted = our_steps(raw, lambda step: step)[key]._fitted
+        fitted = embedder_of(our_steps(raw, lambda step: step)[key]).model
         for name in ("FeaturePropagation", *BASELINES_BY_KIND[fitted.kind]):
             width = fitted.width if fitted.encoding.has_features else 0
             try:

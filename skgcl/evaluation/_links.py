@@ -11,8 +11,9 @@ import torch
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from skgcl._graph import are_linked
-from skgcl._tasks import BlockScores, Candidates, Paths, Walk, singular_factors
+from skgcl._graph import are_linked, record_of
+from skgcl._samples import PairSamples
+from skgcl._tasks import BlockScores, Candidates, Paths, Walk, link_model_of, singular_factors
 from skgcl._utils.messages import warn
 from skgcl._utils.part import check_count
 from skgcl.data import Nodes, Pairs
@@ -57,10 +58,11 @@ def link_evaluation(estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20)
     """
     check_count("k", k)
     X, y = _labelled(held_out)
-    graph, ends = X.graph, X.positions.T
+    samples = PairSamples.of(X)
+    graph, ends = samples.graph, samples.ends
     if estimator is not None and not hasattr(estimator, "estimator_"):
-        estimator = clone(estimator).fit(graph)
-    types = graph._types.of_nodes(graph.n_nodes)[ends]
+        estimator = clone(estimator).fit(X.graph)
+    types = graph.type_codes[ends]
     scores: dict[str, np.ndarray] = {}
     ranked: dict[str, list[np.ndarray]] = {}
     for one, other in np.unique(types, axis=1).T:
@@ -75,13 +77,14 @@ def link_evaluation(estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20)
         true = sp.csr_array(
             (is_edge[is_edge], (sources[is_edge], targets[is_edge])), candidates.known.shape
         )
-        if one == other and not graph._is_directed:
+        if one == other and not graph.is_directed:
             true = sp.csr_array(true + true.T)
         contenders = _baselines(Paths.of(graph, sides))
         if estimator is not None:
-            own = estimator._score(X[chosen])
+            model = link_model_of(estimator)
+            own = model.score_pairs(samples.take(np.flatnonzero(chosen)))
             contenders[type(estimator).__name__] = _Contender(
-                lambda *_, own=own: own, estimator._block_scores(graph, sides)
+                lambda *_, own=own: own, model.block_scores(graph, sides)
             )
         for name, contender in contenders.items():
             scores.setdefault(name, np.empty(len(y)))[chosen] = contender.of_pairs(sources, targets)
@@ -107,13 +110,13 @@ def _labelled(held_out: Any) -> tuple[Pairs, np.ndarray]:
             "graph.pairs(sources, targets) of true edges that the graph lacks."
         )
     graph, ends = held_out.graph, held_out.positions.T
-    if (known := are_linked(graph, ends)).any():
+    if (known := are_linked(record_of(graph), ends)).any():
         warn(
             f"{known.sum()} of the {len(known)} held-out pairs are edges of their graph, such as "
             f"{held_out[known].ids[0]}, so the scores are false. Build the graph without them."
         )
     sources, targets = np.hstack(
-        [ends, non_edges(graph, ends, False, np.random.RandomState(0), ends)]
+        [ends, non_edges(record_of(graph), ends, False, np.random.RandomState(0), ends)]
     )
     return Pairs(Nodes(graph, sources), Nodes(graph, targets)), np.repeat([1, 0], len(known))
 
@@ -132,12 +135,12 @@ def _baselines(paths: Paths) -> dict[str, _Contender]:
     degrees = np.maximum(np.diff(plain.neighbors.indptr), 2)
     adamic_adar = plain.two_hops(1 / np.log(degrees))
     if not plain.share_neighbors:  # Between two types, the shortest paths have two nodes inside.
-        gains = [
+        weights = [
             sp.diags_array(1 / np.log(degrees[each]), dtype=np.float32)
             for each in (plain.sources, plain.targets)
         ]
         back = plain.links.T.tocsr()
-        adamic_adar = Walk([plain.links @ gains[1], back @ gains[0]], back)
+        adamic_adar = Walk([plain.links @ weights[1], back @ weights[0]], back)
     return {
         "popularity": of_factors(*(each[:, :1] + 1 for each in plain.degrees)),
         "Adamic-Adar": of_walk(adamic_adar),

@@ -5,19 +5,22 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgcl._columns import pair_keys
-from skgcl._output import neighbors_of
-from skgcl.data import Graph
+from skgcl._graph import GraphRecord, neighbors_of
 
 _LISTED_UP_TO = 2**22
 _HARD_ROUNDS = 10
 
 
 def non_edges(
-    graph: Graph, like: np.ndarray, hard: bool, random: np.random.RandomState, taken: np.ndarray
+    graph: GraphRecord,
+    like: np.ndarray,
+    hard: bool,
+    random: np.random.RandomState,
+    taken: np.ndarray,
 ) -> np.ndarray:
     """Return a distinct non-edge of the same types for each pair in `like`, and none of `taken`."""
     links, size = neighbors_of(graph), graph.n_nodes
-    types, found = graph._types.of_nodes(size), np.full_like(like, -1)
+    types, found = graph.type_codes, np.full_like(like, -1)
     used = pd.Index(
         np.append(pair_keys(np.array(links.nonzero()), size, False), pair_keys(taken, size, False))
     ).unique()

@@ -9,8 +9,9 @@ from sklearn.utils import check_array
 
 from skgcl import _output
 from skgcl._columns import from_tensor
-from skgcl._samples import NodeSamples, as_samples
+from skgcl._samples import as_input
 from skgcl._storage import trust
+from skgcl.data import Nodes, Pairs
 
 
 def effective_rank(Z: Any) -> float:
@@ -71,8 +72,13 @@ def modularity_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     >>> round(modularity_scorer(pipe, graph), 2)
     0.5
     """
-    samples = as_samples(X, _refuse)
-    graph = (samples if isinstance(samples, NodeSamples) else _refuse(X)).graph
+    samples = as_input(X)
+    if not isinstance(samples, Nodes | Pairs):
+        raise ValueError(
+            f"Modularity rates clusters of one graph's nodes, but X is a {type(X).__name__}. Pass "
+            "graph.nodes."
+        )
+    graph = samples.graph
     edges = graph.adjacency.maximum(0).astype(np.float64).tocoo()
     if not (total := edges.sum()):
         raise ValueError("X has no edge of positive weight, and so no modularity. Use score.")
@@ -83,11 +89,4 @@ def modularity_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     masses = np.bincount(clusters, edges.sum(axis=0) + edges.sum(axis=1)) / (2 * total)
     return float(
         edges.data[clusters[edges.row] == clusters[edges.col]].sum() / total - masses @ masses
-    )
-
-
-def _refuse(X: Any) -> Any:
-    raise ValueError(
-        f"Modularity rates clusters of one graph's nodes, but X is a {type(X).__name__}. Pass "
-        "graph.nodes."
     )

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from skgcl._graph import PackedGraphs, as_graph, is_collection, pack
+from skgcl._graph import as_packed
 from skgcl._tensors import (
     Features,
     HostGraph,
@@ -75,7 +75,7 @@ class Encoder(nn.Module):
             return graph
         encoding, weights = self._carried.encoding, next(self.parameters(), torch.empty(0))
         if not isinstance(graph, GraphBatch):
-            packed = pack(graph) if is_collection(graph) else PackedGraphs.of_one(as_graph(graph))
+            packed = as_packed(graph)
         # A batch's own one-hot columns are not those of the fit. Its numbers are taken as scaled.
         elif (source := source_of(graph)) is None:
             return graph

@@ -10,7 +10,7 @@ import torch
 from scipy.sparse.csgraph import breadth_first_order
 
 from skgcl._features import InputEncoding
-from skgcl._graph import PackedGraphs
+from skgcl._graph import PackedGraphs, record_of
 from skgcl._runtime import seeded
 from skgcl._tensors import features_of
 from skgcl._utils.random import Redirected
@@ -38,9 +38,11 @@ def choose_nodes(graph: Graph, center: Hashable | None, limit: int, seed: int) -
     if center is not None:
         start = graph.nodes.loc[center].positions[0]
     else:  # The end of a random edge is seldom in a tiny component.
-        ends = graph._incoming.indices if graph.n_edges else np.arange(graph.n_nodes)
+        ends = record_of(graph).incoming.indices if graph.n_edges else np.arange(graph.n_nodes)
         start = np.random.default_rng(seed).choice(ends)
-    links = sp.csr_matrix(graph._incoming, copy=True)  # csgraph wants writable 32-bit indices.
+    links = sp.csr_matrix(
+        record_of(graph).incoming, copy=True
+    )  # csgraph wants writable 32-bit indices.
     return breadth_first_order(links, start, directed=False, return_predecessors=False)[:limit]
 
 
@@ -48,8 +50,8 @@ def cut_views(
     graph: Graph, augmentors: Sequence[Augmentor], nodes: np.ndarray, seed: int
 ) -> list[Excerpt]:
     """Augment the whole graph, as training does, and return the original and then each view."""
-    encoding = InputEncoding.learn(graph, None, with_edge_attr=True)
-    original = encoding.to_device(PackedGraphs.of_one(graph), _CPU)
+    encoding = InputEncoding.learn(record_of(graph), None, with_edge_attr=True)
+    original = encoding.to_device(PackedGraphs.of_one(record_of(graph)), _CPU)
     with seeded(seed, _CPU), Redirected(), torch.no_grad():
         views = [original, *(augmentor(original) for augmentor in augmentors)]
     excerpts = [_cut(view, nodes) for view in views]

@@ -12,6 +12,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from skgcl._estimators import views_of
 from skgcl._graph import as_graph, is_graph
 from skgcl._utils.part import check_count
 from skgcl.augment import Augmentor, Compose, Identity, Views
@@ -89,7 +90,7 @@ class ViewsDisplay:
                 "This model was loaded from a file, which cannot hold your own augmentor. Pass "
                 "the augmentor to from_augmentation."
             )
-        views = model._views(model.settings_["augmentation"])
+        views = views_of(model)
         return cls.from_augmentation(graph, views, y, **options)
 
     @classmethod

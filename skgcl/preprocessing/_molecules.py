@@ -13,8 +13,8 @@ import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
 from skgcl._columns import WithFallback
-from skgcl._graph import GraphArrays, PackedGraphs
-from skgcl._utils.cache import BoundedCache, Section
+from skgcl._graph import GraphArrays, PackedGraphs, derive
+from skgcl._utils.cache import BoundedCache
 from skgcl.preprocessing._ogb import import_ogb
 
 _PLACEHOLDER = "*"  # One atom of no element.
@@ -71,8 +71,8 @@ def read_smiles(
     )
     packed = PackedGraphs.from_joined(joined, list(map(len, atoms)), list(map(len, bonds)))
     # A search parses each fold anew for every candidate, and equal molecules are to share fits.
-    packed.graph._cache = Section(_SHARED, joblib.hash((joined[:5], packed.boundaries)))
-    return packed, faults
+    cache = _SHARED.section(joblib.hash((joined[:5], packed.boundaries)))
+    return packed._replace(graph=derive(packed.graph, cache=cache)), faults
 
 
 def _read_each(values: Sequence[Any]) -> list[Any]:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from skgcl._graph import graphs_of
 from skgcl._storage import estimator_record
 from skgcl._utils.messages import abridged, warn
 from skgcl._utils.sklearn_compat import SampleMaker, StrOptions, validate_params
@@ -97,7 +98,7 @@ class SmilesToGraph(SampleMaker):
         packed, faults = read_smiles(values, self.n_jobs, self.chirality == "cip")
         if faults:
             self._report(faults, values, ids)
-        return Graphs._from_packed(packed, ids=ids)
+        return graphs_of(packed, ids=ids)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the atoms' features, which the next step of a pipeline reads.

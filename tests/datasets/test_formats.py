@@ -13,6 +13,7 @@ from torch_geometric import datasets as pyg
 
 from skgcl import Graph
 from skgcl._columns._validation import to_dense
+from skgcl._graph import graph_of, record_of
 from skgcl._graph._packing import pack
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation
@@ -107,12 +108,13 @@ def test_tu_also_from_xz(tmp_path, use_attributes):
     (folder / "Tiny_A.txt.xz").write_bytes(lzma.compress((folder / "Tiny_A.txt").read_bytes()))
     (folder / "Tiny_A.txt").unlink()
     tiny = load_dataset("tiny", tmp_path, use_attributes=use_attributes)
-    graph, boundaries = pack(tiny.X)
+    record, boundaries = pack(tiny.X)
+    graph, theirs = graph_of(record), graph_of(expected.graph)
     np.testing.assert_array_equal(boundaries, expected.boundaries)
-    np.testing.assert_array_equal(graph.edge_index, expected.graph.edge_index)
-    np.testing.assert_array_equal(graph.features, expected.graph.features)
+    np.testing.assert_array_equal(graph.edge_index, theirs.edge_index)
+    np.testing.assert_array_equal(graph.features, theirs.features)
     # PyG adds up the one-hot labels of an edge that is listed twice.
-    np.testing.assert_array_equal(graph.edge_attr, expected.graph.edge_attr.clip(max=1))
+    np.testing.assert_array_equal(graph.edge_attr, theirs.edge_attr.clip(max=1))
     assert tiny.y.tolist() == [1, 0, 1]
 
 
@@ -146,7 +148,7 @@ def test_ogbg_gives_the_graphs_of_ogb_s_reader(tmp_path):
             categorical_features=True,
             categorical_edge_attr=True,
         )
-        assert graph._fingerprint() == expected._fingerprint()
+        assert record_of(graph).fingerprint(False) == record_of(expected).fingerprint(False)
     assert ours.y.tolist() == [0, 1] * 3
 
 

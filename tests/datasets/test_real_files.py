@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from skgcl._graph import graph_of
 from skgcl._graph._packing import pack
 from skgcl.data import Nodes
 from skgcl.datasets import load_dataset
@@ -34,7 +35,7 @@ def load(name, data_home):
 )
 def test_counts_on_two_loads(data_home, name, n_samples, n_edges, n_features, n_classes):
     for data in (load(name, data_home), load(name, data_home)):
-        graph = data.X.graph if isinstance(data.X, Nodes) else pack(data.X).graph
+        graph = data.X.graph if isinstance(data.X, Nodes) else graph_of(pack(data.X).graph)
         assert data.X.shape == data.y.shape == (n_samples,)
         assert (graph.n_edges, graph.n_features) == (n_edges, n_features)
         assert len(np.unique(data.y)) == n_classes

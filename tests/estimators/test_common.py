@@ -216,7 +216,7 @@ def test_clone_forgets_and_pickle_remembers(estimator_class, samples):
     X, _ = samples
     model = quick(estimator_class).fit(X)
     stored = pickle.dumps(model)
-    assert b"skgcl._graph._graph" not in stored
+    assert b"skgcl._graph._record" not in stored
     assert_array_equal(pickle.loads(stored).transform(X), model.transform(X))
     with pytest.raises(NotFittedError):
         clone(model).transform(X)

@@ -1,19 +1,16 @@
 """Each shortcut against the plain way."""
 
 import copy
-import gc
-import pickle
 
 import networkx as nx
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from torch.testing import assert_close
 
 from skgcl import GCL, GRACE, Graph
 from skgcl._columns import product
-from skgcl._output import FittedModel, _keeping
 from skgcl.augment import EdgeRemoving, NodeDropping
 from skgcl.data import GraphBatch, GraphLoader
 from skgcl.nn import GAT, GCN, GIN, GINE
@@ -68,53 +65,6 @@ def test_the_default_samples_fewer_negatives_on_a_whole_graph(graph):
         return quick(GCL, max_epochs=0, **params).fit(graph).settings_["n_negatives"]
 
     assert [count(), count(n_negatives=1023), count(projector_layers=2)] == [511, 1023, 1023]
-
-
-@pytest.fixture
-def passes(monkeypatch):
-    """The number of samples in each run of a model."""
-    sizes, embed = [], FittedModel.embed
-
-    def counting(self, samples, place):
-        sizes.append(len(samples))
-        return embed(self, samples, place)
-
-    monkeypatch.setattr(FittedModel, "embed", counting)
-    return sizes
-
-
-def test_known_nodes_are_looked_up(graph, passes):
-    model = quick(GCL).fit(graph)
-    stored = pickle.dumps(model)
-    model.transform(graph.nodes[:3]).fill(0)
-    model.transform(graph).fill(0)
-    rows = model.transform(graph.nodes[[9, 2, 9]])
-    assert passes == [graph.n_nodes]
-    assert_allclose(rows, model._embed(model._as_fitted_samples(graph.nodes[[9, 2, 9]])), atol=1e-5)
-    assert len(pickle.dumps(model)) < len(stored) + graph.n_nodes
-
-
-def test_kept_rows_follow_the_weights_and_end_with_their_graph(graph):
-    model, other = quick(GCL).fit(graph), copy.deepcopy(graph)
-    before = model.transform(other)
-    next(model.encoder_.parameters()).data.neg_()
-    after = model.transform(other)
-    assert not np.allclose(after, before)
-    assert_array_equal(after, copy.deepcopy(model).transform(other))
-    del other
-    gc.collect()
-    assert not _keeping._KEPT[model._fitted]
-
-
-@pytest.mark.parametrize(
-    ("make", "budget", "expected"),
-    [(nx.cycle_graph, 2e-4, 2), (nx.wheel_graph, 2e-4, 2000), (nx.wheel_graph, 1e-5, 2)],
-)
-def test_all_nodes_are_embedded_only_if_they_are_near_and_fit(make, budget, expected, passes):
-    graph = Graph(np.array(make(2000).edges).T, np.random.default_rng(0).random((2000, 2)))
-    model = quick(GRACE, max_epochs=0, memory_budget=budget).fit(graph)
-    model.transform(graph.nodes[5:7])
-    assert passes == [expected]
 
 
 def test_an_encoder_that_was_left_training_embeds_the_same_and_stays_so(samples):

@@ -31,6 +31,7 @@ def pipe(estimator_class):
     return pipeline(quick(estimator_class, n_components=32))
 
 
+@pytest.mark.engine
 def test_cross_validation_beats_chance(method, samples):
     X, y = samples
     pipe = pipeline(quick(method, n_components=32))

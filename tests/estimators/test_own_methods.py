@@ -20,8 +20,8 @@ from skgcl.base import ContrastiveEstimator, Defaults, Method, parameter, preset
 from skgcl.contrast import DualBranchContrast
 from skgcl.exceptions import ParameterWarning
 from skgcl.objectives import TripletLoss
-from tests.estimators.test_checkpoint import assert_resumes
 from tests.helpers import communities
+from tests.training.test_checkpoint import assert_resumes
 
 SMALL = {"n_components": 8, "max_epochs": 3, "random_state": 0, "device": "cpu"}
 

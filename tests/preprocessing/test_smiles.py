@@ -22,7 +22,7 @@ IS_AROMATIC = [0, 1] * 6
 
 
 def fingerprint(graphs):
-    return pack(graphs).graph._fingerprint()
+    return pack(graphs).graph.fingerprint(False)
 
 
 def test_features_are_ogb_s():

@@ -1,5 +1,7 @@
 """One molecule gets one row, and a stereoisomer another."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skgcl import GRACE
 from skgcl._cli import main
+from skgcl._features import FeatureInput
 from skgcl.preprocessing import SmilesToGraph
 from tests.helpers import quick
 
@@ -38,7 +41,9 @@ def test_an_older_model_reads_ogb_s_codes():
     model = quick(GRACE).fit(old)
     expected = model.transform(old)
     assert not np.allclose(model.transform(read(ISOMERS)), expected, atol=1e-3)
-    del model._fitted.encoding.edition
+    encoding = model._fitted.encoding
+    older = replace(encoding.find(FeatureInput), reads_fallback_codes=True)
+    model._fitted.encoding = replace(encoding, blocks=(older,))
     for X in (read(ISOMERS), read(ISOMERS * 2)[:7], list(read(ISOMERS))):
         assert_array_equal(model.transform(X), expected)
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from skgcl import Nodes
-from skgcl._graph._packing import pack
+from skgcl._graph import graph_of, pack
 from skgcl.data import Graphs
 
 
@@ -17,7 +17,8 @@ def to_pyg(X: Nodes | Graphs) -> Data | list[Data]:
     """Return one graph with dense features, or a list of such graphs."""
     if isinstance(X, Nodes):
         return Data(_as_tensor(X.graph.features), torch.tensor(X.graph.edge_index).long())
-    graph, boundaries = pack(X)  # Taking 40,000 graphs out one by one would be slow.
+    record, boundaries = pack(X)  # Taking 40,000 graphs out one by one would be slow.
+    graph = graph_of(record)
     edge_index = torch.tensor(graph.edge_index).long()
     edge_counts = np.diff(np.searchsorted(graph.edge_index[1], boundaries)).tolist()
     features = _as_tensor(graph.features, graph.categorical_features)

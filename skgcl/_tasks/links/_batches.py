@@ -6,12 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 import torch
 
-from skgcl._graph import N_FOLDS, without_fold
-from skgcl._tasks.links._paths import Paths
+from skgcl._graph import N_FOLDS, GraphRecord, without_fold
+from skgcl._tasks.links._paths import Paths, Sides
 from skgcl._tasks.links._scorer import EdgeBatch
 from skgcl._tasks.links._signals import LinkSignals
 from skgcl._utils.random import randint
-from skgcl.data import Graph
 
 _SOURCES, _TARGETS = 256, 2**12
 _CELLS = 2**24
@@ -24,9 +23,9 @@ class EdgeBatches:
 
     def __init__(
         self,
-        graph: Graph,
-        all_sides: list[tuple[str, str]],
-        embed: Callable[[Graph], np.ndarray],
+        graph: GraphRecord,
+        all_sides: list[Sides],
+        embed: Callable[[GraphRecord], np.ndarray],
         device: torch.device,
     ) -> None:
         self.device = device

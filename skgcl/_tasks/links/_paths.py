@@ -4,7 +4,7 @@ import functools
 import operator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,10 +12,12 @@ import torch
 from torch import Tensor
 
 from skgcl._features import WeightScaling
-from skgcl._output import neighbors_of
-from skgcl._tensors import SparseMatrix, size_in_bytes
+from skgcl._graph import GraphRecord, memoized, neighbors_of, reweighted
+from skgcl._tensors import SparseMatrix
+from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.subspace import leading_eigenvectors
-from skgcl.data import Graph
+
+Sides = tuple[str, str]  # The types of the sources and of the targets.
 
 BANDS = (8, 16, 32, 64, 128, 256)
 _PAIRS_AT_ONCE = 2**10
@@ -35,22 +37,21 @@ class Paths:
     """The whole graph's."""
 
     @classmethod
-    def of(cls, graph: Graph, sides: tuple[str, str]) -> Self:
-        """Gather the edges between two types, once for all fits on a graph."""
-
-        def gather() -> Any:
-            types = graph._types.of_nodes(graph.n_nodes)
-            sources, targets = (np.flatnonzero(types == graph._types.place(each)) for each in sides)
-            positive = graph._reweighted(np.maximum(graph.edge_weight, 0), "positive")
-            weights = WeightScaling.learn(positive).transform(positive).adjacency
-            weights = weights - sp.diags_array(weights.diagonal(), dtype=np.float32)
-            return cls(sources, targets, weights[sources][:, targets], neighbors_of(graph))
-
-        return graph._cache.get(
-            ("paths", sides),
-            gather,
-            lambda paths: 6 * size_in_bytes(paths.links) + 4 * BANDS[-1] * sum(paths.links.shape),
+    @memoized(size_of=lambda paths: paths.size_once_used)
+    def of(cls, graph: GraphRecord, sides: Sides) -> Self:
+        """Gather the edges between two types."""
+        sources, targets = (
+            np.flatnonzero(graph.type_codes == graph.types.place(each)) for each in sides
         )
+        positive = reweighted(graph, np.maximum(graph.edge_weight, 0), "positive")
+        weights = WeightScaling.learn(positive).transform(positive).adjacency
+        weights = weights - sp.diags_array(weights.diagonal(), dtype=np.float32)
+        return cls(sources, targets, weights[sources][:, targets], neighbors_of(graph))
+
+    @property
+    def size_once_used(self) -> int:
+        """About the bytes of the links, with all that is computed from them."""
+        return 6 * size_in_bytes(self.links) + 4 * BANDS[-1] * sum(self.links.shape)
 
     def turned(self) -> "Paths":
         """Return the paths from the targets to the sources."""
@@ -87,9 +88,9 @@ class Paths:
             sp.csr_array(left @ self.links @ right, dtype=np.float32), BANDS[-1]
         )
 
-    def two_hops(self, scales: np.ndarray) -> "Walk":
-        """Add up a gain for each common neighbour."""
-        last = self.neighbors[self.targets] @ sp.diags_array(scales.astype(np.float32))
+    def two_hops(self, weights: np.ndarray) -> "Walk":
+        """Add up a weight for each common neighbour."""
+        last = self.neighbors[self.targets] @ sp.diags_array(weights.astype(np.float32))
         return Walk([self.neighbors[self.sources]], sp.csr_array(last))
 
     @cached_property

@@ -1,42 +1,41 @@
 """The estimator of links."""
 
-import copy
-import os
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from numbers import Integral, Real
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 import torch
 from scipy.special import expit
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import ClassifierMixin, TransformerMixin
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._estimators import GraphTransformer, clone_with_start, fit_start, train_further
+from skgcl._estimators import GraphTransformer
 from skgcl._graph import are_linked, plain_ids
 from skgcl._methods import GCL
-from skgcl._samples import NodeSamples, PairSamples, as_samples
-from skgcl._storage import estimator_record, save
-from skgcl._tasks.links._batches import EdgeBatches
-from skgcl._tasks.links._paths import Paths
-from skgcl._tasks.links._ranking import BlockScores, Candidates
-from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer
-from skgcl._tasks.links._signals import LinkSignals
+from skgcl._reuse import FitStore, StoreKey
+from skgcl._samples import NodeSamples, PairSamples, as_input
+from skgcl._storage import History, estimator_record
+from skgcl._tasks._base import TaskEstimator
+from skgcl._tasks.links._model import LinkModel, linked_sides, train_scorers
+from skgcl._tasks.links._paths import Sides
+from skgcl._tasks.links._ranking import Candidates
+from skgcl._tasks.links._scorer import LinkScorer
 from skgcl._utils.atomic import atomic_update
-from skgcl._utils.messages import abridged, each_once, silenced, warn
+from skgcl._utils.messages import each_once, warn
 from skgcl._utils.part import check_count
 from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
-from skgcl.data import Graph, Pairs
+from skgcl.data import Graph, Nodes, Pairs
 
 DEFAULT_WIDTH = 256
-_PAIRS_AT_ONCE = 2**14
 
 
 @estimator_record
 @dataclass(eq=False, repr=False)
-class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
+class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     """Score pairs of nodes by how likely an edge between them is, and recommend.
 
     An estimator embeds the nodes. A part of the edges is then hidden, and InfoNCE with each node's
@@ -76,7 +75,6 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
     ['source', 'target', 'score', 'rank']
     """
 
-    estimator: Any = None
     _: KW_ONLY
     max_epochs: int = 15
     learning_rate: float = 0.06
@@ -88,7 +86,6 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state"],
     }
-    __sklearn_clone__ = clone_with_start
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a graph's own edges.
@@ -101,33 +98,21 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
             Accepted for searches, which score on it.
         """
         validate_params(self)
-        graph = _one_graph(X).graph
+        nodes = _nodes_of_one_graph(X)
+        graph = NodeSamples.of(nodes).graph
         with atomic_update(self), each_once():
-            self.estimator_ = fit_start(
-                self.estimator, GCL(n_components=DEFAULT_WIDTH), self.random_state, graph
-            )
+            self._fit_estimator(GCL(n_components=DEFAULT_WIDTH), nodes.graph)
             self.classes_ = np.array([0, 1])
-            self._sides = sorted({each[::2] for each in graph.edge_types})
-            if not graph._is_directed:  # Either order is then one link.
-                self._sides = [
-                    each
-                    for each in self._sides
-                    if each[::-1] not in self._sides or each[0] <= each[1]
-                ]
-            self._is_directed = graph._is_directed
-            if isinstance(self.random_state, Integral):
-                key = (
-                    self.estimator_._fitted.digest(),
-                    self.estimator_.device_,
-                    self.max_epochs,
-                    self.learning_rate,
-                    int(self.random_state),
-                )
-                self._scorers, self.history_ = graph._cache.get_copy(
-                    key, lambda: self._train(graph)
-                )
-            else:
-                self._scorers, self.history_ = self._train(graph)
+            self._sides, self._is_directed = linked_sides(graph), graph.is_directed
+            embedder, options = (
+                self._embedder,
+                (self.max_epochs, self.learning_rate, self.random_state),
+            )
+            train = partial(train_scorers, embedder, graph, *options)
+            if isinstance(self.random_state, Integral) and (start := embedder.model.fingerprint()):
+                key = StoreKey(("links", start, embedder.placement.device, options))
+                train = partial(FitStore(graph).get, key, train)
+            self._scorers, self.history_ = train()
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -142,8 +127,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         ndarray of shape (n_pairs,)
         """
-        scores, graph = self._score(X), X.graph
-        share = are_linked(graph, X.positions.T).mean()
+        samples = _pair_samples(X)
+        scores, graph = link_model_of(self).score_pairs(samples), samples.graph
+        share = are_linked(graph, samples.ends).mean()
         if share * len(X) >= 5 and share > 0.25 + 2 * graph.n_edges / graph.n_nodes**2:
             _warn_of_known(share, "pairs")
         return scores
@@ -192,8 +178,11 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         float
         """
-        area = roc_auc_score(y, self._score(X), sample_weight=sample_weight)
-        if share := are_linked(X.graph, X.positions[np.asarray(y) == 1].T).mean():
+        samples = _pair_samples(X)
+        area = roc_auc_score(
+            y, link_model_of(self).score_pairs(samples), sample_weight=sample_weight
+        )
+        if share := are_linked(samples.graph, samples.ends[:, np.asarray(y) == 1]).mean():
             _warn_of_known(share, "true edges")
         return float(area)
 
@@ -209,9 +198,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         -------
         ndarray of float32, shape (n_samples, n_components)
         """
-        check_is_fitted(self)
-        samples = self.estimator_._as_fitted_samples(X)
-        rows = self.estimator_._embed(samples)
+        embedder = self._embedder
+        rows = embedder.embed(samples := embedder.samples(X))
         return (
             pd.DataFrame(rows, samples.ids, self.get_feature_names_out())
             if wants_pandas(self)
@@ -254,9 +242,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         check_count("k", k)
         if isinstance(X, Pairs):
             raise ValueError("recommend takes nodes, but X holds pairs. Pass X.sources.")
-        nodes = _one_graph(X).nodes
-        candidates = Candidates.of(nodes, edge_type)
-        score = self._block_scores(nodes.graph, candidates.sides)
+        nodes = _nodes_of_one_graph(X)
+        candidates = Candidates.of(samples := NodeSamples.of(nodes), edge_type)
+        score = link_model_of(self).block_scores(samples.graph, candidates.sides)
         scores, targets = candidates.best(
             score, np.searchsorted(candidates.sources, nodes.positions), k
         )
@@ -264,16 +252,6 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         target_ids = plain_ids(nodes.graph.nodes[candidates.targets])[targets[rows, ranks]]
         columns = {"source": plain_ids(nodes)[rows], "target": target_ids}
         return pd.DataFrame(columns | {"score": scores[rows, ranks], "rank": ranks + 1})
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to one file, which :func:`skgcl.load` opens.
-
-        Parameters
-        ----------
-        path : str or path
-            Where to write.
-        """
-        save(self, path)
 
     def __skgcl_state__(self) -> dict[str, Any]:
         if not hasattr(self, "estimator_"):
@@ -291,80 +269,36 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, BaseEstimator):
         self,
         estimator: GraphTransformer,
         classes: np.ndarray,
-        sides: list[tuple[str, str]],
+        sides: list[Sides],
         is_directed: bool,
         scorers: list[LinkScorer],
-        history: Any,
+        history: History,
     ) -> None:
         self.estimator_, self.classes_, self.history_ = estimator, classes, history
         self._sides, self._is_directed, self._scorers = sides, is_directed, scorers
 
-    def _train(self, graph: Graph) -> tuple[list[LinkScorer], Any]:
-        device = torch.device(self.estimator_.device_)
-        with silenced():
-            batches = EdgeBatches(graph, self._sides, self._embed, device)
-        scorers = [LinkScorer(one == other and not self._is_directed) for one, other in self._sides]
-        history = train_further(
-            EdgeContrast(scorers), batches, self.max_epochs, self.learning_rate, self.random_state
-        )
-        return [scorer.cpu().requires_grad_(False) for scorer in scorers], history
 
-    def _embed(self, graph: Graph) -> np.ndarray:
-        """Return all nodes' rows, which a graph keeps for later calls."""
-        start = self.estimator_
-        samples = start._as_fitted_samples(graph)
-        key = ("rows", start._fitted.digest(), start.device_)
-        return graph._cache.get(key, lambda: start._embed(samples), lambda rows: rows.nbytes)
-
-    def _scorer_for(
-        self, graph: Graph, sides: tuple[str, str]
-    ) -> tuple[LinkScorer, LinkSignals, bool]:
-        """Also tell whether the links that were learnt run the other way."""
-        check_is_fitted(self)
-        rows, is_turned = self._embed(graph), sides not in self._sides
-        if (learnt := sides[::-1] if is_turned else sides) not in self._sides:
-            raise ValueError(
-                f"No edge that LinkPredictor was fitted on joins the types {sides}. Choose pairs "
-                f"of {abridged(self._sides)}."
-            )
-        device = torch.device(self.estimator_.device_)
-        scorer = copy.deepcopy(self._scorers[self._sides.index(learnt)]).to(device)
-        return scorer, LinkSignals(Paths.of(graph, learnt), rows, device), is_turned
-
-    @torch.no_grad()
-    def _score(self, X: Any) -> np.ndarray:
-        if not isinstance(X, Pairs):
-            raise ValueError(
-                f"X is a {type(X).__name__}, but links are pairs. Pass graph.pairs(sources, "
-                "targets)."
-            )
-        graph, ends = PairSamples.of_pairs(X).graph, X.positions.T
-        types, scores = graph._types.of_nodes(graph.n_nodes)[ends], np.empty(len(X), np.float32)
-        for one, other in np.unique(types, axis=1).T:
-            chosen = np.flatnonzero((types[0] == one) & (types[1] == other))
-            scorer, signals, is_turned = self._scorer_for(
-                graph, (graph.node_types[one], graph.node_types[other])
-            )
-            own = ends[::-1, chosen] if is_turned else ends[:, chosen]
-            sources = np.searchsorted(signals.paths.sources, own[0])
-            targets = np.searchsorted(signals.paths.targets, own[1])
-            for piece in np.array_split(np.arange(len(chosen)), len(chosen) // _PAIRS_AT_ONCE + 1):
-                scores[chosen[piece]] = signals.score_pairs(scorer, sources[piece], targets[piece])
-        return scores
-
-    def _block_scores(self, graph: Graph, sides: tuple[str, str]) -> BlockScores:
-        scorer, signals, is_turned = self._scorer_for(graph, sides)
-        return signals.block_scores(scorer, is_turned)
+def link_model_of(predictor: LinkPredictor) -> LinkModel:
+    """Return the interface of a fitted predictor."""
+    embedder = predictor._embedder
+    return LinkModel(embedder, dict(zip(predictor._sides, predictor._scorers, strict=True)))
 
 
-def _one_graph(X: Any) -> NodeSamples:
-    def refuse(_: Any = None) -> NoReturn:
+def _nodes_of_one_graph(X: Any) -> Nodes[Graph]:
+    match as_input(X):
+        case Nodes() as nodes:
+            return nodes
+        case Pairs() as pairs:
+            return pairs.sources
+    raise ValueError(f"Links lie within one graph, but X is a {type(X).__name__}. Pass a Graph.")
+
+
+def _pair_samples(X: Any) -> PairSamples:
+    if not isinstance(X, Pairs):
         raise ValueError(
-            f"Links lie within one graph, but X is a {type(X).__name__}. Pass a Graph."
+            f"X is a {type(X).__name__}, but links are pairs. Pass graph.pairs(sources, targets)."
         )
-
-    samples = as_samples(X, refuse)
-    return samples if isinstance(samples, NodeSamples) else refuse()
+    return PairSamples.of(X)
 
 
 def _warn_of_known(share: float, noun: str) -> None:

@@ -9,8 +9,10 @@ import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from skgcl._graph import GraphRecord
+from skgcl._samples import NodeSamples
+from skgcl._tasks.links._paths import Sides
 from skgcl._utils.messages import abridged
-from skgcl.data import Graph, Nodes
 
 # Gives a row for each of some sources, and a column for each target.
 BlockScores = Callable[[np.ndarray], Tensor]
@@ -22,19 +24,19 @@ _CELLS_AT_ONCE = 6 * 2**20
 class Candidates:
     """The targets that sources of one type may be offered. Both are numbered within their types."""
 
-    sides: tuple[str, str]
+    sides: Sides
     sources: np.ndarray
     targets: np.ndarray
     known: sp.csr_array
 
     @classmethod
-    def of(cls, nodes: Nodes[Graph], edge_type: Any) -> "Candidates":
+    def of(cls, nodes: NodeSamples, edge_type: Any) -> "Candidates":
         """Find the other end's type, and the edges that these nodes have already."""
         graph = nodes.graph
-        types = graph._types.of_nodes(graph.n_nodes)
+        types = graph.type_codes
         if len(own := [graph.node_types[each] for each in np.unique(types[nodes.positions])]) > 1:
             raise ValueError(f"X has nodes of the types {own}. Choose one with nodes.of_type.")
-        edge_types = [each for each in graph._types.find_edges(edge_type) if own[0] in each[::2]]
+        edge_types = [each for each in graph.types.find_edges(edge_type) if own[0] in each[::2]]
         others = {each[0] if each[2] == own[0] else each[2] for each in edge_types}
         if len(others) > 1 and len(graph.node_types) == 2:
             others -= {*own}
@@ -47,11 +49,11 @@ class Candidates:
         return cls.between(graph, (own[0], others.pop()), edge_type)
 
     @classmethod
-    def between(cls, graph: Graph, sides: tuple[str, str], edge_type: Any = None) -> "Candidates":
+    def between(cls, graph: GraphRecord, sides: Sides, edge_type: Any = None) -> "Candidates":
         """Leave out the edges of one type, or by default of any."""
-        types, events = graph._types.of_nodes(graph.n_nodes), graph._rows
-        sources, targets = (np.flatnonzero(types == graph._types.place(each)) for each in sides)
-        ends, edge_types = events.ends, graph._types.find_edges(edge_type)
+        types, events = graph.type_codes, graph.edge_rows
+        sources, targets = (np.flatnonzero(types == graph.types.place(each)) for each in sides)
+        ends, edge_types = events.ends, graph.types.find_edges(edge_type)
         if edge_type is not None and events.relations is not None:
             ends = ends[:, np.isin(events.relations, [*map(graph.edge_types.index, edge_types)])]
         known = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (graph.n_nodes,) * 2)

@@ -1,37 +1,23 @@
 """The estimators that learn from labels."""
 
-import os
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgcl._columns import from_tensor
-from skgcl._estimators import (
-    Auto,
-    ContrastiveEstimator,
-    GraphTransformer,
-    clone_with_start,
-    fit_start,
-)
-from skgcl._graph import is_graph
+from skgcl._estimators import Auto, ContrastiveEstimator, GraphTransformer
+from skgcl._graph import whole_collection
 from skgcl._methods import GCL
-from skgcl._samples import (
-    GraphSamples,
-    NodeSamples,
-    PairSamples,
-    Samples,
-    as_samples,
-    explaining_memory,
-)
-from skgcl._storage import save
-from skgcl._tasks.tuning._model import Labels, TunedModel, kind_of, tune
-from skgcl._tasks.tuning._targets import as_columns
+from skgcl._samples import Samples, as_input, explaining_memory
+from skgcl._tasks._base import TaskEstimator
+from skgcl._tasks.tuning._model import Labels, Options, TunedModel, tune
+from skgcl._tasks.tuning._targets import Targets, as_columns
 from skgcl._utils.atomic import atomic_update
 from skgcl._utils.messages import each_once
 from skgcl._utils.sklearn_compat import (
@@ -41,15 +27,14 @@ from skgcl._utils.sklearn_compat import (
     check_sample_weight,
     validate_params,
 )
-from skgcl.data import Graph, Graphs
+from skgcl.data import Graphs
 from skgcl.preprocessing._internal import row_keys
 
 
 @dataclass(eq=False, repr=False)
-class FineTuned(BaseEstimator):
+class FineTuned(TaskEstimator):
     """Pre-trains, fits a probe, fine-tunes, and blends the two. A subclass reads the labels."""
 
-    estimator: Any = None
     _: KW_ONLY
     max_epochs: int | Auto = "auto"
     learning_rate: float | Auto = "auto"
@@ -63,7 +48,6 @@ class FineTuned(BaseEstimator):
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
         "random_state": ["random_state"],
     }
-    __sklearn_clone__ = clone_with_start
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Pre-train on all that X carries, and then learn from the labels.
@@ -84,24 +68,26 @@ class FineTuned(BaseEstimator):
             self._is_flat = np.asarray(from_tensor(y), object).ndim == 1
             X, columns, weights = self._in_order(X, columns, sample_weight)
             targets = self._learn_targets(columns, weights)
-            start = self.estimator_ = fit_start(
-                self.estimator, GCL(), self.random_state, self._for_pretraining(X)
-            )
+            self._fit_estimator(GCL(), self._for_pretraining(X))
+            start, embedder = self.estimator_, self._embedder
             if not isinstance(start, ContrastiveEstimator):
                 raise ValueError(
                     f"{type(start).__name__} has no weights to fine-tune. Pass one that trains, "
                     "such as GCL(), or put a classifier after it in a pipeline."
                 )
             self.n_features_in_ = start.n_features_in_
-            samples, codes = start._as_fitted_samples(X), targets.encode(columns)
+            samples, codes = embedder.samples(X), targets.encode(columns)
             kept, weights = _merged(samples, codes, weights)
             samples, codes = samples.take(kept), codes[kept]
             weights = (
                 weights[:, None] * self._label_weights(targets, codes, weights) * ~np.isnan(codes)
             )
-            labels = Labels(samples, start._embed(samples), codes, weights)
+            labels = Labels(samples, embedder.embed(samples), codes, weights)
+            options = Options(
+                self.max_epochs, self.learning_rate, self.validation_fraction, self.random_state
+            )
             with explaining_memory("Lower the estimator's memory_budget or n_components."):
-                self._tuned = tune(labels, targets, start._fitted, start._placement_of_rows(), self)
+                self._tuned = tune(labels, targets, embedder, options)
         return self
 
     @property
@@ -116,29 +102,25 @@ class FineTuned(BaseEstimator):
         check_is_fitted(self)
         return self._tuned.history
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to one file, which :func:`skgcl.load` opens.
-
-        Parameters
-        ----------
-        path : str or path
-            Where to write.
-        """
-        save(self, path)
-
-    def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> Any:
+    def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> Targets:
         raise NotImplementedError
 
-    def _label_weights(self, targets: Any, codes: np.ndarray, weights: np.ndarray) -> Any:
+    def _label_weights(
+        self, targets: Any, codes: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray | float:
         return 1.0
 
     def _in_order(
         self, X: Any, y: np.ndarray, sample_weight: Any
     ) -> tuple[Any, np.ndarray, np.ndarray]:
         """Convert X once. A table's rows are sorted, so that their order does not matter."""
-        samples, is_table = _as_samples(X)
-        X = validate_data(self, X, accept_sparse="csr", dtype=np.float64) if is_table else X
-        if (size := X.shape[0] if is_table else len(getattr(samples, "pairs", samples))) != len(y):
+        samples = as_input(X)
+        X = (
+            validate_data(self, X, accept_sparse="csr", dtype=np.float64)
+            if samples is None
+            else samples
+        )
+        if (size := X.shape[0]) != len(y):
             raise ValueError(
                 f"Found input variables with inconsistent numbers of samples: X has {size} and y "
                 f"{len(y)}. Give an unlabelled sample NaN."
@@ -146,31 +128,30 @@ class FineTuned(BaseEstimator):
         weights = check_sample_weight(sample_weight, y)
         if not weights[~pd.isna(y).all(axis=1)].any():
             raise ValueError("All sample weights of the labelled samples are zero. Raise some.")
-        if not is_table:
-            is_list = isinstance(samples, GraphSamples) and not isinstance(X, Graphs)
-            return Graphs._from_packed(samples.packed) if is_list else X, y, weights
+        if samples is not None:
+            return samples, y, weights
         order = np.flatnonzero(weights)[row_keys(X[weights > 0]).argsort(kind="stable")]
         return X[order], y[order], weights[order]
 
     def _for_pretraining(self, X: Any) -> Any:
         is_transductive = getattr(self.estimator, "transductive", True)
-        return Graphs._from_packed(X._whole) if isinstance(X, Graphs) and is_transductive else X
+        return whole_collection(X) if isinstance(X, Graphs) and is_transductive else X
 
     def _outputs(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        start = self.estimator_
-        if start._table is not None and not hasattr(X, "graph") and not is_graph(X):
+        embedder, given = self._embedder, as_input(X)
+        if given is None and embedder.table is not None:
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        samples = start._as_fitted_samples(X)
-        if kind_of(samples) != self._tuned.kind:
+        samples = embedder.samples(X if given is None else given)
+        if samples.kind != self._tuned.kind:
             raise ValueError(
                 f"{type(self).__name__} has learnt labels of {self._tuned.kind}, but X holds "
-                f"{kind_of(samples)}. Pass the same kind of sample as in fit."
+                f"{samples.kind}. Pass the same kind of sample as in fit."
             )
-        rows = start._embed(samples)
-        return self._tuned.outputs(samples, rows, start._fitted, start._placement_of_rows())
+        return self._tuned.outputs(samples, embedder)
 
-    def _mean_over_tasks(self, metric: Any, X: Any, y: Any, sample_weight: Any) -> float:
+    def _mean_over_tasks(
+        self, metric: Callable[..., float], X: Any, y: Any, sample_weight: Any
+    ) -> float:
         true, predicted = as_columns(y, type(self).__name__), self.predict(X)
         scores, weights = [], check_sample_weight(sample_weight, true)
         for own, guesses in zip(true.T, predicted.reshape(len(true), -1).T, strict=True):
@@ -210,25 +191,11 @@ class FineTuned(BaseEstimator):
         return tags
 
 
-def _as_samples(X: Any) -> tuple[Any, bool]:
-    """Also tell whether X is a table, which the estimator has yet to link."""
-    stand_in = Graph([], n_nodes=1)
-    samples = as_samples(X, lambda table: stand_in.nodes)
-    return samples, samples.graph is stand_in
-
-
 def _merged(
     samples: Samples, codes: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the labelled samples, with repeats as weights, so that none validates itself."""
-    identities = np.arange(len(codes))[:, None]
-    if isinstance(samples, NodeSamples):
-        identities = (
-            samples.pairs.positions
-            if isinstance(samples, PairSamples)
-            else samples.nodes.positions[:, None]
-        )
     kept = np.flatnonzero((weights > 0) & ~np.isnan(codes).all(axis=1))
-    keys = np.hstack([identities, np.nan_to_num(codes, nan=np.inf)])[kept]
+    keys = np.hstack([samples.identities(), np.nan_to_num(codes, nan=np.inf)])[kept]
     _, first, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     return kept[first], np.bincount(groups.ravel(), weights[kept])

@@ -3,20 +3,20 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import torch
 
-from skgcl._features import InputEncoding
-from skgcl._graph import fold_of, without_fold
-from skgcl._output import FittedModel, Source
-from skgcl._samples import NodeSamples, PairSamples, Placement, Samples, bytes_to_train_whole
+from skgcl._estimators import Embedder
+from skgcl._graph import GraphRecord, memoized, without_fold
+from skgcl._output import FittedModel
+from skgcl._samples import GraphSamples, GraphSize, NodeSamples, PairSamples, Placement, Samples
 from skgcl._tasks.tuning._network import WIDTH, Labelled, ResidualEncoder
 from skgcl._tensors import ALONE
 from skgcl._utils.random import randint
-from skgcl.data import Graph, GraphBatch
+from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 from skgcl.nn._internal import reach
 
@@ -26,38 +26,23 @@ _LAYERS_ON_NODES = 6
 _FANOUTS = (8, 3, 2)
 
 
-def rows_of(
-    body: Encoder, samples: Samples, encoding: InputEncoding, width: int, placement: Placement
-) -> np.ndarray:
+def rows_of(body: Encoder, samples: Samples, embedder: Embedder) -> np.ndarray:
     """Return the rows of each sample's ends, of shape (n_ends, n_samples, width)."""
-    source = Source(samples, encoding, body, width, placement)
+    model, placement = embedder.model, embedder.placement
     if not isinstance(samples, PairSamples):
-        return source.run(body)[None]
-    ends, rows = _ends_of(samples), None
-    folds = fold_of(ends, samples.graph.n_nodes)
-    for fold in np.unique(folds):
-        nodes = _fold(samples.graph, int(fold)).nodes[ends[:, folds == fold].ravel()]
-        own = source._replace(samples=NodeSamples.of(nodes)).run(body)
+        return model.source(samples.embeddable(), placement).run(body)[None]
+    ends, rows = samples.oriented(samples.graph.is_directed), None
+    for fold, members in samples.by_fold().items():
+        nodes = NodeSamples.on(_fold(samples.graph, fold), ends[:, members].ravel())
+        own = model.source(nodes, placement).run(body)
         rows = np.empty((*ends.shape, own.shape[1]), own.dtype) if rows is None else rows
-        rows[:, folds == fold] = own.reshape(2, -1, own.shape[1])
+        rows[:, members] = own.reshape(2, -1, own.shape[1])
     return np.asarray(rows)
 
 
-def _ends_of(samples: NodeSamples) -> np.ndarray:
-    if not isinstance(samples, PairSamples):
-        return samples.nodes.positions[None]
-    ends = samples.pairs.positions.T
-    types = samples.graph._types.of_nodes(samples.graph.n_nodes)[ends]
-    is_turned = (types[0] > types[1]) & (not samples.graph._is_directed)
-    return np.where(is_turned, ends[::-1], ends)
-
-
-def _fold(graph: Graph, fold: int) -> Graph:
-    return graph._cache.get(
-        ("fold", fold),
-        lambda: without_fold(graph, fold),
-        lambda part: 16 * part.n_edges + 512 * part.n_nodes,
-    )
+@memoized(size_of=lambda part: 16 * part.n_edges + 512 * part.n_nodes)
+def _fold(graph: GraphRecord, fold: int) -> GraphRecord:
+    return without_fold(graph, fold)
 
 
 class Batches(ABC):
@@ -86,15 +71,11 @@ class GraphBatches(Batches):
     """Whole graphs."""
 
     def __init__(
-        self,
-        samples: Samples,
-        fitted: FittedModel,
-        codes: np.ndarray,
-        weights: np.ndarray,
-        placement: Placement,
+        self, samples: GraphSamples, embedder: Embedder, codes: np.ndarray, weights: np.ndarray
     ) -> None:
-        super().__init__(codes, weights, placement)
-        self._loader = samples.loader(fitted.encoding, placement, _GRAPHS_PER_STEP, None, ALONE)
+        super().__init__(codes, weights, embedder.placement)
+        encoding = embedder.model.encoding
+        self._loader = samples.loader(encoding, self.device, _GRAPHS_PER_STEP, None, ALONE)
 
     def __len__(self) -> int:
         return len(self._loader)
@@ -111,29 +92,24 @@ class NodeBatches(Batches):
 
     def __init__(
         self,
-        samples: NodeSamples,
-        fitted: FittedModel,
+        samples: NodeSamples | PairSamples,
+        embedder: Embedder,
         codes: np.ndarray,
         weights: np.ndarray,
-        placement: Placement,
     ) -> None:
-        super().__init__(codes, weights, placement)
-        graph, self._ends = samples.graph, _ends_of(samples)
-        folds = (
-            fold_of(self._ends, graph.n_nodes)
-            if len(self._ends) == 2
-            else np.zeros(len(codes), int)
-        )
-        n_hops = sum(map(reach, fitted.encoder.modules()))
-        needs = bytes_to_train_whole(graph, fitted.encoder, fitted.width, n_hops) / 2
-        self._fanouts = (*_FANOUTS, *[2] * n_hops) if needs > placement.budget else None
+        super().__init__(codes, weights, embedder.placement)
+        graph, model = samples.graph, embedder.model
+        if isinstance(samples, PairSamples):
+            self._ends = samples.oriented(graph.is_directed)
+            groups = [(_fold(graph, fold), members) for fold, members in samples.by_fold().items()]
+        else:
+            self._ends, groups = samples.positions[None], [(graph, np.arange(len(samples)))]
+        n_hops = sum(map(reach, model.encoder.modules()))
+        needs = GraphSize.of(graph).bytes_to_train_whole(model.encoder, model.width, n_hops) / 2
+        self._fanouts = (*_FANOUTS, *[2] * n_hops) if needs > embedder.placement.budget else None
         self._steps: list[tuple[Any, np.ndarray]] = []
-        for fold in np.unique(folds):
-            seen = _fold(graph, int(fold)) if len(self._ends) == 2 else graph
-            on_host, members = (
-                fitted.encoding.on_host(seen, placement.device),
-                np.flatnonzero(folds == fold),
-            )
+        for seen, members in groups:
+            on_host = model.encoding.on_host(seen, self.device)
             self._steps.append((on_host if self._fanouts else on_host.whole(), members))
 
     def __len__(self) -> int:
@@ -155,13 +131,21 @@ class NodeBatches(Batches):
         return math.ceil(len(members) / _NODES_PER_STEP) if self._fanouts else 1
 
 
+def batches_of(
+    samples: Samples, embedder: Embedder, codes: np.ndarray, weights: np.ndarray
+) -> Batches:
+    """Return the loader for a kind of sample."""
+    cls: Callable[..., Batches] = GraphBatches if samples.kind == "graphs" else NodeBatches
+    return cls(samples, embedder, codes, weights)
+
+
 def trainable_encoder(samples: Samples, fitted: FittedModel) -> tuple[Encoder, int]:
     """Return a copy of the encoder, as it is trained on these samples, and its width."""
     encoder = copy.deepcopy(fitted.encoder).cpu()
-    if not isinstance(samples, NodeSamples):
+    if samples.kind == "graphs":
         return encoder, fitted.width
-    encoding, is_read = fitted.encoding, torch.ones(fitted.encoding.width, dtype=torch.bool)
-    if encoding.nodes is not None and encoding.communities is not None:
+    slices, is_read = fitted.encoding.slices, torch.ones(fitted.encoding.width, dtype=torch.bool)
+    if "features" in slices and "communities" in slices:
         # Coordinates tell every node apart, and the layers would memorise labels by them.
-        is_read[encoding.nodes.width :][: len(encoding.communities.signs)] = False
+        is_read[slices["communities"]] = False
     return ResidualEncoder(encoder, is_read, fitted.width, _LAYERS_ON_NODES), WIDTH

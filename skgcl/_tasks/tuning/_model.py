@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from skgcl._estimators import train_further
-from skgcl._output import FittedModel
+from skgcl._estimators import Auto, Embedder
 from skgcl._runtime import draw_seed, seeded, without_autocast
-from skgcl._samples import NodeSamples, PairSamples, Placement, Samples
-from skgcl._storage import record
-from skgcl._tasks.tuning._batches import GraphBatches, NodeBatches, rows_of, trainable_encoder
+from skgcl._samples import PairSamples, Samples
+from skgcl._storage import History, record
+from skgcl._tasks._training import train_further
+from skgcl._tasks.tuning._batches import batches_of, rows_of, trainable_encoder
 from skgcl._tasks.tuning._network import Head, Supervised
 from skgcl._tasks.tuning._probe import apply_probe, fit_probe
 from skgcl._tasks.tuning._targets import Targets
@@ -27,6 +27,15 @@ _MAX_EPOCHS_ON_GRAPHS = 150
 _N_CHECKS = 60
 _PATIENCE = 20  # In checks.
 _LEAST_TO_VALIDATE = 10
+
+
+class Options(NamedTuple):
+    """The estimator's parameters of these names."""
+
+    max_epochs: int | Auto
+    learning_rate: float | Auto
+    validation_fraction: float
+    random_state: int | np.random.RandomState | None
 
 
 class Labels(NamedTuple):
@@ -54,50 +63,45 @@ class TunedModel:
     body: Encoder | None = None
     head: Head | None = None
     share: float = 0.0
-    history: Any = None
+    history: History | None = None
 
-    def outputs(
-        self, samples: Samples, rows: np.ndarray, fitted: FittedModel, placement: Placement
-    ) -> np.ndarray:
+    def outputs(self, samples: Samples, embedder: Embedder) -> np.ndarray:
         """Return logits or standardised numbers."""
-        frozen = apply_probe(self.probe, rows)
+        frozen = apply_probe(self.probe, embedder.embed(samples))
         if not self.share:
             return frozen
-        return frozen + self.share * (self.network(samples, fitted, placement) - frozen)
+        return frozen + self.share * (self.network(samples, embedder) - frozen)
 
     @torch.no_grad()
-    def network(self, samples: Samples, fitted: FittedModel, placement: Placement) -> np.ndarray:
+    def network(self, samples: Samples, embedder: Embedder) -> np.ndarray:
         """Return the network's outputs alone."""
         body: Any = self.body
         head: Any = copy.deepcopy(self.head)
-        ends = torch.from_numpy(rows_of(body, samples, fitted.encoding, fitted.width, placement))
+        ends = torch.from_numpy(rows_of(body, samples, embedder))
         with without_autocast(ends.device):
             return head.to("cpu", torch.float64).eval()(ends.double()).numpy()
 
 
-def tune(
-    labels: Labels, targets: Targets, fitted: FittedModel, placement: Placement, options: Any
-) -> TunedModel:
+def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options) -> TunedModel:
     """Fit the probe, train the network, and weigh the two on labels that neither has seen."""
     seed = draw_seed(options.random_state)
-    tuned = TunedModel(kind_of(labels.samples), targets, fit_probe(*labels[1:], targets))
+    tuned = TunedModel(labels.samples.kind, targets, fit_probe(*labels[1:], targets))
     n_valid = round(options.validation_fraction * len(labels.codes))
     if options.max_epochs == 0 or min(n_valid, len(labels.codes) - n_valid) < 2:
         return tuned
     order = _spread_out(labels.codes, n_valid, np.random.RandomState(seed))
     train, valid = labels.take(np.sort(order[n_valid:])), labels.take(np.sort(order[:n_valid]))
-    is_on_nodes = isinstance(labels.samples, NodeSamples)
-    loader: Any = NodeBatches if is_on_nodes else GraphBatches
-    batches = loader(train.samples, fitted, train.codes, train.weights, placement)
+    is_on_nodes, placement = labels.samples.kind != "graphs", embedder.placement
+    batches = batches_of(train.samples, embedder, train.codes, train.weights)
     with (
         torch.inference_mode(False),
         seeded(seed, placement.device),
         torch.device("cpu"),
         Redirected(),
     ):
-        tuned.body, width = trainable_encoder(labels.samples, fitted)
+        tuned.body, width = trainable_encoder(labels.samples, embedder.model)
         graph, n_ends = labels.samples.graph, 1 + isinstance(labels.samples, PairSamples)
-        is_ordered = graph._is_directed or any(one != other for one, _, other in graph.edge_types)
+        is_ordered = graph.is_directed or any(one != other for one, _, other in graph.edge_types)
         tuned.head = Head(width, n_ends, sum(targets.sizes), is_ordered)
 
     def losses(outputs: np.ndarray) -> np.ndarray:
@@ -124,7 +128,7 @@ def tune(
 
     def measure(average: Supervised) -> float:
         trial = replace(tuned, body=average.body, head=average.head)
-        return losses(trial.network(valid.samples, fitted, placement)).mean()
+        return losses(trial.network(valid.samples, embedder)).mean()
 
     stopping = KeepBestAverage(measure, math.ceil(n_epochs / _N_CHECKS), _PATIENCE)
     tuned.history = train_further(
@@ -133,14 +137,9 @@ def tune(
     model.cpu().eval()
 
     frozen = apply_probe(fit_probe(*train[1:], targets), valid.rows)
-    change = tuned.network(valid.samples, fitted, placement) - frozen
+    change = tuned.network(valid.samples, embedder) - frozen
     tuned.share = _trusted_share(np.stack([losses(frozen + share * change) for share in _SHARES]))
     return tuned
-
-
-def kind_of(samples: Samples) -> str:
-    """Name the kind of sample."""
-    return "pairs" if isinstance(samples, PairSamples) else samples.kind
 
 
 def _spread_out(codes: np.ndarray, n_first: int, random: np.random.RandomState) -> np.ndarray:

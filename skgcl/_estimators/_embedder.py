@@ -1,0 +1,78 @@
+"""A fitted estimator, as all that builds on one sees it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from skgcl._graph import GraphRecord
+from skgcl._output import FittedModel, embed_pairs
+from skgcl._reuse import RowCache
+from skgcl._samples import (
+    NodeSamples,
+    PairSamples,
+    Placement,
+    Samples,
+    as_samples,
+    explaining_memory,
+)
+from skgcl.data import Nodes
+from skgcl.preprocessing import KNNGraph
+
+MEMORY_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Turns X into checked samples, and samples into rows."""
+
+    name: str
+    """The estimator's, for messages."""
+    model: FittedModel
+    placement: Placement
+    table: KNNGraph | None = None
+    """What links a table's rows, if the fit was on one."""
+    max_kept_bytes: float = 0
+
+    def samples(self, X: Any) -> Samples:
+        """Convert X, and require it to be like the input of the fit."""
+        samples = as_samples(X, self._link_rows)
+        self.model.check(samples.graph, self.name)
+        return samples
+
+    def embed(self, samples: Samples, may_keep: bool = False) -> np.ndarray:
+        """Return a row for each sample. `may_keep` is for nodes that may be asked for again."""
+        with explaining_memory(MEMORY_ADVICE):
+            if isinstance(samples, PairSamples):
+                relations = self.model.encoding.weighting.relations
+                return embed_pairs(samples, self._cache(samples.graph).without_fold, relations)
+            if may_keep and isinstance(samples, NodeSamples):
+                return self._cache(samples.graph).of_nodes(samples.positions)
+            return self.model.embed(samples.embeddable(), self.placement)
+
+    def transform(self, X: Any) -> tuple[Samples, np.ndarray]:
+        """Convert and embed X. Nodes whose rows are kept are looked up, and need no new check."""
+        samples = as_samples(X, self._link_rows)
+        if isinstance(samples, NodeSamples):
+            rows = self._cache(samples.graph).recall(samples.positions)
+            if rows is not None:
+                return samples, rows
+        self.model.check(samples.graph, self.name)
+        return samples, self.embed(samples, may_keep=True)
+
+    def all_rows(self, graph: GraphRecord) -> np.ndarray:
+        """Check a graph, and return all its nodes' rows, which must not be changed."""
+        self.model.check(graph, self.name)
+        with explaining_memory(MEMORY_ADVICE):
+            return self._cache(graph).of_all()
+
+    def _cache(self, graph: GraphRecord) -> RowCache:
+        return RowCache(self.model, graph, self.placement, self.max_kept_bytes)
+
+    def _link_rows(self, table: Any) -> Nodes:
+        if self.table is None:
+            raise ValueError(
+                f"{self.name} was fitted on graphs, but X is a {type(table).__name__}, which has "
+                "no edges. Pass Nodes, a graph or a sequence of graphs."
+            )
+        return self.table.transform(table)

@@ -1,0 +1,73 @@
+"""All that "auto" may depend on: what can be measured of the input without labels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
+
+from skgcl._estimators._settings import Settings
+from skgcl._features import Agreement, measure_agreement
+from skgcl._graph import GraphRecord, has_constant_features, has_relations, has_text
+from skgcl._samples import Embeddable, GraphSize, encoded_width
+from skgcl._utils.messages import silenced
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """The defaults describe the nodes of a plain graph without features."""
+
+    kind: str = "nodes"
+    n_samples: int = 2
+    size: GraphSize = field(default=GraphSize(2, 0))
+    feature_width: int = 0
+    """About how many columns the features become."""
+    has_constant_features: bool = False
+    has_features_by_type: bool = False
+    has_text: bool = False
+    has_edge_attr: bool = False
+    n_node_types: int = 1
+    n_edge_types: int = 1
+    has_relations: bool = False
+    """Whether the graph has types, events, directions or signs."""
+    is_typed: bool = False
+    is_directed: bool = False
+    is_signed: bool = False
+    has_times: bool = False
+    # These two are costly, and so are measured only when asked for.
+    agreement: Callable[[bool], Agreement] = lambda is_few: Agreement(1.0, False)
+    """How the features follow the edges."""
+    input_width: Callable[[Settings], int] = lambda settings: 0
+    """The exact width of an encoder's input under some settings."""
+
+    @classmethod
+    def of(cls, samples: Embeddable) -> Self:
+        """Measure the samples of a fit."""
+        graph = samples.graph
+        return cls(
+            kind=samples.kind,
+            n_samples=len(samples),
+            size=GraphSize.of(graph),
+            feature_width=encoded_width(graph.node_columns),
+            has_constant_features=has_constant_features(graph),
+            has_features_by_type=graph.node_columns.by_type is not None,
+            has_text=has_text(graph),
+            has_edge_attr=samples.has_edge_attr,
+            n_node_types=len(graph.node_types),
+            n_edge_types=len(graph.edge_types),
+            has_relations=has_relations(graph),
+            is_typed=graph.is_typed,
+            is_directed=graph.is_directed,
+            is_signed=graph.is_signed,
+            has_times=graph.events is not None and graph.events.times is not None,
+            agreement=partial(measure_agreement, graph),
+            input_width=partial(_input_width, graph),
+        )
+
+    def without_features(self) -> Self:
+        """Return the facts of the same graph, if it had no features."""
+        return replace(self, feature_width=0, size=self.size._replace(feature_bytes=0))
+
+
+def _input_width(graph: GraphRecord, settings: Settings) -> int:
+    with silenced():  # The fit's own encoding gives any due warning.
+        return settings.learn_encoding(graph, with_edge_attr=False).width

@@ -1,0 +1,48 @@
+"""One fit, once its input is converted and its settings are resolved."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from skgcl._estimators._settings import Settings
+from skgcl._graph import edge_checksum, how_read
+from skgcl._output import FittedModel
+from skgcl._samples import Embeddable, Placement
+from skgcl.preprocessing import KNNGraph
+
+
+class FittedState(NamedTuple):
+    """All that makes an estimator a fitted one. A model file holds these fields."""
+
+    model: FittedModel
+    table: KNNGraph | None
+    settings: dict[str, Any]
+    n_features_in: int
+    feature_names_in: Sequence[str] | None
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a method learns from."""
+
+    samples: Embeddable
+    settings: Settings
+    placement: Placement
+    choices: dict[str, Any]
+    """What the parameters that default to "auto" have come to."""
+    n_features: int
+    """Those of X, even if the samples are without them."""
+    feature_names: Sequence[str] | None
+    table: KNNGraph | None
+
+    def state_with(self, model: FittedModel) -> FittedState:
+        """Return the state of an estimator that has learnt a model, or found one for equal data."""
+        graph = self.samples.graph
+        model = replace(model, reading=how_read(graph), edge_checksum=edge_checksum(graph))
+        learnt = {
+            "feature_scaling": model.encoding.scaling,
+            "memory_budget": self.placement.budget / 1e9,
+        }
+        settings = copy.deepcopy(self.choices) | learnt
+        return FittedState(model, self.table, settings, self.n_features, self.feature_names)

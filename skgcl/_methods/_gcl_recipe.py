@@ -1,0 +1,90 @@
+"""What "auto" stands for in GCL on one graph. The manual has the same tables."""
+
+from dataclasses import replace
+from typing import Any
+
+from skgcl._estimators import Defaults, Facts, keeps_relations
+
+_MANY_FEATURES = 32
+_COLUMNS = (
+    "structure",
+    "learning_rate",
+    "n_hops",
+    "own_weight",
+    "feature_weight",
+    "hop_weight",
+    "structure_weight",
+)
+# By the features, and by whether several types of node are kept apart. None keeps the class's own.
+# fmt: off
+_ROWS = {
+    #                  structure  rate  hops  own   feature  hop   structure
+    ("many",  False): (None,      None, None, None, None,    None, None),
+    ("few",   False): ("both",    0.01, 6,    None, None,    1.0,  1.0),
+    ("local", False): ("roles",   0.01, None, None, None,    3.0,  None),
+    ("none",  False): ("both",    0.01, 6,    0.0,  0.0,     0.5,  0.5),
+    ("many",  True):  (None,      None, 6,    None, 0.75,    None, None),
+    ("few",   True):  ("both",    0.01, 6,    None, None,    1.0,  2.0),
+    ("local", True):  ("roles",   0.01, None, None, None,    3.0,  None),
+    ("none",  True):  ("both",    0.01, 6,    0.0,  0.0,     0.5,  2.0),
+}
+# Amounts and times say what a node does. Mere counts say less, and least beside many features.
+_PROFILE_WEIGHTS = {
+    # What the edges have: the weight beside fewer features, and beside many
+    "times, attributes or signs":     (3.0, 1.0),
+    "direction or several relations": (0.7, 0.0),
+    "neither":                        (0.0, 0.0),
+}
+# fmt: on
+# Below a correlation of the features along edges, communities weigh a constant over it.
+_STRONG_CORRELATION, _WEIGHT_TIMES_CORRELATION, _MAX_WEIGHT = 0.1, 0.025, 1.5
+
+
+def recipe_for_nodes(
+    defaults: Defaults,
+    facts: Facts,
+    structure: str,
+    structure_weight: float | str,
+    relations: bool | str,
+    transductive: bool,
+) -> Defaults:
+    """Return a class's defaults, with the row for these facts and parameters in force."""
+    has_relations = keeps_relations(relations, facts)
+    features, has_types = _features(facts, structure), has_relations and facts.n_node_types > 1
+    cells = zip(_COLUMNS, _ROWS[features, has_types], strict=True)
+    row: dict[str, Any] = {name: value for name, value in cells if value is not None}
+    may_have_communities = transductive and structure in ("auto", "both", "communities")
+    if not may_have_communities and "structure_weight" in row:
+        row["structure_weight"] = 0.0
+    if (
+        may_have_communities
+        and structure_weight == "auto"
+        and (features, has_types) == ("many", False)
+    ):
+        row["structure_weight"] = _community_weight(facts.agreement(False).correlation)
+    if has_relations:
+        row["profile_weight"] = _PROFILE_WEIGHTS[_edges(facts)][features == "many"]
+    return replace(defaults, **row)
+
+
+def _features(facts: Facts, structure: str) -> str:
+    if not 0 < facts.feature_width < _MANY_FEATURES:
+        return "many" if facts.feature_width else "none"
+    may_be_local = structure != "degree" and not facts.has_features_by_type
+    return "local" if may_be_local and facts.agreement(True).is_local else "few"
+
+
+def _edges(facts: Facts) -> str:
+    if facts.has_times or facts.size.edge_width or facts.is_signed:
+        return "times, attributes or signs"
+    if facts.is_directed or facts.n_edge_types > 1:
+        return "direction or several relations"
+    return "neither"
+
+
+def _community_weight(correlation: float) -> float:
+    # The less the features say about a node's neighbours, the more its communities weigh.
+    if correlation >= _STRONG_CORRELATION:
+        return 0.0
+    weakest = _WEIGHT_TIMES_CORRELATION / _MAX_WEIGHT
+    return round(_WEIGHT_TIMES_CORRELATION / max(correlation, weakest), 1)
