@@ -32,6 +32,7 @@ def run(module, monkeypatch, capsys):
 
 
 @pytest.mark.filterwarnings("ignore:precision='tf32' has no effect")
+@pytest.mark.integration
 def test_the_gpu_benchmark_runs_on_the_cpu(run):
     output = run("gpu", "--device", "cpu", "--nodes", 300, "--epochs", 1)
     assert "agrees" in output

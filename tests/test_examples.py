@@ -103,6 +103,7 @@ def check_grace_from_parts(output):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.integration
 def test_an_example_prints_a_sound_result(name, monkeypatch, capsys, tmp_path):
     check = globals().get(f"check_{name}")
     assert check is not None, f"Write check_{name} for the new example."

@@ -24,12 +24,14 @@ from tests.helpers import communities, quick
         ("from skgcl._cli._main import _parser; _parser().format_help()", "torch numpy"),
     ],
 )
+@pytest.mark.integration
 def test_slow_libraries_wait_until_they_are_needed(code, unwanted):
     script = f"{code}; import sys; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not set(unwanted.split()).intersection(imported)
 
 
+@pytest.mark.integration
 def test_subpackages_are_attributes_without_an_import():
     script = "import skgcl; skgcl.augment.Views, skgcl.preprocessing.KNNGraph, skgcl.nn.GCN"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -67,6 +67,7 @@ def test_the_version(capsys):
     assert capsys.readouterr().out.split() == ["skgcl", skgcl.__version__]
 
 
+@pytest.mark.integration
 def test_importing_is_silent_and_needs_neither_network_nor_ogb():
     result = run_python(
         "-c",
@@ -96,6 +97,7 @@ def test_embed_writes_what_the_estimator_returns(name, run):
     assert sorted(os.listdir()) == ["edges.csv", "nodes.csv", name]
 
 
+@pytest.mark.integration
 def test_a_saved_model_embeds_a_larger_graph_in_a_new_process(run):
     run(f"embed {PEOPLE} {QUICK} --save-model model.safetensors -o old.csv")
     newcomers = pd.DataFrame({"id": ["q1", "q2"], "age": [30, None], "town": ["Lima", "Bern"]})

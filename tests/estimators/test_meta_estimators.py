@@ -67,6 +67,7 @@ def test_union_and_freezing(method, samples, trainings):
     assert len(trainings) == 2
 
 
+@pytest.mark.integration
 def test_a_parallel_search_over_a_part_s_parameter_equals_a_serial_one(samples):
     pipe = pipeline(quick(GRACE, augmentation=EdgeRemoving()))
     grid = {"embed__augmentation__p": [0.1, 0.9]}

@@ -107,6 +107,7 @@ def test_a_subclass_with_state_of_its_own_is_not_half_stored(graph, tmp_path):
         Centred(**SMALL).fit(graph).save(tmp_path / "model")
 
 
+@pytest.mark.integration
 def test_loading_names_a_class_that_is_not_there(graph, tmp_path):
     Margin(**SMALL).fit(graph).save(tmp_path / "model")
     code = f"import skgcl; skgcl.load({str(tmp_path / 'model')!r})"

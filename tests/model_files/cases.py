@@ -10,7 +10,11 @@ import joblib
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from scipy.stats import randint
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skgcl import (
@@ -31,6 +35,7 @@ from skgcl import (
 from skgcl._columns._table import Table
 from skgcl._storage import MODEL_FILE
 from skgcl.augment import Compose, EdgeRemoving, Views
+from skgcl.evaluation import Splits
 from skgcl.mining import Ring
 from skgcl.nn import GAT
 from skgcl.objectives import InfoNCELoss
@@ -129,6 +134,16 @@ DEPLOYED = {
         lambda size: molecules(size + 3),
     ),
     "regressor": (FineTunedRegressor(GCL(**TINY), max_epochs=2), ring_of_numbers),
+    "search": (
+        RandomizedSearchCV(
+            make_pipeline(GCL(**TINY), SelectKBest(k=2), RandomForestClassifier(2)),
+            {"gcl__augmentation": [EdgeRemoving(0.1)], "gcl__n_hops": randint(2)},
+            n_iter=1,
+            scoring="roc_auc",
+            cv=Splits([(range(6), range(6, 10), range(10, 12))], 12),
+        ),
+        lambda size: ring_of_numbers(size).nodes,
+    ),
     "pipeline": (make_pipeline(GCL(**TINY), LogisticRegression()), lambda size: paid(size).nodes),
 }
 
@@ -151,5 +166,5 @@ if __name__ == "__main__":
             model._tuned.share = 0.5  # So few labels would leave the network unused.
         save(model, folder / f"{name}.safetensors")
         np.savetxt(folder / f"{name}.txt", outputs(model, name), fmt="%.6f")
-        if name in DEPLOYED:
+        if name in DEPLOYED.keys() - {"search"}:  # Its pickle is mostly other libraries'.
             joblib.dump((model, make(18)), folder / f"{name}.joblib", compress=9)

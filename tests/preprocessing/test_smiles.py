@@ -145,6 +145,7 @@ def test_without_rdkit_the_error_names_the_extra(monkeypatch):
         SmilesToGraph().fit(SMILES)
 
 
+@pytest.mark.integration
 def test_ogb_and_rdkit_are_imported_late_and_ogb_starts_no_thread():
     script = """
 import os, sys, threading

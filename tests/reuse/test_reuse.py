@@ -33,6 +33,7 @@ def test_a_search_trains_once_per_encoder_with_unchanged_scores(graph, labels, t
     assert_array_equal(reused, fresh)
 
 
+@pytest.mark.integration
 def test_memory_is_shared_with_worker_processes(graph, labels, trainings, tmp_path):
     parallel = search_scores(graph.nodes, labels, n_jobs=2, memory=tmp_path)
     assert_array_equal(parallel, search_scores(graph.nodes, labels, memory=tmp_path))

@@ -45,7 +45,7 @@ def device_among_two_gpus():
         return str(resolve_device("auto"))
 
 
-@pytest.mark.slow
+@pytest.mark.integration
 def test_a_cluster_trains_each_encoder_once_and_outlives_a_killed_worker(labels, tmp_path):
     nodes, log, memory = Graph.from_pyg(communities()).nodes, tmp_path / "log", tmp_path / "memory"
     log.mkdir()
@@ -90,6 +90,7 @@ def fit_and_log(log, nodes, tau):
     return count_workers(), quick(GRACE, tau=tau).fit_transform(nodes)
 
 
+@pytest.mark.integration
 def test_joblib_s_workers_train_each_encoder_once_and_leave_nothing(tmp_path):
     nodes, taus = Graph.from_pyg(communities()).nodes, [0.21, 0.21, 0.91, 0.91] * 2
     get_reusable_executor().shutdown()

@@ -61,7 +61,7 @@ def test_every_kind_of_input_and_part_is_stored(name, tmp_path):
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_files_of_every_format_still_open(path):
-    if path.stem == "pipeline":
+    if path.stem in ("pipeline", "search"):
         pytest.importorskip("sklearn", "1.8", "An older scikit-learn cannot run a newer's steps.")
     expected = np.loadtxt(path.with_suffix(".txt"))
     assert_allclose(outputs(skgcl.load(path, device="cpu"), path.stem), expected, atol=1e-4)

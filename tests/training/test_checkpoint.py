@@ -115,6 +115,7 @@ class Kill(Crash):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+@pytest.mark.integration
 def test_a_killed_process_is_resumed(tmp_path):
     graph, steps = communities(), Steps()
     model = quick(GRACE, max_epochs=9, checkpoint=tmp_path, callbacks=[Kill(6)])

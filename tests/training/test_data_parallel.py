@@ -16,6 +16,7 @@ from tests.training.parallel_fits import EXACT, first_gradient
 
 
 @pytest.mark.skipif(os.name != "posix", reason="finds the loopback interface as the first")
+@pytest.mark.integration
 def test_two_processes_train_as_one_does(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
