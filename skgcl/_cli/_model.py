@@ -30,7 +30,7 @@ def prepare(arguments: Namespace, method: str) -> tuple[Any, _input.Input]:
     return model, _input.read_input(arguments, *embedders.values())
 
 
-def keep(model: Any, arguments: Namespace) -> None:
+def keep(model: object, arguments: Namespace) -> None:
     """Save a model that has been trained, if that is asked for."""
     if arguments.save_model is not None:
         save(model, arguments.save_model)

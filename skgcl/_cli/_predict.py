@@ -141,7 +141,7 @@ def _by_task(model: Any, X: Any) -> list[tuple[np.ndarray, np.ndarray | None]]:
     return [(known[each.argmax(axis=1)], each) for known, each in tasks]
 
 
-def _predictions(model: Any, X: Any, names: list[str]) -> dict[str, Any]:
+def _predictions(model: object, X: object, names: list[str]) -> dict[str, Any]:
     tasks, columns = _by_task(model, X), {}
     for number, (guesses, chances) in enumerate(tasks):
         name = names[number] if len(names) == len(tasks) else number

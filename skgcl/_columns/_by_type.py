@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._columns._events import LINK, NODE, EdgeType
+from skgcl._columns._events import LINK, NODE, EdgeType, EdgeTypeName
 from skgcl._columns._fallback import split_fallback
 from skgcl._columns._table import Table
 from skgcl._utils.messages import abridged
+from skgcl._utils.typing import Rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +30,13 @@ class Types:
         """Return each node's place in `nodes`."""
         return np.zeros(n_nodes, np.int32) if self.codes is None else self.codes
 
-    def place(self, name: Any) -> int:
+    def place(self, name: object) -> int:
         """Find a type of node."""
         if name not in self.nodes and str(name) not in self.nodes:
             raise ValueError(f"No node has the type {name!r}. Choose from {list(self.nodes)}.")
         return self.nodes.index(str(name))
 
-    def find_edges(self, edge_type: Any) -> list[EdgeType]:
+    def find_edges(self, edge_type: EdgeTypeName) -> list[EdgeType]:
         """Return the types of edge that a triple or a relation's name stands for. None is all."""
         found = [e for e in self.edges if edge_type in (None, e, list(e)) or str(edge_type) == e[1]]
         if not found:
@@ -98,7 +99,7 @@ class ByType:
             pd.concat(frames, axis=1), sp.hstack(blocks) if names else None, names, dates=dates
         )
 
-    def __getitem__(self, nodes: Any) -> ByType:
+    def __getitem__(self, nodes: Rows) -> ByType:
         return ByType(self.names, self.parts, self.codes[nodes], self.rows[nodes])
 
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 EdgeType: TypeAlias = tuple[str, str, str]
+EdgeTypeName: TypeAlias = EdgeType | list[str] | Hashable
+"""A triple, a relation's name, or None for all."""
 NODE = "node"  # The type of every node that has no other.
 LINK = (NODE, "to", NODE)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from skgcl._utils.typing import Rows
+
 
 @dataclass(frozen=True, eq=False)
 class WithFallback:
@@ -22,11 +24,11 @@ class WithFallback:
         """That of the columns which are shown."""
         return self.shown.shape
 
-    def __getitem__(self, rows: Any) -> WithFallback:
+    def __getitem__(self, rows: Rows) -> WithFallback:
         return WithFallback(self.shown[rows], self.whole[rows])
 
 
-def split_fallback(values: Any) -> tuple[Any, Any]:
+def split_fallback(values: object) -> tuple[Any, Any]:
     """Return the columns to show, and the whole ones if those are others."""
     return (values.shown, values.whole) if isinstance(values, WithFallback) else (values, None)
 

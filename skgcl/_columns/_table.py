@@ -16,6 +16,7 @@ from skgcl._columns._dates import DATE, as_dates
 from skgcl._columns._validation import Matrix, check_features, from_tensor
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import warn
+from skgcl._utils.typing import Rows
 
 _MIN_ROWS_OF_TEXT = 20  # Fewer cannot show that a column has no categories.
 _NUMBER_KINDS = ("boolean", "decimal", "empty", "floating", "integer", "mixed-integer-float")
@@ -198,7 +199,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.cells)
 
-    def __getitem__(self, rows: Any) -> Table:
+    def __getitem__(self, rows: Rows) -> Table:
         taken = replace(self, cells=self.cells[rows])
         return taken._beside(self.sparse[rows], self.sparse_names) if self.sparse_names else taken
 
@@ -206,7 +207,7 @@ class Table:
 Values: TypeAlias = Matrix | Table
 
 
-def as_table(values: Any, all_categorical: bool) -> Table | None:
+def as_table(values: object, all_categorical: bool) -> Table | None:
     """Return a table for a frame whose columns have names or are not all numbers."""
     if not isinstance(values := as_frame(values), pd.DataFrame):
         return values if isinstance(values, Table) and values.shape[1] else None
@@ -239,7 +240,7 @@ def as_matrix(values: Values) -> Matrix:
     return values.to_matrix() if isinstance(values, Table) else values
 
 
-def category_name(value: Any) -> str:
+def category_name(value: object) -> str:
     """Spell a category alike whether it came as text, an integer or a float."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
@@ -297,5 +298,5 @@ def _stack_vectors(name: str, column: pd.Series) -> np.ndarray:
     return rows
 
 
-def _describe(values: Any) -> str:
+def _describe(values: object) -> str:
     return f"the columns {list(values.names)}" if isinstance(values, Table) else "unnamed columns"

@@ -16,7 +16,7 @@ _SPARSE_MIN_WIDTH = 64
 _CELLS_PER_PIECE = 2**24
 
 
-def from_tensor(values: Any) -> Any:
+def from_tensor(values: object) -> Any:
     """Return a tensor as a numpy or scipy array, and anything else unchanged."""
     if not isinstance(values, torch.Tensor):
         return values
@@ -90,7 +90,7 @@ def as_index(ids: Any) -> pd.Index:
     return pd.Index(from_tensor(ids), tupleize_cols=False, copy=True)
 
 
-def as_finite_matrix(values: Any, subject: str, row_name: str) -> Matrix:
+def as_finite_matrix(values: object, subject: str, row_name: str) -> Matrix:
     """Return a float32 copy, or name the first cell that is not a finite number."""
     values = from_tensor(values)
     if np.iscomplexobj(values):
@@ -114,7 +114,7 @@ def as_finite_matrix(values: Any, subject: str, row_name: str) -> Matrix:
     return matrix
 
 
-def _as_dense_matrix(values: Any, subject: str, row_name: str) -> np.ndarray:
+def _as_dense_matrix(values: object, subject: str, row_name: str) -> np.ndarray:
     try:
         matrix = np.array(values, dtype=np.float32, order="C")
     except (TypeError, ValueError) as error:

@@ -37,7 +37,7 @@ class FitTask:
 @contextmanager
 def fit_task(
     estimator: BaseEstimator,
-    X: Any,
+    X: object,
     y: Any,
     n_epochs: int,
     attributes_with: Callable[[FittedModel], dict[str, Any]],

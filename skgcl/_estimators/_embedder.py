@@ -1,7 +1,6 @@
 """A fitted estimator, as all that builds on one sees it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -34,7 +33,7 @@ class Embedder:
     """What links a table's rows, if the fit was on one."""
     max_kept_bytes: float = 0
 
-    def samples(self, X: Any) -> Samples:
+    def samples(self, X: object) -> Samples:
         """Convert X, and require it to be like the input of the fit."""
         samples = as_samples(X, self._link_rows)
         self.model.check(samples.graph, self.name)
@@ -50,7 +49,7 @@ class Embedder:
                 return self._cache(samples.graph).of_nodes(samples.positions)
             return self.model.embed(samples.embeddable(), self.placement)
 
-    def transform(self, X: Any) -> tuple[Samples, np.ndarray]:
+    def transform(self, X: object) -> tuple[Samples, np.ndarray]:
         """Convert and embed X. Nodes whose rows are kept are looked up, and need no new check."""
         samples = as_samples(X, self._link_rows)
         if isinstance(samples, NodeSamples):
@@ -69,7 +68,7 @@ class Embedder:
     def _cache(self, graph: GraphRecord) -> RowCache:
         return RowCache(self.model, graph, self.placement, self.max_kept_bytes)
 
-    def _link_rows(self, table: Any) -> Nodes:
+    def _link_rows(self, table: object) -> Nodes:
         if self.table is None:
             raise ValueError(
                 f"{self.name} was fitted on graphs, but X is a {type(table).__name__}, which has "

@@ -1,5 +1,7 @@
 """The keys of a fit: all that determines it, and when that cannot be known."""
 
+from __future__ import annotations
+
 import inspect
 import os
 import re
@@ -8,7 +10,7 @@ from dataclasses import fields
 from functools import cache, cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import joblib
 import numpy as np
@@ -26,13 +28,16 @@ from skgcl._utils.part import Part, is_built_in
 from skgcl._utils.sklearn_compat import has_active_callbacks
 from skgcl._version import __version__
 
+if TYPE_CHECKING:
+    from skgcl._estimators._contrastive import ContrastiveEstimator
+
 # These change how a fit is shown or stored, or are keyed by what they resolve to.
 _NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget", "warm_start")
 # The oldest release whose checkpoints resume. Raise it if equal settings come to train otherwise.
 _CHECKPOINTS_SINCE = "0.1.0"
 
 
-def obstacle_to_reuse(estimator: Any, memory: Any) -> str | None:
+def obstacle_to_reuse(estimator: ContrastiveEstimator, memory: Any) -> str | None:
     """Say why a fit from `memory`, or else from this process, could differ from a fresh one."""
     if not isinstance(estimator.random_state, Integral):
         return "random_state is not an integer"
@@ -52,12 +57,12 @@ def obstacle_to_reuse(estimator: Any, memory: Any) -> str | None:
     return None
 
 
-def runs_own_code(estimator: Any) -> bool:
+def runs_own_code(estimator: ContrastiveEstimator) -> bool:
     """Tell whether a user's methods, parts or modules take part in a fit."""
     return bool(_own_code(estimator)) or not _has_plain_parts(estimator)
 
 
-def _has_plain_parts(estimator: Any) -> bool:
+def _has_plain_parts(estimator: ContrastiveEstimator) -> bool:
     defaults = [*vars(estimator.for_nodes).values(), *vars(estimator.for_graphs).values()]
     return _is_plain([*_parameters(estimator).values(), *defaults])
 
@@ -66,7 +71,11 @@ class FitKey:
     """All that is known to determine a fit. The data is hashed only on request."""
 
     def __init__(
-        self, estimator: Any, job: Job, callbacks: list[Any], start: FittedModel | None
+        self,
+        estimator: ContrastiveEstimator,
+        job: Job,
+        callbacks: list[Any],
+        start: FittedModel | None,
     ) -> None:
         self.estimator, self.job, self.start = estimator, job, start
         self.settings, self.samples, self.placement = job.settings, job.samples, job.placement
@@ -152,18 +161,18 @@ def _source_digest() -> str:
     return joblib.hash((__version__, [path.read_bytes() for path in files]))
 
 
-def _parameters(estimator: Any) -> dict[str, Any]:
+def _parameters(estimator: ContrastiveEstimator) -> dict[str, Any]:
     # A subclass's constructor may hide some of the fields, or add to them.
     names = {*(each.name for each in fields(estimator)), *estimator.get_params(deep=False)}
     return {name: getattr(estimator, name) for name in sorted(names.difference(_NOT_IN_KEY))}
 
 
-def _own_code(estimator: Any) -> list[Any]:
+def _own_code(estimator: ContrastiveEstimator) -> list[Any]:
     members = estimator._own_members().values()
     return [each for each in members if not _is_plain(each) and not isinstance(each, Defaults)]
 
 
-def _is_plain(value: Any) -> bool:
+def _is_plain(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_plain, value))
     if type(value).__module__.startswith("sklearn.") and hasattr(value, "get_params"):
@@ -180,7 +189,7 @@ def _options_of(module: torch.nn.Module) -> dict[str, Any]:
     return {name: vars(module)[name] for name in public if _is_plain(vars(module)[name])}
 
 
-def _describe(value: Any) -> Any:
+def _describe(value: object) -> Any:
     """Reduce settings to built-in values, so that equal ones hash alike."""
     if isinstance(value, dict):
         return {name: _describe(item) for name, item in value.items()}

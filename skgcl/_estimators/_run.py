@@ -1,10 +1,12 @@
 """One run of training, from samples and settings to all that a fit learns."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from skorch.callbacks import Callback
@@ -31,6 +33,7 @@ from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
 from skgcl._samples import Embeddable, GraphSamples, explaining_memory
 from skgcl._tensors import ALONE
 from skgcl._training import (
+    Net,
     check_callbacks,
     diverged,
     join_processes,
@@ -41,6 +44,9 @@ from skgcl._training import (
 from skgcl._utils.random import Redirected
 from skgcl.exceptions import DivergenceError
 from skgcl.nn._internal import reads_edge_attr
+
+if TYPE_CHECKING:
+    from skgcl._estimators._contrastive import ContrastiveEstimator
 
 _AFTER_TRAINING = ("n_hops", "scale_output", *BLOCK_WEIGHTS)
 _SEPARATE_HOPS = 4
@@ -53,7 +59,9 @@ _MAX_POOLED_LENGTH = 3.0
 class Run:
     """The two stages of a contrastive estimator's fit."""
 
-    def __init__(self, estimator: Any, job: Job, task: FitTask, start: FittedModel | None) -> None:
+    def __init__(
+        self, estimator: ContrastiveEstimator, job: Job, task: FitTask, start: FittedModel | None
+    ) -> None:
         self.callbacks = estimator.callbacks or []
         check_callbacks(self.callbacks)
         self.estimator, self.task = estimator, task
@@ -150,12 +158,12 @@ class Run:
             raise diverged(symptom, settings.learning_rate) from None
         return fitted
 
-    def _draws(self) -> Any:
+    def _draws(self) -> AbstractContextManager[object]:
         """Reach the code that draws from torch's generators. skgcl's own asks for the fit's."""
         is_ours = not runs_own_code(self.estimator)
         return nullcontext() if is_ours and self.settings.activation != "rrelu" else Redirected()
 
-    def _allocation(self) -> Any:
+    def _allocation(self) -> AbstractContextManager[object]:
         """Trade memory for speed on the CPU, if the budget has room to spare."""
         needs = self.settings.bytes_to_train_whole(self.samples.graph)
         has_room = self.settings.batch_size is not None or 2 * needs < self.placement.budget
@@ -189,11 +197,11 @@ class _Epochs(Callback):
     task: FitTask
     so_far: Callable[[History], FittedModel]
 
-    def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_begin(self, net: Net, *args: object, **kwargs: object) -> None:
         self.context_ = self.task.context.subcontext(task_name="epoch")
         self.task.begin(self.context_)
 
-    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         def attributes() -> dict[str, Any]:
             return self.task.attributes_with(self.so_far(net.history))
 

@@ -9,6 +9,7 @@ from torch import nn
 from skgcl._features import InputEncoding
 from skgcl._graph import Graph, GraphRecord, record_of
 from skgcl._samples import GraphSize
+from skgcl._utils.typing import TextEncoder
 from skgcl.augment import Augmentor, Views
 from skgcl.nn._internal import carried_encoding
 
@@ -79,7 +80,7 @@ class Settings(Defaults):
     relations: bool = False
     ignores_features: bool = False
     """Whether the features are constant, and the fit goes as if there were none."""
-    text_encoder: Any = "tfidf"
+    text_encoder: TextEncoder = "tfidf"
     scale_output: bool = True
     weight_decay: float = 0.0
     patience: int | None = None

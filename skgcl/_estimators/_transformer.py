@@ -47,6 +47,7 @@ from skgcl._utils.sklearn_compat import (
     validate_params,
     wants_pandas,
 )
+from skgcl._utils.typing import Seed, TextEncoder
 from skgcl._version import __version__
 from skgcl.data import Nodes
 from skgcl.exceptions import ParameterWarning, StorageWarning
@@ -75,12 +76,12 @@ class GraphTransformer(
     structure: str = parameter("auto", {*STRUCTURES})
     edge_scaling: str | None = parameter("auto", {"log"}, None)
     relations: bool | Auto = parameter("auto", "boolean")
-    text_encoder: Any = parameter("auto", {"tfidf"}, HasMethods(["fit", "transform"]), None)
+    text_encoder: TextEncoder = parameter("auto", {"tfidf"}, HasMethods(["fit", "transform"]), None)
     scale_output: bool = parameter(True, "boolean")
     transductive: bool = parameter(True, "boolean")
     device: str | torch.device = parameter("auto", str, torch.device)
     memory_budget: float | Auto = parameter("auto", "positive")
-    random_state: Any = parameter(None, "random_state")
+    random_state: Seed = parameter(None, "random_state")
 
     # Whether constant features give way to the structure.
     _drops_constant_features: ClassVar[bool] = True
@@ -126,7 +127,7 @@ class GraphTransformer(
         self._fit(X, y)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray | pd.DataFrame:
         """Learn the embedding and apply it to X, converting X only once.
 
         Parameters
@@ -141,7 +142,7 @@ class GraphTransformer(
         samples = self._fit(X, y)
         return self._labelled(samples, embedder_of(self).embed(samples, may_keep=True))
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Any) -> np.ndarray | pd.DataFrame:
         """Embed nodes or graphs, whether or not :meth:`fit` saw them.
 
         Parameters
@@ -214,7 +215,7 @@ class GraphTransformer(
         return self._fitted.encoder
 
     @each_once()
-    def _fit(self, X: Any, y: Any) -> Samples:
+    def _fit(self, X: object, y: Any) -> Samples:
         validate_params(self)
         placement, table = self._placement(self.device), KNNGraph()
         samples = as_samples(X, partial(self._link_rows, table))
@@ -291,7 +292,7 @@ class GraphTransformer(
             self.device_ = "cpu"
         self._fitted.encoder.to(self.device_)
 
-    def _link_rows(self, linker: KNNGraph, table: Any) -> Nodes:
+    def _link_rows(self, linker: KNNGraph, table: object) -> Nodes:
         nodes = linker.fit(table).transform(table)
         warn(
             f"X is a table, so {type(self).__name__} links each row to its {linker.n_neighbors} "

@@ -23,6 +23,7 @@ from skgcl._features._weights import EdgeWeighting
 from skgcl._graph import GraphRecord
 from skgcl._storage import record
 from skgcl._tensors import ColumnSource
+from skgcl._utils.typing import TextEncoder
 
 # Beside communities, whose rows have length 1, the mean length of the other blocks' rows.
 SIDE_LENGTH = 0.5
@@ -77,7 +78,11 @@ class FeatureInput(ScaledInput):
 
     @classmethod
     def learn(
-        cls, graph: GraphRecord, scaling: str | None, text_encoder: Any, length: float | None
+        cls,
+        graph: GraphRecord,
+        scaling: str | None,
+        text_encoder: TextEncoder,
+        length: float | None,
     ) -> Self:
         """Learn from the training graph. `length` is the mean that rows are brought to."""
         values = graph.node_columns.values

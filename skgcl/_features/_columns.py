@@ -12,6 +12,7 @@ from skgcl._features._table import TableEncoding, side_by_side
 from skgcl._storage import record
 from skgcl._tensors import ColumnSource
 from skgcl._utils.messages import warn
+from skgcl._utils.typing import Rows, TextEncoder
 
 _ROWS_FOR_A_LENGTH = 2**13
 _DENSE_UP_TO = 512
@@ -21,7 +22,7 @@ def learn_columns(
     values: Values | ByType,
     scaling: str | None,
     categorical: bool,
-    text_encoder: Any,
+    text_encoder: TextEncoder,
     may_be_wide: bool = True,
 ) -> "ColumnEncoding":
     """Learn from the training rows."""
@@ -58,7 +59,7 @@ class TypedEncoding:
     scales: dict[str, float]
 
     @classmethod
-    def learn(cls, values: ByType, scaling: str | None, text_encoder: Any) -> Self:
+    def learn(cls, values: ByType, scaling: str | None, text_encoder: TextEncoder) -> Self:
         """Learn from the training rows."""
         parts: dict[str, Any] = {}
         scales = {}
@@ -78,7 +79,7 @@ class TypedEncoding:
         """The number of columns after encoding."""
         return sum(part.width for part in self.parts.values())
 
-    def check(self, values: Any, noun: str, user: str) -> None:
+    def check(self, values: object, noun: str, user: str) -> None:
         """Require each type's columns that were learnt from, and warn of any others."""
         if not isinstance(values, ByType):
             raise ValueError(
@@ -97,7 +98,7 @@ class TypedEncoding:
         present = [name for name in self.parts if own.get(name) is not None]
         sources = {name: column_source(self.parts[name], own[name]) for name in present}
 
-        def columns(rows: Any) -> Columns:
+        def columns(rows: Rows) -> Columns:
             codes, places = values.codes[rows], values.rows[rows]
             blocks: list[Any] = []
             for name, part in self.parts.items():

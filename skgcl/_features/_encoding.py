@@ -28,6 +28,7 @@ from skgcl._graph import GraphRecord, PackedGraphs
 from skgcl._storage import record
 from skgcl._tensors import ColumnSource, HostGraph
 from skgcl._utils.messages import abridged, warn
+from skgcl._utils.typing import TextEncoder
 from skgcl.data import GraphBatch
 
 B = TypeVar("B", bound=InputBlock)
@@ -58,7 +59,7 @@ class InputEncoding:
         structure: str = "degree",
         edge_scaling: str | None = None,
         relations: bool = False,
-        text_encoder: Any = "tfidf",
+        text_encoder: TextEncoder = "tfidf",
     ) -> Self:
         """Learn from the training graph."""
         weighting = EdgeWeighting.learn(graph, edge_scaling, relations)

@@ -24,6 +24,7 @@ from skgcl._features._numbers import NumberEncoding, group_by_scaling
 from skgcl._features._text import OwnTextEncoding, WordEncoding
 from skgcl._storage import record
 from skgcl._utils.messages import abridged, warn
+from skgcl._utils.typing import TextEncoder
 
 # The most one-hot columns in all, those of one column, and its words. An edge's row is dense.
 _NARROW, _WIDE = (8192, MAX_PER_COLUMN, 64), (2**15, 2**14, 2**14)
@@ -46,7 +47,11 @@ class TableEncoding:
 
     @classmethod
     def learn(
-        cls, table: Table, scaling: str | None, text_encoder: Any = None, may_be_wide: bool = False
+        cls,
+        table: Table,
+        scaling: str | None,
+        text_encoder: TextEncoder = None,
+        may_be_wide: bool = False,
     ) -> Self:
         """Learn from the training rows. Without a `text_encoder`, text is a few categories."""
         n_shared, n_each, n_words = _WIDE if may_be_wide and text_encoder is not None else _NARROW
@@ -83,7 +88,7 @@ class TableEncoding:
         """The number of columns after encoding."""
         return len(self._groups())
 
-    def check(self, values: Any, noun: str, user: str) -> None:
+    def check(self, values: object, noun: str, user: str) -> None:
         """Require the columns that were learnt from, and warn of any others."""
         shown, values = split_fallback(values)[0], _whole(values)
         if not isinstance(values, Table):
@@ -118,7 +123,7 @@ class TableEncoding:
                     f"{_listed(kept)}, so it has no effect. Spell and type it as in fit."
                 )
 
-    def transform(self, values: Any) -> Columns:
+    def transform(self, values: object) -> Columns:
         """Repeat the encoding on any rows. An unseen category sets no column."""
         values = _whole(values)
         table = self._by_name(values) if isinstance(values, Table) else self._by_position(values)
@@ -159,7 +164,7 @@ class TableEncoding:
         return Table.from_frame(frame, matrix[:, len(self.names) :], self.sparse_names)
 
 
-def _whole(values: Any) -> Any:
+def _whole(values: object) -> Any:
     shown, whole = split_fallback(values)
     return whole if isinstance(whole, Table) else shown
 

@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 
 from skgcl._columns import Matrix, as_finite_matrix
 from skgcl._storage import record
+from skgcl._utils.typing import TextTransformer
 
 # Scripts that have no spaces go by single characters.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{2,}|\d")
@@ -57,13 +58,13 @@ class WordEncoding:
 class OwnTextEncoding:
     """A user's transformer of strings, fitted, whose rows are brought to a mean length of 1."""
 
-    transformer: Any
+    transformer: TextTransformer
     width: int
     mean: np.ndarray | None
     scale: float
 
     @classmethod
-    def learn(cls, texts: np.ndarray, transformer: Any) -> Self:
+    def learn(cls, texts: np.ndarray, transformer: TextTransformer) -> Self:
         """Fit a clone on the training rows."""
         transformer = clone(transformer)
         transformer.fit(texts.tolist())

@@ -47,7 +47,7 @@ def check_edge_ends(edges: np.ndarray, n_nodes: int) -> None:
         )
 
 
-def check_edge_values(values: Any, name: str, n_edges: int) -> np.ndarray:
+def check_edge_values(values: object, name: str, n_edges: int) -> np.ndarray:
     """Return a finite float32 matrix with a row for each edge."""
     matrix = as_finite_matrix(values, f"The values of {name}", "edge")
     check_edge_count(matrix.shape[0], name, n_edges)
@@ -94,7 +94,7 @@ def check_labels(labels: Any, ids: pd.Index) -> pd.Series | pd.DataFrame:
     return (pd.Series if np.ndim(labels) == 1 else pd.DataFrame)(labels).copy().set_axis(ids.copy())
 
 
-def check_row_order(rows: Any, ids: pd.Index, name: str = "features") -> None:
+def check_row_order(rows: object, ids: pd.Index, name: str = "features") -> None:
     """Refuse a frame that is labelled by the node ids, but in another order."""
     index = rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
     if index is None or isinstance(index, pd.RangeIndex) or index.equals(ids):
@@ -106,7 +106,7 @@ def check_row_order(rows: Any, ids: pd.Index, name: str = "features") -> None:
         )
 
 
-def check_edge_attr(values: Any, categorical: bool, n_edges: int) -> Any:
+def check_edge_attr(values: object, categorical: bool, n_edges: int) -> Any:
     """Return a matrix or a table with a row for each edge."""
     if values is None or isinstance(values, WithFallback):
         return values

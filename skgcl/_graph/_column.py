@@ -8,12 +8,12 @@ import pandas as pd
 from skgcl._graph._nodes import Node, Nodes
 
 
-def holds_nodes(X: Any) -> bool:
+def holds_nodes(X: object) -> bool:
     """Tell whether X is a column of nodes, or a table that has one."""
     return any(isinstance(cell, Node | Nodes) for cells in _object_columns(X) for cell in cells)
 
 
-def column_as_nodes(X: Any) -> Nodes:
+def column_as_nodes(X: object) -> Nodes:
     """Gather a column's cells. A pandas index labels them, so that rows stay aligned."""
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] > 1:

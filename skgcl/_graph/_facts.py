@@ -54,7 +54,7 @@ def warn_if_read_otherwise(graph: GraphRecord, fitted: Mapping[str, Any], user: 
         )
 
 
-def _differ(one: Any, other: Any) -> bool:
+def _differ(one: object, other: object) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
         return any(_differ(one[key], other[key]) for key in one.keys() & other.keys())
     return plain(str(one)) != plain(str(other))

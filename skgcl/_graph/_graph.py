@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._columns import Table
+from skgcl._columns import EdgeTypeName, Table
 from skgcl._graph._build import build_record, events_to_keep
 from skgcl._graph._from_objects import Constructors
 from skgcl._graph._nodes import Nodes
@@ -103,7 +103,7 @@ class Graph(Constructors):
         """All nodes, as samples."""
         return Nodes(self, np.arange(self.n_nodes))
 
-    def pairs(self, sources: Any, targets: Any, *, edge_type: Any = None) -> Pairs[Self]:
+    def pairs(self, sources: Any, targets: Any, *, edge_type: EdgeTypeName = None) -> Pairs[Self]:
         """Return pairs of nodes as samples, whether or not they are linked.
 
         Parameters

@@ -21,16 +21,16 @@ from skgcl._utils.imports import is_a
 from skgcl._utils.messages import each_once, silenced
 
 
-def _has_graph_type(X: Any) -> bool:
+def _has_graph_type(X: object) -> bool:
     return isinstance(X, Graph) or is_a(X, PYG_DATA, PYG_HETERO, NETWORKX)
 
 
-def is_graph(X: Any) -> bool:
+def is_graph(X: object) -> bool:
     """Tell whether X is one graph."""
     return _has_graph_type(X) and not is_a(X, PYG_BATCH)
 
 
-def is_collection(X: Any) -> bool:
+def is_collection(X: object) -> bool:
     """Tell whether X is a sequence of graphs; an empty one counts."""
     if isinstance(X, Prepacked | Dataset) or is_a(X, PYG_BATCH):
         return True
@@ -49,14 +49,14 @@ def is_collection(X: Any) -> bool:
     return len(X) == 0 or any(map(_has_graph_type, X))
 
 
-def as_graph(X: Any) -> Graph:
+def as_graph(X: object) -> Graph:
     """Convert one graph of any accepted type."""
     if is_a(X, NETWORKX, PYG_HETERO) and not is_a(X, PYG_BATCH):
         return Graph.from_networkx(X) if is_a(X, NETWORKX) else Graph.from_pyg(X)
     return X if isinstance(X, Graph) else Graph._of_arrays(_read(X))
 
 
-def as_packed(X: Any) -> PackedGraphs:
+def as_packed(X: object) -> PackedGraphs:
     """Convert one graph or a collection."""
     return pack(X) if is_collection(X) else PackedGraphs.of_one(record_of(as_graph(X)))
 

@@ -200,7 +200,7 @@ def _warn_of_unused(fields: dict[str, Any], features: Any, n_nodes: int, n_edges
         warn(f"The edge attributes {unused} are not read. To use them, add them to edge_attr.")
 
 
-def _holds_codes(values: Any) -> bool:
+def _holds_codes(values: object) -> bool:
     """Apply PyG's convention that integers are categories, unless they are as wide as counts."""
     if not isinstance(values, np.ndarray) or values.dtype.kind not in "iu":
         return False

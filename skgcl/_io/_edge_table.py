@@ -113,7 +113,7 @@ class EdgeTable(NamedTuple):
         return read_attributes(self.sheet, "edge_attr", self.roles, taken)
 
 
-def _single(role: str, name: Any) -> Any:
+def _single(role: str, name: object) -> Any:
     if isinstance(name, list | tuple) and len(name) > 1:
         raise ValueError(f"{role}={name!r} names several columns. Name one.")
     return name

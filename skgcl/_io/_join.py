@@ -82,7 +82,7 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     )
 
 
-def _type_of(table: Any, option: str, linked: list[str]) -> str:
+def _type_of(table: object, option: str, linked: list[str]) -> str:
     """Return the type that a single table describes: the only one, or the one that it names."""
     if len(names := [*dict.fromkeys(linked)]) == 1:
         return names[0]

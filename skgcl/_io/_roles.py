@@ -78,7 +78,7 @@ class Roles(NamedTuple):
         return {key: self._replace(**values) for key, values in own.items()}
 
 
-def _share_out(option: str, value: Any, sheets: Mapping[Any, Sheet]) -> dict[Hashable, Any]:
+def _share_out(option: str, value: object, sheets: Mapping[Any, Sheet]) -> dict[Hashable, Any]:
     if isinstance(value, Mapping):
         # A relation's name stands for its triple.
         keys = {key: key for key in sheets} | {k[1]: k for k in sheets if isinstance(k, tuple)}
@@ -103,7 +103,7 @@ def _share_out(option: str, value: Any, sheets: Mapping[Any, Sheet]) -> dict[Has
     return {key: value if own else none.get(option) for key, own in found.items()}
 
 
-def is_auto(option: Any) -> bool:
+def is_auto(option: object) -> bool:
     """Tell "auto" from a column's name or a list of them."""
     return isinstance(option, str) and option == "auto"
 

@@ -34,7 +34,7 @@ ARCHITECTURES: dict[str, type[contrast.Contrast]] = {
 }
 
 
-def _by_name(parameter: str, classes: dict[str, Any], part: Any) -> Any:
+def _by_name(parameter: str, classes: dict[str, Any], part: object) -> Any:
     if isinstance(part, str):
         check_choice(parameter, part, classes)
     return classes[part]() if isinstance(part, str) else part

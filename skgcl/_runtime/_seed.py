@@ -4,13 +4,13 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from numbers import Integral
-from typing import Any
 
+import numpy as np
 import torch
 
 from skgcl._runtime._workers import dask_worker
 from skgcl._utils.random import drawing_from
+from skgcl._utils.typing import Seed
 
 # Precision, threads and the allocator are set for the whole process, so fits in threads take turns.
 # Each uses every core anyway.
@@ -43,8 +43,10 @@ def _own_threads() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def draw_seed(random_state: Any) -> int:
+def draw_seed(random_state: Seed) -> int:
     """Resolve a ``random_state`` parameter."""
     if random_state is None:
         return secrets.randbits(32)  # Not from numpy's global generator, which must not move.
-    return int(random_state if isinstance(random_state, Integral) else random_state.randint(2**31))
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**31))
+    return int(random_state)

@@ -15,7 +15,7 @@ from skgcl._utils.messages import abridged
 from skgcl.data import Graphs, Nodes, Pairs
 
 
-def as_input(X: Any) -> Nodes | Pairs | Graphs | None:
+def as_input(X: object) -> Nodes | Pairs | Graphs | None:
     """Return X in the form that converts to samples at no cost, or None for a table of numbers."""
     if isinstance(X, Nodes | Pairs | Graphs):
         return X
@@ -29,7 +29,7 @@ def as_input(X: Any) -> Nodes | Pairs | Graphs | None:
     return None
 
 
-def as_samples(X: Any, link_rows: Callable[[Any], Nodes]) -> Samples:
+def as_samples(X: object, link_rows: Callable[[Any], Nodes]) -> Samples:
     """Convert and check X. What is no kind of graph input is a table, for `link_rows`."""
     match as_input(X):
         case Nodes() as nodes:

@@ -141,7 +141,7 @@ def _bytes_of(tensor: Tensor) -> bytes:
     return tensor.flatten().view(torch.uint8).numpy().tobytes() if tensor.numel() else b""
 
 
-def _flatten(value: Any, tensors: dict[str, Tensor]) -> Any:
+def _flatten(value: object, tensors: dict[str, Tensor]) -> Any:
     """Return what JSON can hold, moving arrays into `tensors`. A key with "$" marks a type."""
     match value:
         case np.generic():
@@ -169,7 +169,7 @@ def _flatten(value: Any, tensors: dict[str, Tensor]) -> Any:
 
 
 def _rebuild(stored: Any, tensors: dict[str, Tensor], builders: Builders) -> Any:
-    def rebuild(value: Any) -> Any:
+    def rebuild(value: object) -> Any:
         match value:
             case list():
                 return list(map(rebuild, value))

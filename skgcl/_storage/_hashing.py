@@ -66,7 +66,7 @@ def model_hash(model: Any) -> str:
 
 
 class _Hasher(NumpyHasher):
-    def save(self, value: Any) -> None:
+    def save(self, value: object) -> None:
         if (
             isinstance(value, type)
             and (name := _released_name(value))
@@ -77,7 +77,7 @@ class _Hasher(NumpyHasher):
         else:
             super().save(value)
 
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: object) -> Any:
         if (name := _released_name(type(value))) is None:
             return NotImplemented
         return copyreg.__newobj__, (type(value),), _released_fields(name, value)  # type: ignore[attr-defined]
@@ -88,7 +88,7 @@ def _released_name(cls: type) -> str | None:
     return name if cls.__module__.startswith("skgcl.") and name in _PATHS else None
 
 
-def _released_fields(name: str, value: Any) -> dict[str, Any]:
+def _released_fields(name: str, value: object) -> dict[str, Any]:
     if name == "GraphEncoding":
         return _encoding_fields(value)
     old_names = _OLD_FIELDS.get(name, {})

@@ -38,7 +38,7 @@ def unpack_history(epochs: list[dict[str, Any]], steps: dict[str, np.ndarray]) -
     return history
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     """Reduce whatever a callback recorded to numbers or text."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):

@@ -42,7 +42,7 @@ def builders_until_format_3(current: Builders) -> Builders:
         state = {name.strip("_"): value for name, value in fields["state"].items()}
         return estimator(fields["estimator"], state, fields["output"], None)
 
-    def linker(rows: Any = None, names: Any = None, **params: Any) -> Any:
+    def linker(rows: object = None, names: Any = None, **params: Any) -> Any:
         bare = current["KNNGraph"](**params)
         state = {"rows": rows, "feature_names_in": names, "metric": bare.metric}
         return estimator(bare, {} if rows is None else state, None, None)

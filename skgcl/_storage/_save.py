@@ -87,7 +87,7 @@ class _Writer:
     def __post_init__(self) -> None:
         self.records = all_records()
 
-    def describe(self, value: Any) -> Any:
+    def describe(self, value: object) -> Any:
         match value:
             case np.ndarray() if value.dtype.kind in "OUS":
                 labels = {"values": self.describe(value.tolist()), "dtype": value.dtype.str}

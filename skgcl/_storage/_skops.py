@@ -45,7 +45,7 @@ def from_skops(content: np.ndarray, parts: list[Any], trusted: Collection[str]) 
     """Rebuild an object, of none but trusted types."""
     import skops.io
 
-    def part(each: Any) -> object:
+    def part(each: object) -> object:
         match each:
             case FunctionTransformer(kw_args=dict(arguments)) if _SLOT in arguments:
                 return parts[arguments[_SLOT]]
@@ -67,7 +67,7 @@ def _replaced(root: object, replace: Callable[[Any], object]) -> Any:
     """Swap values anywhere in an object, copying only what holds one that is swapped."""
     done: dict[int, tuple[object, object]] = {}
 
-    def visit(value: Any) -> Any:
+    def visit(value: object) -> Any:
         if id(value) not in done:
             done[id(value)] = value, value  # Keeps the id taken, and ends any cycle.
             new = replace(value)

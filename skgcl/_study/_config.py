@@ -134,7 +134,7 @@ class Config:
             _check_lists("grid", grid)
 
 
-def _change(content: dict[str, Any], key: str, value: Any) -> None:
+def _change(content: dict[str, Any], key: str, value: object) -> None:
     *parents, name = key.split(".")
     if not parents and name not in _names(Config):
         raise ValueError(
@@ -176,7 +176,7 @@ def _merged(base: dict[str, Any], over: dict[str, Any], names: Collection[str]) 
     return {n: base[n] | over[n] | _merged(base[n], over[n], over[n]) for n in both}
 
 
-def _with_nones(value: Any) -> Any:
+def _with_nones(value: object) -> Any:
     """Read the string "none" as None, which TOML lacks."""
     if isinstance(value, dict):
         return {key: _with_nones(item) for key, item in value.items()}
@@ -185,7 +185,7 @@ def _with_nones(value: Any) -> Any:
     return None if isinstance(value, str) and value.lower() == "none" else value
 
 
-def _listed(value: Any) -> list[Any]:
+def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
@@ -193,7 +193,7 @@ def _names(cls: Any) -> list[str]:
     return [each.name for each in fields(cls)]
 
 
-def _check_type(name: str, value: Any, kind: Any, expected: str) -> None:
+def _check_type(name: str, value: object, kind: Any, expected: str) -> None:
     if not isinstance(value, kind):
         raise ValueError(f"{name} must be {expected}, got {value!r}.")
 

@@ -98,7 +98,7 @@ def _read(source: Source, options: dict[str, Any]) -> Dataset:
 
 
 def _read_molecules(
-    molecules: str, label: Any, smiles: str = "smiles", on_invalid: str = "raise"
+    molecules: str, label: object, smiles: str = "smiles", on_invalid: str = "raise"
 ) -> Dataset:
     sheet = read_tables({"edges": molecules}, {}, {"edges": [smiles, *listed(label)]})["edges"]
     strings = pd.Series(sheet.frame[sheet.find(smiles, "smiles")])
@@ -106,7 +106,7 @@ def _read_molecules(
     return Dataset(*labelled_samples(graphs, read_labels(sheet, label, [])))
 
 
-def _find(name: Any, *folders: Path) -> Path:
+def _find(name: object, *folders: Path) -> Path:
     for folder in folders:
         if (path := folder / Path(str(name)).expanduser()).is_file():
             return path.absolute()

@@ -1,7 +1,6 @@
 """Means and deviations over a study's seeds and splits."""
 
 import json
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -56,5 +55,5 @@ def format_summary(summary: pd.DataFrame) -> str:
     return "\n\n".join(parts)
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: object) -> str:
     return " / ".join(map(_as_text, value)) if isinstance(value, list) else str(value)

@@ -90,7 +90,7 @@ def library_versions() -> str:
     return " ".join(f"{name}={number}" for name, number in versions.items())
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.6g}"
     return "" if value is None else escaped(" ".join(str(value).split()))

@@ -35,7 +35,7 @@ class TaskEstimator(BaseEstimator):
         check_is_fitted(self)
         return embedder_of(self.estimator_)
 
-    def _fit_estimator(self, default: GraphTransformer, X: Any) -> None:
+    def _fit_estimator(self, default: GraphTransformer, X: object) -> None:
         """Set `estimator_`: a copy of one that is fitted already, or else a clone fitted on X."""
         is_frozen = isinstance(self.estimator, FrozenEstimator)
         own = self.estimator.estimator if is_frozen else self.estimator or default

@@ -13,6 +13,7 @@ from skgcl._storage import History
 from skgcl._utils.imports import import_pyg
 from skgcl._utils.part import is_built_in
 from skgcl._utils.random import Redirected
+from skgcl._utils.typing import Seed
 
 
 def train_further(
@@ -20,7 +21,7 @@ def train_further(
     loader: Any,
     max_epochs: int,
     learning_rate: float,
-    random_state: Any,
+    random_state: Seed,
     weight_decay: float = 0.0,
     callbacks: Sequence[object] = (),
 ) -> History:

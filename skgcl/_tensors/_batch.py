@@ -278,7 +278,7 @@ def _learn_categories(graph: GraphRecord) -> tuple[Categories | None, Categories
     return nodes, edges
 
 
-def check_batch(graph: Any, user: object) -> None:
+def check_batch(graph: object, user: object) -> None:
     """Require a GraphBatch, in the name of the part that was given something else."""
     if not isinstance(graph, GraphBatch):
         raise TypeError(

@@ -21,6 +21,7 @@ from skgcl._tensors._placing import to_device
 from skgcl._tensors._sampling import Sampler
 from skgcl._tensors._sparse import SparseMatrix
 from skgcl._utils.cache import BoundedCache
+from skgcl._utils.typing import Rows
 
 _ROWS_IN_CACHE = 2**12
 
@@ -91,7 +92,7 @@ class HostGraph:
             )
         return self._derived[key]
 
-    def with_rows(self, rows: Any, nodes: np.ndarray) -> HostGraph:
+    def with_rows(self, rows: object, nodes: np.ndarray) -> HostGraph:
         """Return the graph with other features, known only for these sorted, distinct nodes."""
         graph = replace(self, node_columns=_rows_of(rows, nodes, self.n_nodes))
         vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
@@ -192,7 +193,7 @@ class _Draw(Origin):
         return to_device(values[self.nodes], self.graph.device, self.graph.dtype)
 
 
-def _no_columns(rows: Any) -> None:
+def _no_columns(rows: Rows) -> None:
     return None
 
 

@@ -8,13 +8,15 @@ from typing import Any
 from skorch.callbacks import Callback
 from tqdm.auto import tqdm
 
+from skgcl._training._net import Net
+
 _WARMUP_SHARE = 0.1
 
 
 class CosineSchedule(Callback):
     """Raise the learning rate over the first tenth of the steps, then lower it along a cosine."""
 
-    def on_batch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_batch_begin(self, net: Net, *args: object, **kwargs: object) -> None:
         """Set the rate for the coming step."""
         warmup = int(_WARMUP_SHARE * net.n_steps_)
         if net.step_ < warmup:
@@ -34,12 +36,12 @@ class KeepBest(Callback):
     def __init__(self, patience: int) -> None:
         self.patience = patience
 
-    def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_begin(self, net: Net, *args: object, **kwargs: object) -> None:
         """Note the weights that an epoch of one step scores: those from before the step."""
         is_one_step = net.n_steps_ == net.max_epochs
         self.scored_weights_ = copy.deepcopy(net.module_.state_dict()) if is_one_step else None
 
-    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Remember a best epoch's weights, or count this epoch against the patience."""
         epoch = net.history[-1]
         if epoch["train_loss_best"]:
@@ -48,7 +50,7 @@ class KeepBest(Callback):
         elif epoch["epoch"] - self.best_epoch_ >= self.patience:
             net.should_stop_ = True
 
-    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Restore the best weights, unless the loss was still falling."""
         if net.history and not net.history[-1]["train_loss_best"]:
             net.module_.load_state_dict(self.best_weights_)
@@ -61,20 +63,20 @@ class KeepBestAverage(Callback):
         self.measure, self.every, self.patience = measure, every, patience
         self.lowest_, self.misses_, self.n_steps_ = math.inf, 0, 0
 
-    def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, net: Net, *args: object, **kwargs: object) -> None:
         """Start from the first weights."""
         self.average_ = copy.deepcopy(net.module_).eval()
         modules = self.average_, net.module_
         self.pairs_ = list(zip(*(each.state_dict().values() for each in modules), strict=True))
 
-    def on_batch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_batch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Move the average towards this step's weights."""
         self.n_steps_ += 1
         for average, latest in self.pairs_:
             if average.is_floating_point():
                 average.lerp_(latest, 10 / (self.n_steps_ + 9))
 
-    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Record the loss, and remember the weights if it is the lowest."""
         if len(net.history) % self.every and len(net.history) < net.max_epochs:
             return
@@ -85,7 +87,7 @@ class KeepBestAverage(Callback):
             self.best_weights_ = copy.deepcopy(self.average_.state_dict())
         net.should_stop_ |= self.misses_ >= self.patience
 
-    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Restore the best weights."""
         if self.lowest_ < math.inf:
             net.module_.load_state_dict(self.best_weights_)
@@ -98,17 +100,17 @@ class Progress(Callback):
         self.title = title
         self.bar_: tqdm | None = None
 
-    def on_batch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_batch_begin(self, net: Net, *args: object, **kwargs: object) -> None:
         """Open the bar at the first step."""
         if self.bar_ is None:
             self.bar_ = tqdm(total=net.n_steps_, initial=net.step_, desc=self.title, unit="step")
 
-    def on_batch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_batch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Advance by a step."""
         if self.bar_ is not None:
             self.bar_.update()
 
-    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Show the epoch and its loss."""
         if self.bar_ is not None:
             epoch = net.history[-1]

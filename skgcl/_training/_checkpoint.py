@@ -10,6 +10,7 @@ from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
 from skgcl._storage import Archive, pack_history, unpack_history
 from skgcl._training._callbacks import KeepBest
+from skgcl._training._net import Net
 from skgcl._training._parallel import from_first_process
 from skgcl._utils.messages import warn
 from skgcl._utils.random import generators
@@ -38,7 +39,7 @@ class Resume(Callback):
         self.path = path
         self.writes = writes  # Of several processes, one does.
 
-    def on_train_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_begin(self, net: Net, *args: object, **kwargs: object) -> None:
         """Restore an earlier run."""
         self.next_write_ = 0.0
         self.has_failed_ = False
@@ -54,13 +55,13 @@ class Resume(Callback):
             _restore(net, untrained)
             warn(f"{self.path} does not fit this model, so the fit starts afresh.", StorageWarning)
 
-    def on_epoch_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Write the file, unless that would take much of the time."""
         if (start := time.monotonic()) >= self.next_write_:
             self._write(net)
             self.next_write_ = start + (1 + _WORK_PER_WRITE) * (time.monotonic() - start)
 
-    def on_train_end(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_train_end(self, net: Net, *args: object, **kwargs: object) -> None:
         """Write the result, since embedding it may yet fail."""
         self._write(net)
 
@@ -76,7 +77,7 @@ class Resume(Callback):
             )
             return None
 
-    def _write(self, net: Any) -> None:
+    def _write(self, net: Net) -> None:
         if not self.writes:
             return
         net.read_losses()
@@ -99,7 +100,7 @@ def remove_checkpoint(path: Path) -> None:
                 part.unlink()
 
 
-def _state_of(net: Any) -> dict[str, Any]:
+def _state_of(net: Net) -> dict[str, Any]:
     return {
         "history": pack_history(net.history),
         "net": {name: getattr(net, name) for name in _NET_STATE},
@@ -112,9 +113,10 @@ def _state_of(net: Any) -> dict[str, Any]:
     }
 
 
-def _restore(net: Any, state: dict[str, Any]) -> None:
+def _restore(net: Net, state: dict[str, Any]) -> None:
     net.history = unpack_history(**state["history"])
-    vars(net).update(state["net"])
+    for name in _NET_STATE:
+        setattr(net, name, state["net"][name])
     for owner, own_state in zip(_with_state_dicts(net), state["state_dicts"], strict=True):
         owner.load_state_dict(own_state)
     for (callback, _), values in zip(_stateful(net), state["callbacks"], strict=True):
@@ -123,12 +125,12 @@ def _restore(net: Any, state: dict[str, Any]) -> None:
         each.set_state(own_state)
 
 
-def _with_state_dicts(net: Any) -> list[Any]:
+def _with_state_dicts(net: Net) -> list[Any]:
     schedulers = [each.lr_scheduler_ for _, each in net.callbacks_ if isinstance(each, LRScheduler)]
     return [net.module_, net.optimizer_, *schedulers]
 
 
-def _stateful(net: Any) -> list[tuple[Callback, tuple[str, ...]]]:
+def _stateful(net: Net) -> list[tuple[Callback, tuple[str, ...]]]:
     return [
         (callback, names)
         for _, callback in net.callbacks_

@@ -53,7 +53,7 @@ class Net(NeuralNet):
         """Leave out PrintLog, which formats a table each epoch even when silent."""
         return [("epoch_timer", EpochTimer())]
 
-    def get_split_datasets(self, X: Loader, y: None = None, **_: Any) -> tuple[Any, None]:
+    def get_split_datasets(self, X: Loader, y: None = None, **_: object) -> tuple[Any, None]:
         """Train on everything: there are no labels to validate on."""
         return X, None
 
@@ -61,7 +61,7 @@ class Net(NeuralNet):
         """Use the loader as it is."""
         return dataset
 
-    def partial_fit(self, X: Loader, y: None = None, **_: Any) -> Self:
+    def partial_fit(self, X: Loader, y: None = None, **_: object) -> Self:
         """Run the epochs as skorch does, but let Ctrl-C through."""
         self.step_, self.n_steps_ = 0, self.max_epochs * len(X)
         self.should_stop_ = False
@@ -105,7 +105,7 @@ class Net(NeuralNet):
                 self.should_stop_ = True
 
     @contextlib.contextmanager
-    def _guarding(self, callback: Any) -> Iterator[None]:
+    def _guarding(self, callback: object) -> Iterator[None]:
         """Give another's callback the fit's generators, and undo any change of mode."""
         if is_built_in(callback) or isinstance(callback, EpochTimer):
             yield
@@ -114,7 +114,7 @@ class Net(NeuralNet):
             yield
         self.module_.train()
 
-    def train_step_single(self, batch: GraphBatch, **_: Any) -> dict[str, Any]:
+    def train_step_single(self, batch: GraphBatch, **_: object) -> dict[str, Any]:
         """Compute the loss and its gradient."""
         loss = self.loss_of_(*(augmentor(batch) for augmentor in self.augmentors))
         loss.backward()
@@ -126,7 +126,7 @@ class Net(NeuralNet):
         training: bool,
         prefix: str,
         step_fn: Callable[[GraphBatch], dict[str, Any]],
-        **_: Any,
+        **_: object,
     ) -> None:
         """Take a step per batch, leaving the losses on the device."""
         if iterator is None:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+from skorch import NeuralNet
 from skorch.callbacks import Callback
 from torch import Tensor, distributed as dist, nn
 from torch.nn.parallel import DistributedDataParallel
@@ -71,7 +72,7 @@ def spanning_processes(model: nn.Module, device: torch.device) -> Iterator[nn.Mo
 class SameOrder(Callback):
     """Give all processes the first one's random state, so that they cut the same batches."""
 
-    def on_epoch_begin(self, net: Any, *args: Any, **kwargs: Any) -> None:
+    def on_epoch_begin(self, net: NeuralNet, *args: object, **kwargs: object) -> None:
         """Broadcast the state, which drifts apart during an epoch."""
         on_host = generators()[0]
         state = on_host.get_state().to(net.device)
@@ -79,7 +80,7 @@ class SameOrder(Callback):
         on_host.set_state(state.cpu())
 
 
-def from_first_process(value: Any, device: torch.device) -> Any:
+def from_first_process(value: object, device: torch.device) -> Any:
     """Return the first process's value, in every process."""
     box = [value]
     with _current(device):

@@ -109,7 +109,7 @@ def steering_callbacks(callbacks: Sequence[Any]) -> list[Any]:
     return _of_type(LRScheduler | EarlyStopping | GradientNormClipping, callbacks)
 
 
-def _unnamed(entry: Any) -> Any:
+def _unnamed(entry: object) -> Any:
     return entry[1] if isinstance(entry, tuple | list) and len(entry) == 2 else entry
 
 

@@ -45,7 +45,7 @@ class Part:
     def _part_named(self, name: str) -> "Part | None":
         return self._nested_parts().get(name)
 
-    def _set_param(self, name: str, value: Any) -> None:
+    def _set_param(self, name: str, value: object) -> None:
         setattr(self, name, value)
 
     def _nested_parts(self) -> dict[str, "Part"]:
@@ -89,13 +89,13 @@ def check_range(
         )
 
 
-def check_count(name: str, value: Any, minimum: int = 1) -> None:
+def check_count(name: str, value: object, minimum: int = 1) -> None:
     """Require an integer of at least `minimum`."""
     if not isinstance(value, Integral) or int(value) < minimum:
         raise ValueError(f"{name} must be an integer of at least {minimum}, got {value!r}.")
 
 
-def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+def check_choice(name: str, value: object, choices: Collection[Any]) -> None:
     """Require one of `choices`."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {list(choices)}, got {value!r}.")

@@ -48,7 +48,7 @@ def set_metadata_request(estimator: BaseEstimator, request: object) -> None:
     estimator._metadata_request = request
 
 
-def without_owner(value: Any) -> Any:
+def without_owner(value: object) -> Any:
     """Return a metadata request with the name of its estimator, since holding it is a cycle."""
     if not isinstance(value, MetadataRequest | MethodMetadataRequest):
         return value

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._columns import pair_keys
+from skgcl._columns import EdgeTypeName, pair_keys
 from skgcl._graph import (
     GraphRecord,
     as_graph,
@@ -80,7 +80,7 @@ def split_edges(
     *,
     by: str = "random",
     negatives: str = "random",
-    edge_type: Any = None,
+    edge_type: EdgeTypeName = None,
     random_state: int | np.random.RandomState | None = 0,
 ) -> EdgeSplit:
     """Hold out pairs of linked nodes, with all their edges and events in both directions.
@@ -159,7 +159,7 @@ def split_edges(
 
 
 def _linked_pairs(
-    graph: GraphRecord, edge_type: Any, by_time: bool, random: np.random.RandomState
+    graph: GraphRecord, edge_type: EdgeTypeName, by_time: bool, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Return each linked pair once, as one of its rows lists it, shuffled or by its first time."""
     events = graph.edge_rows

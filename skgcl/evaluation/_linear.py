@@ -120,7 +120,7 @@ def linear_evaluation(
 
 
 def _contenders(
-    transformer: BaseEstimator, X: Any, splits: Splits, baselines: bool
+    transformer: BaseEstimator, X: object, splits: Splits, baselines: bool
 ) -> Iterator[tuple[str, list[Any]]]:
     """Yield the name of each row of the table, and its embedding for each split."""
     ours = list(our_steps(transformer).items())  # A searched or frozen one cannot be swapped.
@@ -166,7 +166,7 @@ def _contenders(
     yield type(model).__name__, embed_for_each(transformer, X, splits)[0]
 
 
-def embed_for_each(transformer: Any, X: Any, splits: Splits) -> tuple[list[Any], Any]:
+def embed_for_each(transformer: Any, X: object, splits: Splits) -> tuple[list[Any], Any]:
     """Return each split's embedding of all samples, and the last fit."""
     params, fitted = transformer.get_params(), clone(transformer)
     if all(params[key] for key in params if key.rpartition("__")[2] == "transductive"):

@@ -100,18 +100,18 @@ class TorchLogisticRegression(ClassifierMixin, BaseEstimator):
             self.intercept_ = solution[:, -1] - self.coef_ @ mean
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: object) -> np.ndarray:
         """Return a score for each class, or for the second of two."""
         check_is_fitted(self)
         scores = validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: object) -> np.ndarray:
         """Return each class's probability."""
         scores = self.decision_function(X)
         return softmax(np.c_[np.zeros_like(scores), scores] if scores.ndim == 1 else scores, axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: object) -> np.ndarray:
         """Return the most probable class."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]

@@ -17,7 +17,7 @@ class Metric(NamedTuple):
     sign: int = 1
 
 
-def _roc_auc(probe: Any, X: Any, y: np.ndarray) -> float:
+def _roc_auc(probe: Any, X: object, y: np.ndarray) -> float:
     """Average each class against the rest; unlike scikit-learn's, for any kind of classifier."""
     if hasattr(probe, "predict_proba"):
         scores = probe.predict_proba(X)

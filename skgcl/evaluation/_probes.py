@@ -65,7 +65,7 @@ class Probe(NamedTuple):
         tests = {name: metric.sign * metric.scorer(best, *test) for name, metric in metrics.items()}
         return Scores(chooser.sign * merit, tests)
 
-    def _fit_each(self, rows: Any, targets: np.ndarray) -> Iterator[BaseEstimator]:
+    def _fit_each(self, rows: object, targets: np.ndarray) -> Iterator[BaseEstimator]:
         model = clone(self.estimator)
         for cell in self.grid:
             if self.follows_path:

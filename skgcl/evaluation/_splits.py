@@ -53,7 +53,7 @@ class Splits:
             raise ValueError("Got no splits. Pass at least one.")
 
     def split(
-        self, X: Any = None, y: Any = None, groups: Any = None
+        self, X: object = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield each split's training and validation positions."""
         if groups is not None:
@@ -63,7 +63,7 @@ class Splits:
         for each in self:
             yield each.train, each.valid
 
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+    def get_n_splits(self, X: object = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of splits."""
         return len(self)
 

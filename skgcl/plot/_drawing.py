@@ -26,7 +26,7 @@ def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.2)) -> Axes:
     return ax
 
 
-def plain(value: Any) -> str:
+def plain(value: object) -> str:
     """Spell a value so that matplotlib draws it as it is, on several lines if it is long."""
     text = str(value)
     if len(text) > _LINE_WIDTH:
@@ -34,7 +34,7 @@ def plain(value: Any) -> str:
     return text.replace("$", r"\$") if mpl.rcParams["text.parse_math"] else text
 
 
-def entry(value: Any) -> str:
+def entry(value: object) -> str:
     """Spell an artist's label. A legend would skip one that is empty or begins with "_"."""
     text = plain(value)
     return f" {text}" if text[:1] in ("", "_") else text

@@ -13,7 +13,7 @@ from skgcl._columns import from_tensor
 from skgcl._estimators import ContrastiveEstimator, our_steps
 
 
-def embed(estimator: Any, X: Any) -> Any:
+def embed(estimator: Any, X: object) -> Any:
     """Transform X by a fitted transformer, or by all of a pipeline that precedes its predictor."""
     model = _unwrapped(estimator)
     if isinstance(model, Pipeline) and not hasattr(model, "transform") and len(model) > 1:

@@ -243,7 +243,7 @@ class SearchDisplay:
         return image
 
 
-def _spell(value: Any) -> str:
+def _spell(value: object) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.0f}" if value.is_integer() and -1e6 < value < 1e6 else f"{value:.4g}"
     return str(int(value) if isinstance(value, Integral) else value)

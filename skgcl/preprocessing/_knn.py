@@ -115,7 +115,7 @@ class KNNGraph(OneToOneFeatureMixin, SampleMaker):
         ids = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(len(positions))
         return Nodes(graph, positions, ids=ids)
 
-    def _check_rows(self, X: Any, reset: bool) -> Matrix:
+    def _check_rows(self, X: object, reset: bool) -> Matrix:
         # Distances in float64, so that rounding does not reorder neighbours between batches.
         rows = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         if not sp.issparse(rows):

@@ -82,7 +82,7 @@ def _read_each(values: Sequence[Any]) -> list[Any]:
         return [_read(value) for value in values]
 
 
-def _read(value: Any) -> _Molecule | str:
+def _read(value: object) -> _Molecule | str:
     """Return the molecule, or the reason that there is none."""
     from rdkit import Chem
 

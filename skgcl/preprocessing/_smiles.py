@@ -138,7 +138,7 @@ class SmilesToGraph(SampleMaker):
         return tags
 
 
-def _as_column(X: Any) -> list[Any]:
+def _as_column(X: object) -> list[Any]:
     if isinstance(X, str):
         raise ValueError(f"X is the single string {X!r}. Pass a list of them, as in [{X!r}].")
     if isinstance(X, Mapping | Set | Graphs) or not hasattr(X, "__len__"):

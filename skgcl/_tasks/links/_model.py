@@ -2,7 +2,6 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +17,7 @@ from skgcl._tasks.links._ranking import BlockScores
 from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer
 from skgcl._tasks.links._signals import LinkSignals
 from skgcl._utils.messages import abridged, silenced
+from skgcl._utils.typing import Seed
 
 _PAIRS_AT_ONCE = 2**14
 
@@ -31,7 +31,11 @@ def linked_sides(graph: GraphRecord) -> list[Sides]:
 
 
 def train_scorers(
-    embedder: Embedder, graph: GraphRecord, max_epochs: int, learning_rate: float, random_state: Any
+    embedder: Embedder,
+    graph: GraphRecord,
+    max_epochs: int,
+    learning_rate: float,
+    random_state: Seed,
 ) -> tuple[list[LinkScorer], History]:
     """Learn a scorer for each of :func:`linked_sides`."""
     sides = linked_sides(graph)

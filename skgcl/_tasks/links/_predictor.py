@@ -13,6 +13,7 @@ from sklearn.base import ClassifierMixin, TransformerMixin
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.validation import check_is_fitted
 
+from skgcl._columns import EdgeTypeName
 from skgcl._estimators import GraphTransformer
 from skgcl._graph import are_linked, plain_ids
 from skgcl._methods import GCL
@@ -28,6 +29,7 @@ from skgcl._utils.atomic import atomic_update
 from skgcl._utils.messages import each_once, warn
 from skgcl._utils.part import check_count
 from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
+from skgcl._utils.typing import Seed
 from skgcl.data import Graph, Nodes, Pairs
 
 DEFAULT_WIDTH = 256
@@ -78,7 +80,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     _: KW_ONLY
     max_epochs: int = 15
     learning_rate: float = 0.06
-    random_state: Any = None
+    random_state: Seed = None
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "estimator": [HasMethods(["fit", "transform"]), None],
@@ -115,7 +117,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             self._scorers, self.history_ = train()
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Pairs) -> np.ndarray:
         """Return the log odds that each pair is an edge, and not a random non-edge.
 
         Parameters
@@ -134,7 +136,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             _warn_of_known(share, "pairs")
         return scores
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Pairs) -> np.ndarray:
         """Return the probabilities of a non-edge and an edge, where both are equally common.
 
         Parameters
@@ -148,7 +150,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         """
         return expit(self.decision_function(X)[:, None].astype(np.float64) * [-1, 1])
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Pairs) -> np.ndarray:
         """Return 1 for each pair that is more like an edge than like a random non-edge, else 0.
 
         Parameters
@@ -162,7 +164,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         """
         return (self.decision_function(X) > 0).astype(int)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Pairs, y: Any, sample_weight: Any = None) -> float:
         """Return the area under the ROC curve.
 
         Parameters
@@ -186,7 +188,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             _warn_of_known(share, "true edges")
         return float(area)
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Any) -> np.ndarray | pd.DataFrame:
         """Return the fitted estimator's rows.
 
         Parameters
@@ -222,7 +224,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         return self.estimator_.get_feature_names_out(input_features)
 
     @torch.no_grad()
-    def recommend(self, X: Any, k: int = 10, *, edge_type: Any = None) -> pd.DataFrame:
+    def recommend(self, X: Any, k: int = 10, *, edge_type: EdgeTypeName = None) -> pd.DataFrame:
         """Rank every candidate for each node, leaving out itself and the edges that it has.
 
         Parameters
@@ -284,7 +286,7 @@ def link_model_of(predictor: LinkPredictor) -> LinkModel:
     return LinkModel(embedder, dict(zip(predictor._sides, predictor._scorers, strict=True)))
 
 
-def _nodes_of_one_graph(X: Any) -> Nodes[Graph]:
+def _nodes_of_one_graph(X: object) -> Nodes[Graph]:
     match as_input(X):
         case Nodes() as nodes:
             return nodes
@@ -293,7 +295,7 @@ def _nodes_of_one_graph(X: Any) -> Nodes[Graph]:
     raise ValueError(f"Links lie within one graph, but X is a {type(X).__name__}. Pass a Graph.")
 
 
-def _pair_samples(X: Any) -> PairSamples:
+def _pair_samples(X: object) -> PairSamples:
     if not isinstance(X, Pairs):
         raise ValueError(
             f"X is a {type(X).__name__}, but links are pairs. Pass graph.pairs(sources, targets)."

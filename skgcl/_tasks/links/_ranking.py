@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
 
+from skgcl._columns import EdgeTypeName
 from skgcl._graph import GraphRecord
 from skgcl._samples import NodeSamples
 from skgcl._tasks.links._paths import Sides
@@ -30,7 +30,7 @@ class Candidates:
     known: sp.csr_array
 
     @classmethod
-    def of(cls, nodes: NodeSamples, edge_type: Any) -> "Candidates":
+    def of(cls, nodes: NodeSamples, edge_type: EdgeTypeName) -> "Candidates":
         """Find the other end's type, and the edges that these nodes have already."""
         graph = nodes.graph
         types = graph.type_codes
@@ -49,7 +49,9 @@ class Candidates:
         return cls.between(graph, (own[0], others.pop()), edge_type)
 
     @classmethod
-    def between(cls, graph: GraphRecord, sides: Sides, edge_type: Any = None) -> "Candidates":
+    def between(
+        cls, graph: GraphRecord, sides: Sides, edge_type: EdgeTypeName = None
+    ) -> "Candidates":
         """Leave out the edges of one type, or by default of any."""
         types, events = graph.type_codes, graph.edge_rows
         sources, targets = (np.flatnonzero(types == graph.types.place(each)) for each in sides)

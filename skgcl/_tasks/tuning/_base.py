@@ -15,6 +15,7 @@ from skgcl._estimators import Auto, ContrastiveEstimator, GraphTransformer
 from skgcl._graph import whole_collection
 from skgcl._methods import GCL
 from skgcl._samples import Samples, as_input, explaining_memory
+from skgcl._storage import History
 from skgcl._tasks._base import TaskEstimator
 from skgcl._tasks.tuning._model import Labels, Options, TunedModel, tune
 from skgcl._tasks.tuning._targets import Targets, as_columns
@@ -27,6 +28,7 @@ from skgcl._utils.sklearn_compat import (
     check_sample_weight,
     validate_params,
 )
+from skgcl._utils.typing import Seed
 from skgcl.data import Graphs
 from skgcl.preprocessing._internal import row_keys
 
@@ -39,7 +41,7 @@ class FineTuned(TaskEstimator):
     max_epochs: int | Auto = "auto"
     learning_rate: float | Auto = "auto"
     validation_fraction: float = 0.15
-    random_state: Any = None
+    random_state: Seed = None
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "estimator": [HasMethods(["fit", "transform"]), None],
@@ -97,7 +99,7 @@ class FineTuned(TaskEstimator):
         return self._tuned.share
 
     @property
-    def history_(self) -> Any:
+    def history_(self) -> History | None:
         """A dict for each epoch of fine-tuning."""
         check_is_fitted(self)
         return self._tuned.history
@@ -111,7 +113,7 @@ class FineTuned(TaskEstimator):
         return 1.0
 
     def _in_order(
-        self, X: Any, y: np.ndarray, sample_weight: Any
+        self, X: object, y: np.ndarray, sample_weight: Any
     ) -> tuple[Any, np.ndarray, np.ndarray]:
         """Convert X once. A table's rows are sorted, so that their order does not matter."""
         samples = as_input(X)
@@ -133,11 +135,11 @@ class FineTuned(TaskEstimator):
         order = np.flatnonzero(weights)[row_keys(X[weights > 0]).argsort(kind="stable")]
         return X[order], y[order], weights[order]
 
-    def _for_pretraining(self, X: Any) -> Any:
+    def _for_pretraining(self, X: object) -> Any:
         is_transductive = getattr(self.estimator, "transductive", True)
         return whole_collection(X) if isinstance(X, Graphs) and is_transductive else X
 
-    def _outputs(self, X: Any) -> np.ndarray:
+    def _outputs(self, X: object) -> np.ndarray:
         embedder, given = self._embedder, as_input(X)
         if given is None and embedder.table is not None:
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
@@ -150,7 +152,7 @@ class FineTuned(TaskEstimator):
         return self._tuned.outputs(samples, embedder)
 
     def _mean_over_tasks(
-        self, metric: Callable[..., float], X: Any, y: Any, sample_weight: Any
+        self, metric: Callable[..., float], X: object, y: Any, sample_weight: Any
     ) -> float:
         true, predicted = as_columns(y, type(self).__name__), self.predict(X)
         scores, weights = [], check_sample_weight(sample_weight, true)

@@ -55,7 +55,9 @@ class Batches(ABC):
             for each in (codes, weights / weights.mean())
         ]
 
-    def _labelled(self, graph: GraphBatch, ends: np.ndarray | None, samples: Any) -> Labelled:
+    def _labelled(
+        self, graph: GraphBatch, ends: np.ndarray | None, samples: np.ndarray | torch.Tensor
+    ) -> Labelled:
         rows = None if ends is None else torch.tensor(ends, device=self.device)
         codes, weights = (each[samples] for each in self._labels)
         return Labelled(graph, rows, codes, weights)

@@ -19,6 +19,7 @@ from skgcl._tasks.tuning._probe import apply_probe, fit_probe
 from skgcl._tasks.tuning._targets import Targets
 from skgcl._utils.imports import import_pyg
 from skgcl._utils.random import Redirected
+from skgcl._utils.typing import Seed
 from skgcl.nn import Encoder
 
 _SHARES = np.linspace(0, 1, 11)
@@ -35,7 +36,7 @@ class Options(NamedTuple):
     max_epochs: int | Auto
     learning_rate: float | Auto
     validation_fraction: float
-    random_state: int | np.random.RandomState | None
+    random_state: Seed
 
 
 class Labels(NamedTuple):

@@ -1,7 +1,7 @@
 """The network that is trained on labels: the encoder, further layers, and a head."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -72,7 +72,7 @@ class ResidualEncoder(Encoder):
         # Adam moves an output by its input's sum, so wide rows would memorise the labels at once.
         return self.from_rows(F.normalize(rows, p=1))
 
-    def _layer(self, depth: int, rows: Any, graph: GraphBatch, n_rows: int) -> Tensor:
+    def _layer(self, depth: int, rows: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         rows = rows if isinstance(rows, Tensor) else rows.to_dense()
         normed = self.norms[depth](rows)
         messages = edges_of(graph).averaging.corner(n_rows, len(rows)) @ normed
