@@ -130,7 +130,7 @@ def _describe(graph: GraphRecord) -> None:
 
 
 def _columns(table: Table) -> str:
-    notes = {"category": " (categories)", "text": " (text)"}
+    notes = {"category": " (categories)", "text": " (text)", "date": " (dates)"}
     names = [name + notes.get(kind, "") for name, kind in table.kinds.items()]
     sparse = [f"{len(table.sparse_names):,} sparse"] if table.sparse_names else []
     more = [f"{len(names) - 50:,} more"] if len(names) > 50 else []

@@ -102,7 +102,9 @@ class ColumnSet:
     @property
     def kinds(self) -> dict[str, Kind]:
         """What each of a table's columns holds, by the same names."""
-        tables = {name: part for name, part in self.parts.items() if isinstance(part, Table)}
+        by_type = self.by_type
+        parts = zip(by_type.names, by_type.parts, strict=True) if by_type else [("", self.held)]
+        tables = {name: own for name, p in parts if isinstance(own := split_fallback(p)[0], Table)}
         return {
             f"{name}: {own}" if name else own: kind
             for name, table in tables.items()

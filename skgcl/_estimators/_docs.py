@@ -44,7 +44,7 @@ edge_scaling : {"log", None, "auto"}
     compresses them by a logarithm on either side. None takes them as they are.
 relations : bool or "auto"
     Whether types, directions and signs are kept apart, and each node's events are summarised.
-    ``"auto"`` does so if the graph has any. With False, a target only hears from its source.
+    ``"auto"`` does so if the graph has any. With False, messages pass only from source to target.
 text_encoder : transformer, "tfidf", None or "auto"
     Turns a column of text into numbers, and is cloned and fitted for each. ``"auto"`` is TF-IDF of
     words. None takes text for categories, and tells 256 of a column's apart.

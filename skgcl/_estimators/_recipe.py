@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import pandas as pd
 import torch
 from torch import nn
 
 from skgcl._estimators._settings import Settings
 from skgcl._features import InputEncoding
-from skgcl._samples import Embeddable
+from skgcl._graph import Graph, Nodes, PackedGraphs, graph_of
 from skgcl.augment import Augmentor
 from skgcl.nn import Encoder, MLPHead
 from skgcl.nn._internal import ENCODERS, adopt
@@ -40,6 +42,30 @@ class Method(NamedTuple):
     embedder: Encoder | None = None
 
 
+@dataclass(frozen=True)
+class TrainingSamples:
+    """What a fit trains on, in public types: all nodes of one graph, or a collection's graphs."""
+
+    kind: str
+    packed: PackedGraphs
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph, or all graphs as one."""
+        return graph_of(self.packed.graph)
+
+    @property
+    def nodes(self) -> Nodes[Graph]:
+        return self.graph.nodes
+
+    @property
+    def ids(self) -> pd.Index | None:
+        return self.graph.node_ids if self.kind == "nodes" else None
+
+    def __len__(self) -> int:
+        return self.graph.n_nodes if self.kind == "nodes" else self.packed.n_graphs
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe(Settings):
     """What a method builds from. It gets one in ``build``, not with the constructor.
@@ -54,7 +80,7 @@ class Recipe(Settings):
         Each view's augmentor.
     """
 
-    samples: Embeddable
+    samples: TrainingSamples
     encoding: InputEncoding
 
     @property

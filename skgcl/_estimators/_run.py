@@ -15,7 +15,7 @@ from skorch.history import History
 from skgcl._estimators._callbacks import FitTask
 from skgcl._estimators._job import Job
 from skgcl._estimators._keys import FitKey, checkpoint_path, obstacle_to_reuse, runs_own_code
-from skgcl._estimators._recipe import Recipe
+from skgcl._estimators._recipe import Recipe, TrainingSamples
 from skgcl._estimators._settings import BLOCK_WEIGHTS, Settings
 from skgcl._output import (
     Block,
@@ -96,7 +96,8 @@ class Run:
             if previous
             else settings.learn_encoding(samples.graph, with_edge_attr)
         )
-        recipe = Recipe(**vars(settings), samples=samples, encoding=encoding)
+        shown = TrainingSamples(samples.kind, samples.packed)
+        recipe = Recipe(**vars(settings), samples=shown, encoding=encoding)
         with (
             seeded(draw_seed(self.estimator.random_state), device),
             self._allocation(),

@@ -31,7 +31,7 @@ class Messages(NamedTuple):
 @record
 @dataclass(eq=False)
 class Relations:
-    """Makes edges run both ways, and gives each kind a gain in each group of a layer's columns.
+    """Makes edges run both ways, and gives each kind a scale in each group of a layer's columns.
 
     The scales are fixed, and independent for up to 8 kinds. A layer thus costs one sparse product,
     and no weights, however many relations there are.
@@ -112,7 +112,7 @@ class Relations:
         """Tells what is cached for these relations from what is for others."""
         return self.edge_types, self.directed, self.units.tobytes(), self.scales.tobytes()
 
-    @memoized(lambda self: self.key)
+    @memoized(lambda self: self.key, size_of=lambda result: 3 * result[0].data.nbytes)
     def _both_ways(self, graph: GraphRecord) -> tuple[CSR, tuple[np.ndarray, np.ndarray]]:
         events, receivers, senders, kinds = self.messages(graph)
         sizes = np.tile(np.abs(events.weights) / self.units[events.relations].astype(np.float32), 2)
@@ -138,7 +138,7 @@ class Relations:
 
 
 def _scales(counts: np.ndarray) -> np.ndarray:
-    """Let the first group hear every kind, and each other about half of them."""
+    """Let the first group receive every kind, and each other about half of them."""
     seen = np.flatnonzero(counts)
     n_groups = min(2 ** math.ceil(math.log2(max(len(seen), 1))), _MAX_GROUPS)
     scales = np.random.RandomState(0).uniform(0, 1.5, (len(counts), n_groups))

@@ -1,5 +1,6 @@
 """The immutable graph that travels inside X."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from skgcl._graph._from_objects import Constructors
 from skgcl._graph._nodes import Nodes
 from skgcl._graph._pairs import Pairs
 from skgcl._graph._record import GraphRecord, Provenance, derive
+from skgcl._graph._released import with_record
 from skgcl._io import Joined, merge_repeats, without_repeats
 from skgcl._utils.messages import abridged
 
@@ -215,6 +217,9 @@ class Graph(Constructors):
         """Whether the edge attributes are category codes."""
         return self._record.edge_columns.are_codes
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(with_record(state))
+
     def __repr__(self) -> str:
         facts = [f"n_nodes={self.n_nodes}, n_edges={self.n_edges}, n_features={self.n_features}"]
         if len(self.node_types) > 1:
@@ -232,8 +237,8 @@ class Graph(Constructors):
         return f"Graph({', '.join(facts)})"
 
 
-def graph_of(record: GraphRecord) -> Graph:
-    """Return a record as users get it."""
-    graph = Graph.__new__(Graph)
+def graph_of(record: GraphRecord, like: Graph | None = None) -> Graph:
+    """Return a record as users get it, with any class and attributes that they gave to another."""
+    graph = Graph.__new__(Graph) if like is None else copy.copy(like)
     graph._record = record
     return graph

@@ -188,6 +188,6 @@ class GCL(ContrastiveEstimator):
         model = _design.ARCHITECTURES[str(recipe.architecture)](encoder, objective, **options)
         if not recipe.distance_weight:
             return Method(model, recipe.views)
-        kinds = kinds_of_nodes(recipe.encoding, recipe.samples.graph)
+        kinds = kinds_of_nodes(recipe.encoding, recipe.samples.packed.graph)
         targets = torch.from_numpy(distance_counts(recipe.samples.packed, kinds))
         return Method(WithTargets(model, width, targets, recipe.distance_weight), recipe.views)

@@ -3,7 +3,7 @@
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,80 +19,71 @@ from skgcl.nn._internal import reach
 # From one part in this many, the nodes within reach cost about as much as all.
 _FAR = 8
 # More would push the fits themselves out of a graph's cache.
-_MAX_SHARED_BYTES = 2**27
+_MAX_FOLD_BYTES = 2**27
 
 
-class _Entry(NamedTuple):
-    checksum: int
-    """That of the weights, since ``encoder_`` is the user's to train further."""
-    rows: dict[int | None, np.ndarray]
-    """All nodes' rows: on the graph itself under None, and else on the graph without a fold."""
-
-
-# For each model, the entry of one graph. It ends with either.
-_ENTRIES: WeakKeyDictionary[FittedModel, WeakKeyDictionary[GraphRecord, _Entry]]
-_ENTRIES = WeakKeyDictionary()
+# For each model, one graph's rows and a checksum of the weights. They end with either.
+_OWN: WeakKeyDictionary[FittedModel, WeakKeyDictionary[GraphRecord, tuple[int, np.ndarray]]]
+_OWN = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class RowCache:
-    """One model's rows of one graph's nodes."""
+    """One model's rows of one graph's nodes.
+
+    Those for ``transform`` may be as large as the budget, and end with the model. Those for pairs
+    and links stay in the graph's bounded cache, for the equal fits in a search's other folds.
+    """
 
     model: FittedModel
     graph: GraphRecord
     placement: Placement
     max_bytes: float
-    """The most that the graph's own rows may take, to be kept."""
+    """The most that the model's own rows may take."""
 
     def recall(self, nodes: np.ndarray) -> np.ndarray | None:
-        """Return some nodes' rows, if all are kept."""
-        entry = self._find()
-        return None if entry is None or None not in entry.rows else entry.rows[None].take(nodes, 0)
+        """Return some nodes' rows, if :meth:`of_nodes` has kept all with these weights."""
+        kept = _OWN[self.model].get(self.graph) if self.model in _OWN else None
+        return None if kept is None or kept[0] != self._checksum() else kept[1].take(nodes, 0)
 
     def of_nodes(self, nodes: np.ndarray) -> np.ndarray:
         """Return some nodes' rows. If all nodes' cost little more, compute those, and keep them."""
         may_keep = self._n_bytes <= self.max_bytes and has_known_layers(self.model.encoder)
         if may_keep and self._is_worth_all(nodes):
+            _OWN.pop(self.model, None)  # First, so that two are never held.
             with suppress(DivergenceError):  # It may lie with nodes that were not asked for.
-                return self.of_all().take(nodes, 0)
+                rows = self._embed(None)
+                _OWN[self.model] = WeakKeyDictionary({self.graph: (self._checksum(), rows)})
+                return rows.take(nodes, 0)
         return self._embed(None, nodes)
 
     def of_all(self) -> np.ndarray:
         """Return all nodes' rows, which must not be changed."""
-        return self._embed(None) if self._n_bytes > self.max_bytes else self._kept(None)
+        return self._shared(None)
 
     def without_fold(self, fold: int, nodes: np.ndarray) -> np.ndarray:
         """Return some nodes' rows on the graph without a fold of its pairs."""
-        if N_FOLDS * self._n_bytes > _MAX_SHARED_BYTES:
+        if N_FOLDS * self._n_bytes > _MAX_FOLD_BYTES:
             return self._embed(fold, nodes)
-        return self._kept(fold)[nodes]
+        return self._shared(fold)[nodes]
 
     @property
     def _n_bytes(self) -> int:
         return 4 * self.model.width * self.graph.n_nodes
 
+    @cached_property
+    def _fingerprint(self) -> str | None:
+        return self.model.fingerprint()
+
     def _embed(self, fold: int | None, nodes: np.ndarray | None = None) -> np.ndarray:
         graph = self.graph if fold is None else without_fold(self.graph, fold)
         return self.model.embed(NodeSamples.on(graph, nodes), self.placement)
 
-    def _find(self) -> _Entry | None:
-        entry = _ENTRIES[self.model].get(self.graph) if self.model in _ENTRIES else None
-        return entry if entry is not None and entry.checksum == self._checksum() else None
-
-    def _kept(self, fold: int | None) -> np.ndarray:
-        if (entry := self._find()) is None:
-            entry = _Entry(self._checksum(), {} if fold is None else self._shared_rows())
-            _ENTRIES[self.model] = WeakKeyDictionary({self.graph: entry})
-        if fold not in entry.rows:
-            entry.rows[fold] = self._embed(fold)
-        return entry.rows[fold]
-
-    def _shared_rows(self) -> dict[int | None, np.ndarray]:
-        """Leave the folds with the graph too, for the equal fits in the other folds of a search."""
-        if (fingerprint := self.model.fingerprint()) is None:
-            return {}
-        key = "rows", fingerprint, self.placement
-        return self.graph.cache.get(key, dict, lambda _: N_FOLDS * self._n_bytes)
+    def _shared(self, fold: int | None) -> np.ndarray:
+        if self._fingerprint is None:
+            return self._embed(fold)
+        key = "rows", self._fingerprint, self.placement, fold
+        return self.graph.cache.get(key, partial(self._embed, fold))
 
     def _is_worth_all(self, nodes: np.ndarray) -> bool:
         model, graph = self.model, self.graph
@@ -111,6 +102,7 @@ class RowCache:
         return False
 
     def _checksum(self) -> int:
+        """Notice a change to ``encoder_``, which is the user's to train further."""
         checksum = 0
         for weights in self.model.encoder.state_dict().values():
             checksum = zlib.crc32(weights.cpu().flatten().view(torch.uint8).numpy().data, checksum)

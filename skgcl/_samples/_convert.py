@@ -9,7 +9,7 @@ import pandas as pd
 from skgcl._columns import as_frame
 from skgcl._graph import as_graph, column_as_nodes, holds_nodes, is_collection, is_graph, pack
 from skgcl._io import lists_edges, names_molecules
-from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples
+from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples, require_some
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import abridged
 from skgcl.data import Graphs, Nodes, Pairs
@@ -18,6 +18,7 @@ from skgcl.data import Graphs, Nodes, Pairs
 def as_input(X: object) -> Nodes | Pairs | Graphs | None:
     """Return X in the form that converts to samples at no cost, or None for a table of numbers."""
     if isinstance(X, Nodes | Pairs | Graphs):
+        require_some(X)
         return X
     if is_graph(X):
         return as_graph(X).nodes

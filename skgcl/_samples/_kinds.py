@@ -25,6 +25,13 @@ Fanouts: TypeAlias = tuple[int | None, ...] | None
 _GRAPHS_PER_BATCH = 256
 
 
+def require_some(X: Nodes | Pairs | Graphs) -> None:
+    """Refuse an empty selection."""
+    if len(X) == 0:
+        noun = "nodes" if isinstance(X, Nodes) else "pairs" if isinstance(X, Pairs) else "graphs"
+        raise ValueError(f"X is empty: it holds 0 {noun}. Select at least one.")
+
+
 class Encoded:
     """Graphs as encoders get them, prepared once for all that run on them."""
 
@@ -94,8 +101,7 @@ class NodeSamples(Samples):
     @classmethod
     def of(cls, nodes: Nodes[Graph]) -> Self:
         """Check that there are any."""
-        if len(nodes) == 0:
-            raise ValueError("X is empty: it holds 0 nodes. Select at least one.")
+        require_some(nodes)
         return cls(PackedGraphs.of_one(record_of(nodes.graph)), nodes.positions, named=nodes)
 
     @classmethod
@@ -231,8 +237,7 @@ class PairSamples(Samples):
     @classmethod
     def of(cls, pairs: Pairs[Graph]) -> Self:
         """Check that there are any."""
-        if len(pairs) == 0:
-            raise ValueError("X is empty: it holds 0 pairs. Select at least one.")
+        require_some(pairs)
         return cls(PackedGraphs.of_one(record_of(pairs.graph)), pairs.positions.T, named=pairs)
 
     def __len__(self) -> int:

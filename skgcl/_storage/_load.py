@@ -47,7 +47,7 @@ def load(
     Returns
     -------
     estimator
-        FittedModel, and of the class that was saved. Define or import a class of your own first.
+        Fitted, and of the class that was saved. Define or import a class of your own first.
 
     Raises
     ------

@@ -1,6 +1,7 @@
 """Objects as earlier releases stored them, in model files and in pickles, built as today's.
 
-The records of higher layers are built by name.
+The records of higher layers are built by name. A Graph upgrades its own state, since a pickle of a
+user's subclass names no class of ours.
 """
 
 import importlib
@@ -12,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from skgcl._columns import CSR, ColumnSet, Types
-from skgcl._graph import Graph, GraphRecord, PackedGraphs, Provenance, graph_of, record_of
+from skgcl._graph import Graph, PackedGraphs, record_of
 from skgcl._storage._archive import Builders
 from skgcl._storage._records import all_records
 
@@ -49,8 +49,7 @@ def builders_until_format_3(current: Builders) -> Builders:
 
     renamed = {old: current[new] for old, new in RENAMED.items() if new in current}
     estimators = {"Model": embedder, "Restored": other, "KNNGraph": linker}
-    reshaped = {name: build for name, build in _RESHAPED.items() if name != "Graph"}
-    return {**current, **renamed, **reshaped, **estimators}
+    return {**current, **renamed, **_RESHAPED, **estimators}
 
 
 @cache
@@ -132,25 +131,6 @@ def _input_encoding(**old: Any) -> Any:
     )
 
 
-def _graph(**old: Any) -> Graph:
-    size, arrays, codes = len(old["_node_ids"]), old["_feature_arrays"], old["_categorical"]
-    features = old.get("_by_type") or (arrays[0] if arrays else old["_table"])
-    if len(arrays) > 1:
-        features = CSR(*arrays, shape=(size, old["_n_features"]))  # type: ignore[misc]
-    of_nodes, of_edges = old.get("_spare", (None, None))
-    record = GraphRecord(
-        old["_node_ids"],
-        CSR(*old["_edge_arrays"], shape=(size, size)),  # type: ignore[misc]
-        ColumnSet(features, of_nodes, codes["categorical_features"]),
-        ColumnSet(old["_edge_values"], of_edges, codes["categorical_edge_attr"]),
-        old.get("_types", Types()),
-        old.get("_events"),
-        old["_labels"],
-        Provenance(old.get("_reading", {}), old.get("_split_from"), old.get("_is_fold", False)),
-    )
-    return graph_of(record)
-
-
 class _PackedGraphs(tuple[Any, ...]):
     """A named tuple is built from its items, and the first of these was a Graph."""
 
@@ -162,7 +142,6 @@ _RESHAPED: dict[str, Callable[..., Any]] = {
     "Blend": SimpleNamespace,
     "Communities": lambda sketch, **fields: _build("Communities", edge_filter=sketch, **fields),
     "Fitted": _fitted_model,
-    "Graph": _graph,
     "GraphEncoding": _input_encoding,
     "Relations": lambda gains, **fields: _build("Relations", scales=gains, **fields),
 }

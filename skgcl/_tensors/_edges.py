@@ -19,7 +19,7 @@ _MIN_DEGREE = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """Weighted edges: row i of `matrix` lists the nodes that i hears from.
+    """Weighted edges: row i of `matrix` lists the nodes that send to i.
 
     A weight of zero marks an absent edge, so removing edges keeps the pattern.
     """
@@ -121,7 +121,7 @@ class Edges:
 
     @cached_property
     def averaging(self) -> SparseMatrix:
-        """``D^-1 A``; a node that hears from none has an empty row."""
+        """``D^-1 A``; a node without incoming edges has an empty row."""
         degrees = self.matrix.row_sums()
         degrees = torch.where(degrees > 0, degrees, 1)
         pattern = self.matrix.pattern

@@ -12,7 +12,7 @@ from skgcl._columns import host_ranges
 
 
 class Neighborhood(NamedTuple):
-    """Seeds and the nodes that they hear from, numbered hop by hop from the seeds."""
+    """Seeds and their senders, numbered hop by hop from the seeds."""
 
     nodes: np.ndarray
     """Each one's position in the whole graph."""
@@ -61,7 +61,7 @@ class Sampler:
         return list(map(slice, starts, [*starts[1:], len(nodes)]))
 
     def with_neighbors(self, nodes: np.ndarray) -> np.ndarray:
-        """Return these distinct nodes and all that they hear from, sorted."""
+        """Return these distinct nodes and all their senders, sorted."""
         if len(nodes) == self.incoming.shape[0]:
             return nodes
         is_needed = np.zeros(self.incoming.shape[0], bool)

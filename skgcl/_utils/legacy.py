@@ -46,4 +46,11 @@ for _package, _home, _names in _MOVED:
     for _name in _names.split():
         _path = f"skgcl.{_package}._{_name}"
         sys.modules[_path] = _stand_in(_path, f"skgcl.{_home.format(_name)}")
-sys.modules["skgcl._cache"] = _stand_in("skgcl._cache", "skgcl._utils.cache")
+# cloudpickle stores a notebook's class by value, and so names what that class uses.
+for _old, _new in [
+    ("_cache", "_utils.cache"),
+    ("_part", "_utils.part"),
+    ("_loading", "_storage"),
+    ("_estimators._saving", "_storage"),
+]:
+    sys.modules[f"skgcl.{_old}"] = _stand_in(f"skgcl.{_old}", f"skgcl.{_new}")

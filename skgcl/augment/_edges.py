@@ -98,7 +98,7 @@ def _ranges_of_ends(graph: GraphBatch, targets: Tensor) -> tuple[Tensor, Tensor]
     if (hop_sizes := hop_sizes_of(graph)) is None:
         owners = graph.graph_index[targets]
         return boundaries_of(graph)[owners], boundaries_of(graph)[owners + 1]
-    # A node hears only from up to one hop further out, or the layers could not shed rows.
+    # A node's senders are at most one hop further out, or the layers could not shed rows.
     bounds = to_device(np.array((0, *hop_sizes)), graph.device, torch.int64)
     hops = torch.searchsorted(bounds, targets, right=True) - 1
     lows = torch.stack([torch.zeros_like(hops), bounds[hops]])

@@ -139,7 +139,7 @@ def split_edges(
     kept_edges = without_pairs(
         graph, pair_keys(held, graph.n_nodes, False), None if times is None else times[cuts[0]]
     )
-    rest = graph_of(with_provenance(kept_edges, split_from=edge_checksum(graph)))
+    rest = graph_of(with_provenance(kept_edges, split_from=edge_checksum(graph)), whole)
     others = np.split(
         non_edges(graph, held, negatives == "hard", random, held[:, :0]), [valid.shape[1]], axis=1
     )

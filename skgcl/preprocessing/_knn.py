@@ -26,7 +26,7 @@ class KNNGraph(OneToOneFeatureMixin, SampleMaker):
     """Link each row of a table to its nearest neighbours, and return the rows as nodes.
 
     The training rows form an undirected graph with the rows as features. In :meth:`transform`, a
-    new row hears from its nearest training rows and is heard by none, so its embedding does not
+    new row gets messages from its nearest training rows and sends none, so its embedding does not
     depend on the rows that come with it. Equal rows share one node.
 
     Distances are taken on the columns as given, so scale columns of different units first.

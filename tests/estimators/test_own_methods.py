@@ -148,3 +148,18 @@ def test_help_leads_with_the_design_dimensions():
 def test_settings_hold_every_choice(graph):
     settings = GCL(**SMALL).fit(graph).settings_
     assert (settings["n_negatives"], settings["memory_budget"]) == (511, 2)
+
+
+def test_build_sees_the_training_samples_in_public_types(graph):
+    seen = []
+
+    class Looking(GRACE):
+        def build(self, recipe):
+            seen.append((recipe.samples, recipe.bytes_to_train_whole(recipe.samples.graph)))
+            return super().build(recipe)
+
+    Looking(max_epochs=0, n_components=4, transductive=False).fit(graph.nodes[10:30])
+    ((samples, n_bytes),) = seen
+    assert_array_equal(samples.graph.features, graph.features[10:30])
+    assert samples.ids.tolist() == samples.nodes.ids.tolist() == list(range(10, 30))
+    assert (len(samples), n_bytes > 0) == (20, True)

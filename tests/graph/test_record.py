@@ -1,5 +1,7 @@
 import dataclasses
+import io
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -179,3 +181,30 @@ def test_edges_whose_only_column_is_constant_can_be_listed():
     with pytest.warns(UserWarning, match="Left out"):
         graph = record_of(Graph.from_pandas(edges))
     assert len(graph.edge_rows) == 10
+
+
+class Named(Graph):
+    pass
+
+
+def test_a_user_s_subclass_and_attributes_survive_old_pickles_and_splits():
+    class AsNamed(pickle.Unpickler):
+        def find_class(self, module, name):
+            return Named if name == "Graph" else super().find_class(module, name)
+
+    pytest.importorskip("pandas", "3", "An older pandas cannot open a newer one's pickles.")
+    stored = (Path(__file__).parents[1] / "released" / "0.3.0" / "events.pickle").read_bytes()
+    graph = AsNamed(io.BytesIO(stored)).load()
+    assert (repr(graph), list(vars(graph))) == (repr(pickle.loads(stored)), ["_record"])
+    graph.name = "payments"
+    for each in (pickle.loads(pickle.dumps(graph)), split_edges(graph).graph):
+        assert (type(each), each.name) == (Named, "payments")
+
+
+def test_text_is_known_also_where_its_type_has_no_nodes_left():
+    edges, nodes = tables()
+    graph = Graph.from_tables(
+        {("user", "pays", "shop"): edges[["from", "to"]]}, {"user": nodes[["id", "note"]]}
+    )
+    shops = subgraph(record_of(graph), graph.nodes.of_type("shop").positions)
+    assert shops.node_columns.kinds == {"user: note": "text"}

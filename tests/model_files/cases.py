@@ -137,7 +137,7 @@ DEPLOYED = {
     "search": (
         RandomizedSearchCV(
             make_pipeline(GCL(**TINY), SelectKBest(k=2), RandomForestClassifier(2)),
-            {"gcl__augmentation": [EdgeRemoving(0.1)], "gcl__n_hops": randint(2)},
+            {"gcl__augmentation": [EdgeRemoving(0.1)], "gcl__n_hops": randint(0, 2)},
             n_iter=1,
             scoring="roc_auc",
             cv=Splits([(range(6), range(6, 10), range(10, 12))], 12),

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import FunctionTransformer
 
-from skgcl import GCL, GRACE, Graph, LinkPredictor
+from skgcl import GCL, GRACE, FeaturePropagation, Graph, LinkPredictor
 from skgcl._estimators import embedder_of
 from skgcl._graph import N_FOLDS
 from skgcl._output import FittedModel
@@ -56,7 +56,7 @@ def test_kept_rows_follow_the_weights_and_end_with_their_graph(graph):
     assert_array_equal(after, copy.deepcopy(model).transform(other))
     del other
     gc.collect()
-    assert not _rows._ENTRIES[model._fitted]
+    assert not _rows._OWN[model._fitted]
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,8 @@ def test_all_nodes_are_embedded_only_if_they_are_near_and_fit(make, budget, expe
 def test_equal_fits_share_the_rows_of_folds(graph, passes):
     pairs = graph.pairs(range(60), np.arange(60) * 7 % 59)
     first, second, other = (quick(GCL, random_state=seed).fit(graph) for seed in (0, 0, 1))
+    second.transform(graph)
+    passes.clear()
     assert_array_equal(first.transform(pairs), second.transform(pairs))
     assert len(passes) == N_FOLDS
     assert not np.allclose(other.transform(pairs), first.transform(pairs))
@@ -82,8 +84,17 @@ def test_equal_fits_share_the_rows_of_folds(graph, passes):
 def test_a_link_model_embeds_a_graph_once_for_all_calls(graph, passes):
     model = LinkPredictor(quick(GCL), max_epochs=0).fit(graph)
     passes.clear()
-    model.recommend(graph.nodes[:2]), model.decision_function(graph.pairs([0], [1]))
-    assert passes == [graph.n_nodes]
+    for each in (graph, other := copy.deepcopy(graph), graph, other):
+        model.recommend(each.nodes[:2])
+        copy.deepcopy(model).decision_function(each.pairs([0], [1]))
+    assert passes == [graph.n_nodes] * 2
+
+
+def test_a_pair_s_row_follows_the_encoder_beyond_its_weights(graph):
+    model, pairs = FeaturePropagation().fit(graph), graph.pairs([0, 1], [2, 3])
+    before = model.transform(pairs)
+    model.encoder_.n_hops = 1
+    assert not np.allclose(model.transform(pairs), before)
 
 
 def test_a_model_that_cannot_be_hashed_is_only_not_shared():

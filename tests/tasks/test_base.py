@@ -44,3 +44,8 @@ def test_what_is_no_embedder_is_refused(cls, graph, labels):
         cls(PCA()).fit(graph, labels)
     with pytest.raises(NotFittedError):
         cls(FrozenEstimator(GCL())).fit(graph, labels)
+
+
+def test_an_empty_selection_is_named(cls, graph):
+    with pytest.raises(ValueError, match="holds 0 pairs"):
+        cls().fit(graph.pairs([0], [1])[:0], [0, 1])
