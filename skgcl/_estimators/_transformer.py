@@ -3,7 +3,7 @@
 import copy
 import os
 from abc import ABCMeta, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -194,7 +194,7 @@ class GraphTransformer(
         is_column = self._table is None and np.shape(input_features) == (1,)
         return super().get_feature_names_out(None if is_column else input_features)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, trusted: Collection[str] = ()) -> None:
         """Write the fitted model to one safetensors file, which :func:`skgcl.load` opens.
 
         The file holds the parameters, the learnt encoding of features and the weights, and no
@@ -204,9 +204,11 @@ class GraphTransformer(
         ----------
         path : str or path
             Where to write, as in ``"model.safetensors"``.
+        trusted : list of str, default=()
+            As for :func:`skgcl.save`.
         """
         check_is_fitted(self)
-        save(self, path)
+        save(self, path, trusted=trusted)
 
     @property
     def encoder_(self) -> Encoder:

@@ -87,7 +87,10 @@ class Archive:
         with Path(path).open("rb") as file:
             start = file.read(9)
         if not start.endswith(b"{"):
-            raise self._refusal(path, "it is no safetensors file. A pickle needs joblib.load")
+            advice = "A pickle needs joblib.load, and a compressed file unpacking"
+            raise self._refusal(
+                path, f"it is no safetensors file. {advice if start else 'It is empty'}"
+            )
         if (size := _header_size(start)) > _MAX_HEADER_BYTES:
             raise self._refusal(path, f"its header of {size} bytes exceeds {_MAX_HEADER_BYTES}")
         try:
@@ -108,8 +111,9 @@ class Archive:
 
     def _check_kind(self, path: str | os.PathLike[str], metadata: dict[str, str]) -> None:
         number = metadata.get("skgcl_format", "")
-        if metadata.get("skgcl_kind") != self.kind or not number.isdecimal():
-            raise self._refusal(path, "it holds other tensors")
+        if (kind := metadata.get("skgcl_kind")) != self.kind or not number.isdecimal():
+            other = "other tensors" if kind in (None, self.kind) else f"a {kind:.30}"
+            raise self._refusal(path, f"it holds {other}")
         if int(number) > self.format:
             raise UnreadableFileError(
                 f"{path} has format {number}, from the newer skgcl {metadata.get('skgcl_version')}"

@@ -15,6 +15,7 @@ from skgcl._storage._archive import Builders
 from skgcl._storage._distributions import distribution
 from skgcl._storage._history import unpack_history
 from skgcl._storage._migrations import builders_until_format_3
+from skgcl._storage._pandas import from_fields
 from skgcl._storage._records import all_records, find_subclass
 from skgcl._storage._save import MODEL_FILE, NOT_STORED
 from skgcl._storage._skops import from_skops
@@ -69,11 +70,11 @@ def load(
 
     def steps(content: np.ndarray, parts: list[Any]) -> Any:
         try:
-            return from_skops(content, parts, as_names(trusted))
+            return from_skops(content, parts, names)
         except Untrusted as error:
             raise UnreadableFileError(
-                f"{path} refers to the untrusted {error}. If you trust the file, pass "
-                f"trusted={error.names}."
+                f"{path} refers to the untrusted {error}. If you trust the file, open it with "
+                f"skgcl.load(path, trusted={error.needed})."
             ) from None
 
     def builders(number: int) -> Builders:
@@ -81,6 +82,7 @@ def load(
         current |= {"Estimator": partial(_estimator, chosen), "Skops": steps}
         return current if number > 3 else builders_until_format_3(current)
 
+    names = as_names(trusted)
     chosen = None if device is None else str(resolve_device(device))
     return MODEL_FILE.read(path, builders, BaseEstimator)
 
@@ -111,6 +113,7 @@ _FORMS: dict[str, Any] = {
     "Distribution": distribution,
     "History": unpack_history,
     "Labels": lambda values, dtype: np.array(values, dtype),
+    "Pandas": from_fields,
     "Subclass": lambda module, name, params: find_subclass(module, name)(**params),
     "Weights": _with_weights,
 }

@@ -26,6 +26,10 @@ class OwnCode(ValueError):
     """Something that only a user's own code can rebuild."""
 
 
+class Unstorable(OwnCode):
+    """Something that no model file can hold, with what to do about it."""
+
+
 class Choices(dict[str, Any]):
     """Settings that only training needs. Those that hold a user's own code are left out."""
 

@@ -14,7 +14,15 @@ from torch import nn
 from skgcl._storage._archive import Archive, Call
 from skgcl._storage._distributions import distribution_fields, is_distribution
 from skgcl._storage._history import pack_history
-from skgcl._storage._records import Choices, OwnCode, all_records, is_allowed_subclass, name_of
+from skgcl._storage._pandas import is_pandas, pandas_fields
+from skgcl._storage._records import (
+    Choices,
+    OwnCode,
+    Unstorable,
+    all_records,
+    is_allowed_subclass,
+    name_of,
+)
 from skgcl._storage._skops import to_skops
 from skgcl._storage._trust import Untrusted, as_names, is_trusted
 from skgcl._utils.imports import is_a
@@ -58,7 +66,10 @@ def save(estimator: Any, path: str | os.PathLike[str], *, trusted: Collection[st
     KMeans(n_clusters=2)
     """
     if not isinstance(estimator, BaseEstimator):
-        raise TypeError(f"Got a {type(estimator).__name__} to save. Call save(estimator, path).")
+        raise TypeError(
+            f"Got a {type(estimator).__name__} to save. Call save(estimator, path), and store "
+            "graphs with joblib.dump."
+        )
     check_is_fitted(estimator)
     writer = _Writer(as_names(trusted))
     try:
@@ -67,9 +78,11 @@ def save(estimator: Any, path: str | os.PathLike[str], *, trusted: Collection[st
         )
     except Untrusted as error:
         raise ValueError(
-            f"This estimator holds {error}, which load would not trust. Pass trusted={error.names} "
-            "to both save and load, or store it with joblib.dump."
+            f"This estimator holds {error}, which load would not trust. Pass "
+            f"trusted={error.needed} to both save and load, or store it with joblib.dump."
         ) from None
+    except Unstorable as error:
+        raise ValueError(f"A model file cannot hold {error}.") from None
     except OwnCode as error:
         raise ValueError(
             f"A model file holds no code, so it cannot rebuild your own class {error}. Store this "
@@ -116,6 +129,8 @@ class _Writer:
                 return self.with_skops(value)
             case _ if is_distribution(value):
                 return Call("Distribution", self.describe(distribution_fields(value)))
+            case _ if is_pandas(value):
+                return Call("Pandas", self.describe(pandas_fields(value)))
         raise OwnCode(type(value).__name__)
 
     def with_skops(self, value: object) -> Call:
@@ -172,4 +187,4 @@ def _needs_a_record(value: object) -> bool:
     """Tell what skops must not store, of all that one of scikit-learn's objects holds."""
     is_skgcl = any(cls.__module__.startswith("skgcl.") for cls in type(value).__mro__)
     is_instance = not isinstance(value, type) and not is_trusted(type(value))
-    return (is_skgcl and is_instance) or is_distribution(value)
+    return (is_skgcl and is_instance) or is_distribution(value) or is_pandas(value)

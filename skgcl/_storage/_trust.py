@@ -27,6 +27,7 @@ T = TypeVar("T")
 _HELPERS = {
     "scipy.interpolate._bsplines": "BSpline",
     "sklearn.calibration": "_CalibratedClassifier _SigmoidCalibration _TemperatureScaling",
+    "sklearn.callback._progressbar": "ProgressBar",
     "sklearn.cluster._bisect_k_means": "_BisectingTree",
     "sklearn.compose._column_transformer": "make_column_selector _RemainderColsList",
     "sklearn.ensemble._hist_gradient_boosting.binning": "_BinMapper",
@@ -58,7 +59,7 @@ _LOSSES = {
     "sklearn.linear_model._sgd_fast": "Classification Regression",
 }
 _FUNCTIONS = {
-    "numpy": "amax amin asarray clip max mean median min nan_to_num std sum",
+    "numpy": "amax amin asarray clip max mean median min nan_to_num round std sum",
     "sklearn.cluster._kmeans": "_kmeans_single_elkan _kmeans_single_lloyd",
     "sklearn.feature_selection": "chi2 f_classif f_regression mutual_info_classif "
     "mutual_info_regression r_regression",
@@ -83,9 +84,9 @@ _OURS: list[object] = []
 class Untrusted(OwnCode):
     """Names that only a user can vouch for."""
 
-    def __init__(self, names: list[str]) -> None:
-        super().__init__(", ".join(names))
-        self.names = names
+    def __init__(self, missing: list[str], needed: list[str]) -> None:
+        super().__init__(", ".join(missing))
+        self.needed = needed
 
 
 def trust(member: T) -> T:
@@ -101,17 +102,17 @@ def is_trusted(cls: type) -> bool:
 
 def as_names(trusted: Collection[str]) -> list[str]:
     """Check the ``trusted`` parameter."""
-    names = [trusted] if isinstance(trusted, str) else trusted
+    names = [trusted] if isinstance(trusted, str) else () if trusted is None else trusted
     if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
         raise TypeError(f"trusted={trusted!r} must list full names, such as ['my_module.clean'].")
     return list(names)
 
 
-def audit(schema: dict[str, Any], trusted: Collection[str]) -> None:
-    """Raise unless all that skops would build from a schema is trusted in its role."""
+def audit(schema: dict[str, Any], trusted: Collection[str]) -> set[tuple[str, str]]:
+    """Require all that skops would build to be trusted. Return what only the user vouches for."""
     if schema["protocol"] < _OLDEST_PROTOCOL:
         raise ValueError(f"skops' protocol {schema['protocol']} is older than any model file")
-    allowed, names = _allowed(), set()
+    allowed, names, vouched = _allowed(), set(), set()
     for node in _nodes(schema):
         loader, module, name = node["__loader__"], node["__module__"], node["__class__"]
         if loader in _FIXED:
@@ -120,12 +121,14 @@ def audit(schema: dict[str, Any], trusted: Collection[str]) -> None:
         is_ours = loader in ("ObjectNode", "FunctionNode") and any(found is each for each in _OURS)
         if not is_ours and id(found) not in allowed.get(loader, ()):
             names.add(f"{module}.{name}")
+            vouched.add((module, name))
         if loader == "MethodNode":
             names.add(f"{module}.{name}.{node['content']['func']}")
         if loader == "RandomGeneratorNode":
             _check_bit_generator(node)
     if untrusted := sorted(names.difference(trusted)):
-        raise Untrusted(untrusted)
+        raise Untrusted(untrusted, sorted(names))
+    return vouched
 
 
 def _nodes(schema: Any) -> Iterator[dict[str, Any]]:
@@ -172,7 +175,7 @@ def _allowed() -> dict[str, dict[int, object]]:
         "NdArrayNode": [np.ndarray, *scalars],
         "RandomStateNode": [np.random.RandomState],
         "RandomGeneratorNode": [np.random.Generator],
-        "TypeNode": [*_PLAIN_TYPES, *scalars, *abstract_scalars, *splitters, np.asarray],
+        "TypeNode": [*_PLAIN_TYPES, *scalars, *abstract_scalars, *splitters, np.array, np.asarray],
         "FunctionNode": functions,
         "TreeNode": [Tree],
         "LossNode": [*_subclasses(_LOSSES)],

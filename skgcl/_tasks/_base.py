@@ -2,6 +2,7 @@
 
 import copy
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -20,15 +21,17 @@ class TaskEstimator(BaseEstimator):
 
     estimator: Any = None
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, trusted: Collection[str] = ()) -> None:
         """Write the fitted model to one file, which :func:`skgcl.load` opens.
 
         Parameters
         ----------
         path : str or path
             Where to write.
+        trusted : list of str, default=()
+            As for :func:`skgcl.save`.
         """
-        save(self, path)
+        save(self, path, trusted=trusted)
 
     @property
     def _embedder(self) -> Embedder:

@@ -1,26 +1,31 @@
 """Storing what is deployed: pipelines and searches around skgcl's estimators."""
 
 import re
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_array_equal
 from scipy.stats import loguniform, randint
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.cluster import Birch
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import (
     HistGradientBoostingClassifier,
     RandomForestClassifier,
     StackingClassifier,
 )
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV, RepeatedStratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import skgcl
@@ -31,6 +36,7 @@ from skgcl.exceptions import UnreadableFileError
 from skgcl.mining import Ring
 from skgcl.preprocessing import KNNGraph, SmilesToGraph
 from tests.helpers import quick
+from tests.released.inputs import notes
 
 
 def doubled(rows):
@@ -150,3 +156,69 @@ def test_metadata_requests_come_back(is_pipeline, graph, labels, tmp_path):
         loaded = clone(skgcl.load(tmp_path / "model"))
         routing = (loaded[-1] if is_pipeline else loaded).get_metadata_routing()
     assert routing.fit.requests == {"sample_weight": "trust"}
+
+
+def test_columns_and_categories_may_come_from_pandas(graph, labels, tmp_path):
+    frame = pd.DataFrame(graph.features[:, :3], columns=list("abc"))
+    frame = frame.assign(node=graph.nodes, town=np.resize(["Oslo", "Lima"], 60))
+    frame["count"] = pd.array([1, None, 3] * 20, "Int64")
+    columns = make_column_transformer(
+        (quick(GCL), "node"),
+        (StandardScaler(), frame.columns[:2]),
+        (StandardScaler(), frame.dtypes == np.float32),
+        (SimpleImputer(missing_values=pd.NA), frame.columns[-1:].array.to_numpy()),
+        (OneHotEncoder(categories=[frame["town"].unique()]), ["town"]),
+    )
+    pipe = make_pipeline(columns, LogisticRegression()).fit(frame, labels)
+    skgcl.save(pipe, tmp_path / "model")
+    loaded = skgcl.load(tmp_path / "model")
+    assert_array_equal(loaded.predict_proba(frame), pipe.predict_proba(frame))
+    assert_array_equal(clone(loaded).fit(frame, labels).predict(frame), pipe.predict(frame))
+
+
+def nested():
+    def doubled(rows):
+        return 100 * rows
+
+    return doubled
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (FunctionTransformer(nested()), "doubled, which cannot be found again"),
+        (FunctionTransformer(partial(lambda rows: rows)), "<lambda>, which cannot be found again"),
+        (FunctionTransformer(inv_kw_args={"cv": (each for each in "ab")}), "a generator"),
+        (FunctionTransformer(inv_kw_args={"table": pd.DataFrame()}), "a pandas DataFrame"),
+        (Birch(), "this Birch .*joblib"),
+    ],
+)
+def test_what_would_not_come_back_is_refused_in_spite_of_trust(step, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        skgcl.save(step.fit(np.eye(4)), tmp_path / "model", trusted=[f"{__name__}.doubled"])
+    assert not list(tmp_path.iterdir())
+
+
+def halved(rows):
+    return rows / 2
+
+
+def test_messages_on_trust_can_be_followed(tmp_path, monkeypatch):
+    names, path = [f"{__name__}.doubled", f"{__name__}.halved"], tmp_path / "model"
+    skgcl.save(FunctionTransformer(doubled, halved).fit(np.eye(2)), path, trusted=names)
+    with pytest.raises(UnreadableFileError, match=re.escape(f"trusted={names}")):
+        skgcl.load(path, trusted=names[:1])
+    with pytest.raises(TypeError, match="must list full names"):
+        skgcl.load(path, trusted=[doubled])
+    monkeypatch.delitem(globals(), "halved")
+    with pytest.raises(ImportError, match=r"needs .*halved.*Define or install it"):
+        skgcl.load(path, trusted=names)
+
+
+@pytest.mark.filterwarnings("ignore:Left out of")
+def test_an_estimator_s_own_save_takes_trust(tmp_path):
+    graph, words = notes(18), TfidfVectorizer(preprocessor=doubled)
+    model, names = quick(GCL, text_encoder=words).fit(graph), [f"{__name__}.doubled"]
+    model.save(tmp_path / "model", trusted=names)
+    loaded = skgcl.load(tmp_path / "model", trusted=names)
+    assert_array_equal(loaded.transform(graph), model.transform(graph))

@@ -44,7 +44,7 @@ def test_no_name_in_any_imported_module_reaches_outside_code():
     homes = ("sklearn.", "_loss", "skgcl.evaluation.")
     others = {"BSpline", "OrderedDict", "Generator", "RandomState", "ndarray", "frozenset", "range"}
     others |= {"amax", "amin", "asarray", "clip", "max", "mean", "median", "min", "nan_to_num"}
-    others |= {"std", "sum", *(cls.__name__ for cls in _trust._PLAIN_TYPES)}
+    others |= {"array", "round", "std", "sum", *(cls.__name__ for cls in _trust._PLAIN_TYPES)}
     known = {key for members in _trust._allowed().values() for key in members}
     n_admitted = 0
     for path, module in list(sys.modules.items()):
