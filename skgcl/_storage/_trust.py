@@ -157,7 +157,7 @@ def _allowed() -> dict[str, dict[int, object]]:
 
     estimators = [cls for _, cls in all_estimators() if cls.__module__.startswith("sklearn.")]
     helpers, scalars = [*_members(_HELPERS)], [*{*np.sctypeDict.values()}]
-    families = [*_subclasses(_FAMILIES)]
+    families, losses = [*_subclasses(_FAMILIES)], [*_subclasses(_LOSSES)]
     splitters = [cls for cls in families if hasattr(cls, "split")]  # A repeated one names another.
     abstract_scalars = [np.number, np.integer, np.floating]
     functions = [
@@ -166,7 +166,7 @@ def _allowed() -> dict[str, dict[int, object]]:
         *(each for m in (np, scipy.special) for each in vars(m).values() if _is_ufunc(each)),
     ]
     by_loader = {
-        "ObjectNode": [*estimators, *helpers, *families],
+        "ObjectNode": [*estimators, *helpers, *families, *losses],
         "ConstructorFromReduceNode": [frozenset, range],
         "DictNode": [dict, OrderedDict, *(c for c in helpers if issubclass(c, dict))],
         "TupleNode": [tuple, *(c for c in helpers if issubclass(c, tuple))],
@@ -178,7 +178,7 @@ def _allowed() -> dict[str, dict[int, object]]:
         "TypeNode": [*_PLAIN_TYPES, *scalars, *abstract_scalars, *splitters, np.array, np.asarray],
         "FunctionNode": functions,
         "TreeNode": [Tree],
-        "LossNode": [*_subclasses(_LOSSES)],
+        "LossNode": losses,
     }
     return {loader: {id(each): each for each in members} for loader, members in by_loader.items()}
 

@@ -102,6 +102,8 @@ def test_pickled_samples_are_whole(release, name):
 
 @each("unbroken")
 def test_a_checkpoint_resumes(release, name, tmp_path, monkeypatch):
+    if name.startswith("warm-") and sklearn.__version__ != release.machine["sklearn"]:
+        pytest.skip("Its name takes in the fitted model's scikit-learn objects.")
     # A checkpoint is only for the versions of torch and scikit-learn that wrote it.
     monkeypatch.setattr(torch, "__version__", type(torch.__version__)(release.machine["torch"]))
     monkeypatch.setattr(sklearn, "__version__", release.machine["sklearn"])

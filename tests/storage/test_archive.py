@@ -32,8 +32,8 @@ def path(tmp_path_factory):
     )
 )
 def test_nested_values_come_back(path, value):
-    ARCHIVE.write(path, [value])
-    assert read(path) == [value]
+    ARCHIVE.write(path, [value, np.ones(1)])
+    assert read(path)[0] == value
 
 
 def test_only_the_given_builders_are_called(path):

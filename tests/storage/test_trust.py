@@ -57,7 +57,9 @@ def test_no_name_in_any_imported_module_reaches_outside_code():
                 is_scalar = isinstance(member, type) and issubclass(member, np.generic)
                 is_ours = str(getattr(member, "__module__", "")).startswith(homes)
                 is_numeric = is_scalar or isinstance(member, np.ufunc)
-                assert is_ours or is_numeric or member.__name__ in others, f"{path}.{name}"
+                assert is_ours or is_numeric or name in others or member.__name__ in others, (
+                    f"{path}.{name}"
+                )
     assert n_admitted > 500
 
 
@@ -120,7 +122,7 @@ def scorer_that_saves(path):
 
 def with_memory(path):
     bare = Call("GCL", {"memory": "somewhere"})
-    fields = {"estimator": bare, "state": {}, "output": None, "request": None}
+    fields = {"estimator": bare, "state": {"any": np.ones(1)}, "output": None, "request": None}
     MODEL_FILE.write(path, Call("Estimator", fields))
 
 
@@ -138,7 +140,7 @@ def with_memory(path):
         ),
         (
             lambda path: MODEL_FILE.write(
-                path, Call("Distribution", {"name": "test", "arguments": ((), {})})
+                path, Call("Distribution", {"name": "test", "arguments": ((np.ones(1),), {})})
             ),
             "no distribution",
         ),
