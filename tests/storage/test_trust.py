@@ -57,9 +57,11 @@ def test_no_name_in_any_imported_module_reaches_outside_code():
                 is_scalar = isinstance(member, type) and issubclass(member, np.generic)
                 is_ours = str(getattr(member, "__module__", "")).startswith(homes)
                 is_numeric = is_scalar or isinstance(member, np.ufunc)
-                assert is_ours or is_numeric or name in others or member.__name__ in others, (
-                    f"{path}.{name}"
-                )
+                assert (
+                    is_ours
+                    or is_numeric
+                    or getattr(member, "func", member).__name__.lstrip("_") in others
+                ), f"{path}.{name}"
     assert n_admitted > 500
 
 
