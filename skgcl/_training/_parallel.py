@@ -29,7 +29,7 @@ def join_processes(device: torch.device, fit_key: str) -> Shard:
                 "script with torchrun, or set data_parallel=False."
             )
         dist.init_process_group(_backend_for(device))
-        atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+        atexit.register(_leave_group)
     keys: list[Any] = [None] * dist.get_world_size()
     with _current(device):
         dist.all_gather_object(keys, fit_key)
@@ -39,6 +39,11 @@ def join_processes(device: torch.device, fit_key: str) -> Shard:
             "Give every process the whole of X and an equal estimator; fit shares out the batches."
         )
     return Shard(dist.get_rank(), dist.get_world_size())
+
+
+def _leave_group() -> None:
+    if dist.is_initialized():
+        dist.destroy_process_group()
 
 
 def _backend_for(device: torch.device) -> str:
