@@ -3,23 +3,14 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from skgcl._estimators._settings import Settings
+from skgcl._estimators._state import FittedState
 from skgcl._graph import edge_checksum, how_read
 from skgcl._output import FittedModel
 from skgcl._samples import Embeddable, Placement
 from skgcl.preprocessing import KNNGraph
-
-
-class FittedState(NamedTuple):
-    """All that makes an estimator a fitted one. A model file holds these fields."""
-
-    model: FittedModel
-    table: KNNGraph | None
-    settings: dict[str, Any]
-    n_features_in: int
-    feature_names_in: Sequence[str] | None
 
 
 @dataclass(frozen=True)

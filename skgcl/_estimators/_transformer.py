@@ -13,18 +13,18 @@ import pandas as pd
 import torch
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.fixes import parse_version
 from sklearn.utils.validation import check_is_fitted
 
 from skgcl._estimators._callbacks import FitTask, fit_task
 from skgcl._estimators._embedder import MEMORY_ADVICE, Embedder
 from skgcl._estimators._facts import Facts
-from skgcl._estimators._job import FittedState, Job
-from skgcl._estimators._parameters import Auto, Parameters, parameter, preset
+from skgcl._estimators._job import Job
+from skgcl._estimators._parameters import Auto, parameter, preset
 from skgcl._estimators._planning import compromises
 from skgcl._estimators._request import Request, Rules
 from skgcl._estimators._resolve import resolve
 from skgcl._estimators._settings import Settings
+from skgcl._estimators._state import Stateful
 from skgcl._features import STRUCTURES
 from skgcl._graph import without_features
 from skgcl._output import FittedModel, made_up_tasks, rated, skill
@@ -37,27 +37,22 @@ from skgcl._samples import (
     explaining_memory,
     find_memory_hog,
 )
-from skgcl._storage import Choices, OwnCode, allow_subclasses, save
+from skgcl._storage import allow_subclasses, save
 from skgcl._utils.messages import each_once, warn
-from skgcl._utils.part import is_built_in
 from skgcl._utils.sklearn_compat import (
     CallbackSupportMixin,
     HasMethods,
-    is_bookkeeping,
     validate_params,
     wants_pandas,
 )
 from skgcl._utils.typing import Seed, TextEncoder
-from skgcl._version import __version__
 from skgcl.data import Nodes
-from skgcl.exceptions import ParameterWarning, StorageWarning
+from skgcl.exceptions import ParameterWarning
 from skgcl.nn import Encoder
-from skgcl.nn._internal import READOUTS, carry
+from skgcl.nn._internal import READOUTS
 from skgcl.preprocessing import KNNGraph
 
 _USUAL_WIDTH = 512
-_FITTED_STATE = ["_fitted", "_table", "_n_features_out", "settings_"]
-_FITTED_STATE += ["device_", "n_features_in_", "feature_names_in_"]
 
 
 @allow_subclasses
@@ -66,7 +61,7 @@ class GraphTransformer(
     CallbackSupportMixin,
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
-    Parameters,
+    Stateful,
     metaclass=ABCMeta,
 ):
     """Owns the way from X to samples and from an encoder to rows; a subclass writes `_learn`."""
@@ -270,29 +265,10 @@ class GraphTransformer(
             if not self._is_default(name):
                 yield f"{name}={getattr(self, name)!r} has no effect: {reason}."
 
-    def _take(self, state: FittedState, device: str) -> None:
-        """Become fitted. Nothing here can fail, so the estimator is never half fitted."""
-        carry(state.model.encoder, state.model.encoding)
-        self._fitted, self._table = state.model, state.table
-        self._n_features_out = state.model.width
-        self.n_features_in_ = state.n_features_in
-        self.settings_ = state.settings
-        self.device_ = device
-        self.__dict__.pop("feature_names_in_", None)
-        if state.feature_names_in is not None:
-            self.feature_names_in_ = np.asarray(state.feature_names_in, dtype=object)
-
     def _attributes_with(self, job: Job, model: FittedModel) -> dict[str, Any]:
         twin = copy.copy(self)
         twin._take(job.state_with(model), str(job.placement.device))
         return dict(vars(twin))
-
-    def _move_to(self, device: str | torch.device) -> None:
-        try:
-            self.device_ = str(resolve_device(device))
-        except ValueError:  # Trained on a GPU that this machine lacks.
-            self.device_ = "cpu"
-        self._fitted.encoder.to(self.device_)
 
     def _link_rows(self, linker: KNNGraph, table: object) -> Nodes:
         nodes = linker.fit(table).transform(table)
@@ -308,39 +284,6 @@ class GraphTransformer(
         if wants_pandas(self) and (ids := samples.ids) is not None:
             return pd.DataFrame(embedding, ids, self.get_feature_names_out())
         return embedding
-
-    def __skgcl_state__(self) -> dict[str, Any]:
-        known = {*_FITTED_STATE, *self.__dataclass_fields__, *self.get_params(deep=False)}
-        if not is_built_in(self) and not all(n in known or is_bookkeeping(n) for n in vars(self)):
-            raise OwnCode(type(self).__name__)  # It would come back without what it has added.
-        if not hasattr(self, "_fitted"):
-            return {}
-        names = getattr(self, "feature_names_in_", None)
-        names = None if names is None else names.tolist()
-        settings = Choices(self.settings_)
-        return FittedState(
-            self._fitted, self._table, settings, self.n_features_in_, names
-        )._asdict()
-
-    def __skgcl_restore__(self, **state: Any) -> None:
-        self._take(FittedState(**state), "cpu")
-        self._move_to(self.device)
-
-    def __getstate__(self) -> dict[str, Any]:
-        # scikit-learn stamps only its own classes.
-        return super().__getstate__() | {"_skgcl_version": __version__}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if parse_version(version := state.pop("_skgcl_version", "0")) > parse_version(__version__):
-            warn(
-                f"This {type(self).__name__} was pickled by the newer skgcl {version}, and may not "
-                f"work in {__version__}. Upgrade skgcl.",
-                StorageWarning,
-            )
-        super().__setstate__(state)
-        if "_fitted" in state:
-            carry(self._fitted.encoder, self._fitted.encoding)
-            self._move_to(self.device_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

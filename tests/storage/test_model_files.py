@@ -170,8 +170,8 @@ def test_joblib_stores_a_pipeline_without_the_training_graph(method, tmp_path):
 
 def test_only_a_pickle_from_a_newer_version_warns(monkeypatch):
     stored = pickle.dumps(GRACE())
-    monkeypatch.setattr("skgcl._estimators._transformer.__version__", "0.10")
+    monkeypatch.setattr("skgcl._estimators._state.__version__", "0.10")
     pickle.loads(stored)
-    monkeypatch.setattr("skgcl._estimators._transformer.__version__", "0.0.1")
+    monkeypatch.setattr("skgcl._estimators._state.__version__", "0.0.1")
     with pytest.warns(StorageWarning, match="may not work in 0.0.1"):
         pickle.loads(stored)

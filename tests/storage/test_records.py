@@ -3,7 +3,7 @@
 import inspect
 from pathlib import Path
 
-from skgcl._estimators._job import FittedState
+from skgcl._estimators._state import FittedState
 from skgcl._storage import MODEL_FILE
 from skgcl._storage._records import all_records
 from skgcl._utils.part import Part
