@@ -88,8 +88,21 @@ class ColumnSet:
     def parts(self) -> dict[str, Values]:
         """The columns of each type that has any, or all of them under the name ""."""
         if not isinstance(self.held, ByType):
-            return {} if self.held is None else {"": self.values}
+            return {"": self.values} if self.width else {}
         return {name: split_fallback(p)[0] for name, _, p in self.held.each() if p is not None}
+
+    @property
+    def all_parts(self) -> dict[str, Values]:
+        """As :attr:`parts`, but whole: also the rows and types that a subgraph has left out."""
+        if (by_type := self.by_type) is None:
+            return self.parts
+        parts = zip(by_type.names, by_type.parts, strict=True)
+        return {name: split_fallback(part)[0] for name, part in parts if part is not None}
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """Those of :attr:`all_parts` that have named columns."""
+        return {name: part for name, part in self.all_parts.items() if isinstance(part, Table)}
 
     @property
     def names(self) -> list[str] | None:
@@ -102,12 +115,9 @@ class ColumnSet:
     @property
     def kinds(self) -> dict[str, Kind]:
         """What each of a table's columns holds, by the same names."""
-        by_type = self.by_type
-        parts = zip(by_type.names, by_type.parts, strict=True) if by_type else [("", self.held)]
-        tables = {name: own for name, p in parts if isinstance(own := split_fallback(p)[0], Table)}
         return {
             f"{name}: {own}" if name else own: kind
-            for name, table in tables.items()
+            for name, table in self.tables.items()
             for own, kind in table.kinds.items()
         }
 

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 import torch
 from torch import nn
 
-from skgcl._columns import MAX_PER_COLUMN, ColumnSet, Table, Values, split_fallback, to_dense
+from skgcl._columns import MAX_PER_COLUMN, ColumnSet, Table, Values, to_dense
 from skgcl._graph import GraphRecord, PackedGraphs, advice_on_ids
 from skgcl._runtime import share_of_memory
 from skgcl.exceptions import OutOfMemoryError
@@ -57,9 +57,7 @@ class GraphSize(NamedTuple):
     @classmethod
     def of(cls, graph: GraphRecord) -> Self:
         """Measure a graph."""
-        nodes = graph.node_columns
-        parts = nodes.by_type.parts if nodes.by_type else [nodes.values]
-        n_bytes = sum(_bytes_of(split_fallback(part)[0]) for part in parts if part is not None)
+        n_bytes = sum(map(_bytes_of, graph.node_columns.all_parts.values()))
         return cls(graph.n_nodes, graph.n_edges, n_bytes, encoded_width(graph.edge_columns))
 
     def bytes_to_train_whole(self, encoder: str | nn.Module, width: int, n_layers: int) -> float:
@@ -140,7 +138,6 @@ def encoded_width(columns: ColumnSet) -> int:
         highest = to_dense(codes.max(axis=0)).ravel() if codes.shape[0] else np.zeros(0)
         counts = highest.clip(min=0).astype(int).tolist()
     else:
-        parts = columns.by_type.parts if columns.by_type else [columns.values]
-        tables = (table for part in parts if isinstance(table := split_fallback(part)[0], Table))
+        tables = columns.tables.values()
         counts = [len(categories) for table in tables for categories in table.categories.values()]
     return columns.width + sum(min(count, MAX_PER_COLUMN) for count in counts)
