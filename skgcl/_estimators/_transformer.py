@@ -202,7 +202,6 @@ class GraphTransformer(
         trusted : list of str, default=()
             As for :func:`skgcl.save`.
         """
-        check_is_fitted(self)
         save(self, path, trusted=trusted)
 
     @property

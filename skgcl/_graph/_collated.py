@@ -55,6 +55,7 @@ def _pack_dataset(dataset: Any) -> PackedGraphs | None:
     if node_counts is None or any((np.diff(slices[key]) != edge_counts).any() for key in per_edge):
         return None
     whole = PackedGraphs.from_joined(read_pyg(data), node_counts, edge_counts)
-    if isinstance(dataset.indices(), range) and dataset.indices() == range(whole.n_graphs):
+    indices = dataset.indices()
+    if isinstance(indices, range) and indices == range(whole.n_graphs):
         return whole
-    return cut(whole, np.arange(whole.n_graphs)[np.asarray(dataset.indices())])
+    return cut(whole, np.arange(whole.n_graphs)[np.asarray(indices)])

@@ -133,8 +133,8 @@ class Nodes(Generic[G]):
         node_type : str
             One of :attr:`Graph.node_types`.
         """
-        types = record_of(self._graph).types
-        nodes = self[types.of_nodes(self._graph.n_nodes)[self._positions] == types.place(node_type)]
+        graph = record_of(self._graph)
+        nodes = self[graph.type_codes[self._positions] == graph.types.place(node_type)]
         if nodes._ids is None and (ids := nodes.ids).names == ["type", "id"]:
             nodes._ids = ids.get_level_values("id").infer_objects()
         return nodes

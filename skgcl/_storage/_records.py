@@ -7,7 +7,7 @@ builder for the old form in ``_migrations``.
 import dataclasses
 import importlib
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 from torch import nn
@@ -32,16 +32,6 @@ class Unstorable(OwnCode):
 
 class Choices(dict[str, Any]):
     """Settings that only training needs. Those that hold a user's own code are left out."""
-
-
-class Storable(Protocol):
-    """An estimator, whose record holds its parameters and this state."""
-
-    def __skgcl_state__(self) -> dict[str, Any]:
-        """Return what a fit has learnt, or nothing before one."""
-
-    def __skgcl_restore__(self, **state: Any) -> None:
-        """Become fitted."""
 
 
 class Record(NamedTuple):
@@ -86,13 +76,17 @@ def network_record(cls: C) -> C:
 
 
 def estimator_record(cls: C) -> C:
-    """Register a :class:`Storable` by its parameters."""
+    """Register an estimator by its parameters.
+
+    Its ``__skgcl_state__()`` returns what a fit has learnt, or nothing before one, and
+    ``__skgcl_restore__(**state)`` makes it fitted again.
+    """
     register(cls, lambda estimator: estimator.get_params(deep=False), cls)
     return cls
 
 
 def allow_subclasses(cls: C) -> C:
-    """Let a file name a user's subclass of this :class:`Storable`."""
+    """Let a file name a user's subclass of this estimator."""
     _OPEN_BASES.append(cls)
     return cls
 
