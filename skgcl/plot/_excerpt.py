@@ -40,9 +40,8 @@ def choose_nodes(graph: Graph, center: Hashable | None, limit: int, seed: int) -
     else:  # The end of a random edge is seldom in a tiny component.
         ends = record_of(graph).incoming.indices if graph.n_edges else np.arange(graph.n_nodes)
         start = np.random.default_rng(seed).choice(ends)
-    links = sp.csr_matrix(
-        record_of(graph).incoming, copy=True
-    )  # csgraph wants writable 32-bit indices.
+    # csgraph wants writable 32-bit indices.
+    links = sp.csr_matrix(record_of(graph).incoming, copy=True)
     return breadth_first_order(links, start, directed=False, return_predecessors=False)[:limit]
 
 

@@ -106,10 +106,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             self._fit_estimator(GCL(n_components=DEFAULT_WIDTH), nodes.graph)
             self.classes_ = np.array([0, 1])
             self._sides, self._is_directed = linked_sides(graph), graph.is_directed
-            embedder, options = (
-                self._embedder,
-                (self.max_epochs, self.learning_rate, self.random_state),
-            )
+            embedder = self._embedder
+            options = self.max_epochs, self.learning_rate, self.random_state
             train = partial(train_scorers, embedder, graph, *options)
             if isinstance(self.random_state, Integral) and (start := embedder.model.fingerprint()):
                 key = StoreKey(("links", start, embedder.placement.device, options))
