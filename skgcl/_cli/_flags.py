@@ -44,6 +44,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     ).add_argument
     add("--task", choices=["labels", "links"], help="links holds out edges, and needs no labels")
     add("--held-out", metavar="FILE", help="for links: true edges that EDGES lacks, as the test")
+    add("--relation", metavar="NAME", help="for links: the edges to score, if there are several")
     add("--by", choices=["random", "time"], help="for links: which edges are held out")
     add("-k", type=int, metavar="N", help="for links: the length of the lists; by default 20")
     add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")

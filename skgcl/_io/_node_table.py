@@ -9,7 +9,8 @@ import scipy.sparse as sp
 from skgcl._columns import NODE
 from skgcl._io import _ids, _names
 from skgcl._io._ids import Ids
-from skgcl._io._roles import Attributes, Roles, found, is_auto, read_attributes, read_labels
+from skgcl._io._labels import read_labels
+from skgcl._io._roles import Attributes, Roles, found, is_auto, read_attributes
 from skgcl._io._sheet import Sheet
 from skgcl._utils.messages import abridged, warn
 

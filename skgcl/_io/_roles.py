@@ -132,12 +132,6 @@ def require_use(option: str, columns: list[str], used: list[str]) -> None:
         )
 
 
-def read_labels(nodes: Sheet, option: ColumnNames, categorical: list[str]) -> pd.DataFrame:
-    """Return the label columns, under the table's own names."""
-    columns = found(nodes, "label", option)
-    return pd.DataFrame({name: _read(nodes, name, categorical, "") for name in columns})
-
-
 class Attributes(NamedTuple):
     """A table's features or edge attributes."""
 
@@ -196,7 +190,7 @@ def read_attributes(
     as_typed = [*verbatim, *(name for name in reasons if reasons[name] == "ids")]
     in_bulk = {*numbers.columns}.intersection(name for name in columns if columns[name] == name)
     read = {
-        n: _read(sheet, column, as_typed, advice)
+        n: read_column(sheet, column, as_typed, advice)
         for n, column in columns.items()
         if n not in in_bulk
     }
@@ -218,7 +212,8 @@ def read_attributes(
     return Attributes(frame, texts, [name for name in columns if reasons.get(name)])
 
 
-def _read(sheet: Sheet, column: str, categorical: list[str], advice: str) -> pd.Series:
+def read_column(sheet: Sheet, column: str, categorical: list[str], advice: str) -> pd.Series:
+    """Return a column as categories if it is called so, or else as what its cells spell."""
     if column in categorical:
         return sheet.categories(column)
     return sheet.values(column, f", or pass categorical={column!r}{advice}")
