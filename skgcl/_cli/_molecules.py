@@ -31,11 +31,18 @@ _OWN_ID = (
     "(molecule|mol|compound|cmpd|substance|ligand|drug).*(id|name)|(pubchem)?cid|id|name|title"
 )
 _OTHER_ID = "(assay|target|doc|document|activity|record|source|src|cell|batch|plate|well).*"
+_SMI = re.compile(r"\.(smi|smiles|ism|cxsmiles|cxsmi)(\.gz)?$", re.IGNORECASE)
+_SD = re.compile(r"\.(sdf|sd|mol)(\.gz)?$", re.IGNORECASE)
+
+
+def holds_molecules(path: str) -> bool:
+    """Return whether a file's name says that it holds molecules."""
+    return bool(_SMI.search(path) or _SD.search(path))
 
 
 def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index, Any]:
     """Return the molecules, their ids and any labels."""
-    smiles, labels = options["smiles"], options.get("label")
+    smiles, labels = options.get("smiles", "smiles"), options.get("label")
     sheet = _read_sheet(path, options, [smiles, *listed(options.get("node_id")), *listed(labels)])
     column = sheet.find(smiles, "smiles")
     roles = Roles.among(options).by_table({}, {NODE: sheet})[NODE]
@@ -63,7 +70,7 @@ def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index
 
 def _read_sheet(path: str, options: dict[str, Any], wanted: list[str]) -> Sheet:
     layout, file = {name: options[name] for name in LAYOUT if name in options}, Opened(path)
-    is_smi = re.search(r"\.(smi|smiles|ism)(\.gz)?$", path, re.IGNORECASE)
+    is_smi = _SMI.search(path)
     first = file.content.lstrip().partition(b"\n")[0]
     has_spaces = "sep" not in layout and b"\t" not in first and re.match(rb"[^, ]+ ", first)
     has_header = re.match(rb"(?i)\W*\w*smiles", first)
