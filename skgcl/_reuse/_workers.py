@@ -7,8 +7,10 @@ import multiprocessing.util
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -18,11 +20,14 @@ from skgcl._runtime import is_worker
 
 _MAX_SHARED_BYTES = 2**30
 _SEAL_BYTES = 64
+_PREFIX = "skgcl-fits-"
+_SECONDS_TO_JOIN = 60
 
 
 def has_shared_store() -> bool:
     """Tell whether this is a worker, or has workers that have stored something."""
     with suppress(OSError):  # There may be no temporary folder.
+        _clear_abandoned(os.getpid())
         return _folder().is_dir() or is_worker()
     return False
 
@@ -56,7 +61,7 @@ def _secret() -> bytes:
 
 
 def _folder() -> Path:
-    return Path(tempfile.gettempdir(), f"skgcl-fits-{hashlib.sha256(_secret()).hexdigest()[:16]}")
+    return Path(tempfile.gettempdir(), f"{_PREFIX}{hashlib.sha256(_secret()).hexdigest()[:16]}")
 
 
 def _seal(key: str, content: bytes) -> bytes:
@@ -91,5 +96,27 @@ def _join(pid: int) -> None:
 def _leave(mark: Path) -> None:
     """Delete the store, if this is its last living worker."""
     mark.unlink(missing_ok=True)
-    if not any(psutil.pid_exists(int(each.stem)) for each in mark.parent.glob("*.worker")):
+    if not _has_workers(mark.parent):
         shutil.rmtree(mark.parent, ignore_errors=True)
+
+
+@cache  # Once in each process.
+def _clear_abandoned(pid: int) -> None:
+    """Delete the stores of other runs whose workers were killed before they could leave."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError, psutil.Error):  # It may be another user's, or vanish meanwhile.
+            was_joined = any(folder.glob("*.worker"))
+            is_old = time.time() - folder.stat().st_mtime > _SECONDS_TO_JOIN
+            if folder != _folder() and (was_joined or is_old) and not _has_workers(folder):
+                shutil.rmtree(folder)
+
+
+def _has_workers(folder: Path) -> bool:
+    for mark in folder.glob("*.worker"):
+        with suppress(psutil.NoSuchProcess, FileNotFoundError, ValueError):
+            worker = psutil.Process(int(mark.stem))
+            # A process that started later has only inherited the number.
+            is_same = worker.create_time() < mark.stat().st_mtime + _SECONDS_TO_JOIN
+            if is_same and worker.status() != psutil.STATUS_ZOMBIE:
+                return True
+    return False

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import time
 from pathlib import Path
 
@@ -113,3 +114,16 @@ def test_the_workers_store_reads_only_its_own_entries_and_stays_small(tmp_path, 
     assert once("b", lambda: b"third") == b"third"
     monkeypatch.setattr(_workers, "_MAX_SHARED_BYTES", 1)
     assert [once("c", lambda: b"fourth"), once("a", lambda: b"fifth")] == [b"fourth", b"fifth"]
+
+
+def test_the_next_run_clears_the_stores_of_killed_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    marks = {"killed": 2**22 + 1, "alive": os.getpid(), "number used again": os.getpid()}
+    for name, pid in (marks | {"starting": None}).items():
+        (folder := tmp_path / f"skgcl-fits-{name}").mkdir()
+        (folder / (f"{pid}.worker" if pid else "entry")).touch()
+    os.utime(tmp_path / f"skgcl-fits-number used again/{os.getpid()}.worker", (0, 0))
+    _workers._clear_abandoned.cache_clear()
+    quick(GRACE).fit(communities())
+    left = sorted(each.name for each in tmp_path.glob("skgcl-*"))
+    assert left == ["skgcl-fits-alive", "skgcl-fits-starting"]
