@@ -1,5 +1,8 @@
 """Text that spells dates in only one way."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -17,10 +20,40 @@ _PARTS = r"^(\d\d?|[A-Za-z]+)[-/. ](\d\d?|[A-Za-z]+),?[-/. ](\d{4})(.*)$"
 def parse_dates(texts: pd.Series) -> pd.Series:
     """Return times in UTC, and NaT for what is no date or may be either of two."""
     is_iso = texts.str.fullmatch(_ISO).to_numpy(bool)
-    dates = pd.to_datetime(texts.where(is_iso), format="ISO8601", utc=True, errors="coerce")
+    dates = _in_utc(texts.where(is_iso), "ISO8601")
     if not is_iso.all():
-        dates = dates.dt.as_unit("us").mask(~is_iso, _year_last(texts[~is_iso]))
+        dates = dates.mask(~is_iso, _year_last(texts[~is_iso]))
     return dates.dt.tz_localize(None)
+
+
+def _in_utc(values: pd.Series, format: str | None) -> pd.Series:
+    """Return times in microseconds, since nanoseconds reach only from 1677 to 2262."""
+    dates = pd.to_datetime(values, format=format, utc=True, errors="coerce").dt.as_unit("us")
+    if (is_left := dates.isna() & values.notna()).any():  # pandas 2 takes those only one by one.
+        others = [*map(cache(_one_in_utc), values[is_left])]
+        dates = dates.mask(is_left, pd.Series(others, values.index[is_left], dates.dtype))
+    return dates
+
+
+def _one_in_utc(value: Any) -> Any:
+    try:
+        time = pd.Timestamp(value).as_unit("us")
+    except ValueError:
+        return pd.NaT
+    if pd.Timestamp.min.year < time.year < pd.Timestamp.max.year:  # Such as 2024-13-01.
+        return pd.NaT
+    return time.tz_localize("UTC") if time.tz is None else time.tz_convert("UTC")
+
+
+def as_seconds(dates: pd.Series) -> np.ndarray:
+    """Return dates or times of any year as seconds since 1970, and NaN for missing ones."""
+    times = _in_utc(dates.reset_index(drop=True), None).dt.tz_localize(None).to_numpy()
+    return (times - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def spelled_date(seconds: float) -> str:
+    """Spell the day of a time in seconds since 1970."""
+    return str(np.datetime64(int(seconds), "s").astype("datetime64[D]"))
 
 
 def _year_last(texts: pd.Series) -> pd.Series:
@@ -37,9 +70,9 @@ def _year_last(texts: pd.Series) -> pd.Series:
     month_leads = is_named[0] | (is_open & can_be_month[0])
     month, day = first.where(month_leads, second), second.where(month_leads, first)
     is_settled = ~is_open | (sum(can_be_month) == 1) | (first == second)[is_open].all()
-    days = pd.DataFrame({"year": parts[2].astype(float), "month": month, "day": day})
-    iso = pd.to_datetime(days[np.asarray(is_settled)], errors="coerce").dt.strftime("%Y-%m-%d")
-    return pd.to_datetime(iso.astype(object) + parts[3], format="mixed", utc=True, errors="coerce")
+    month, day = (each.map("-{:02.0f}".format).astype(object) for each in (month, day))
+    is_settled &= ~month.isin(["-nan"]) & (month <= "-12") & ~day.isin(["-nan"])
+    return _in_utc((parts[2].astype(object) + month + day + parts[3]).where(is_settled), "mixed")
 
 
 def as_dates(column: pd.Series) -> pd.Series | None:

@@ -12,7 +12,7 @@ import pandas as pd
 import scipy.sparse as sp
 from pandas.api import types
 
-from skgcl._columns._dates import DATE, as_dates
+from skgcl._columns._dates import DATE, as_dates, as_seconds
 from skgcl._columns._validation import Matrix, check_features, from_tensor
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import warn
@@ -259,9 +259,7 @@ def _read(label: Hashable, column: pd.Series, is_categorical: bool) -> Iterator[
     elif kind in _NUMBER_KINDS or column.isna().all():
         yield _Column(name, column.to_numpy(np.float64, na_value=np.nan))
     elif kind in ("date", "datetime", "datetime64"):
-        since = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-        seconds = since.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-        yield _Column(name, seconds, is_date=True)
+        yield _Column(name, as_seconds(column), is_date=True)
     elif kind in ("timedelta", "timedelta64"):
         yield _Column(name, pd.to_timedelta(column).dt.total_seconds().to_numpy(np.float64))
     elif kind == "complex":

@@ -19,6 +19,7 @@ import torch
 
 from skgcl._estimators._job import Job
 from skgcl._estimators._settings import Defaults, Settings
+from skgcl._features import is_profiled_as_released
 from skgcl._graph import has_text
 from skgcl._output import FittedModel
 from skgcl._reuse import StoreKey
@@ -92,6 +93,8 @@ class FitKey:
         graph, boundaries = self.samples.packed
         data = graph_hash(graph, self.settings.relations), boundaries.tobytes()
         start = [] if self.start is None else [model_hash(self.start)]
+        if self.start is None and self.settings.relations and not is_profiled_as_released(graph):
+            start = [repr(graph.edge_columns.kinds)]
         return f"{title}-{joblib.hash((settings, data, *start))}"
 
     def _as_released(self, params: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from skgcl._features._distances import distance_counts
 from skgcl._features._encoding import STRUCTURES, InputEncoding
 from skgcl._features._matrix import MatrixEncoding
 from skgcl._features._numbers import NumberEncoding
-from skgcl._features._profiles import Profiles
+from skgcl._features._profiles import Profiles, is_profiled_as_released
 from skgcl._features._relations import Relations
 from skgcl._features._structure import Structure
 from skgcl._features._table import TableEncoding

@@ -22,7 +22,7 @@ from skgcl._features._columns import ColumnEncoding, as_learnt, column_source, l
 from skgcl._features._communities import Communities
 from skgcl._features._matrix import check_width
 from skgcl._features._profiles import Profiles
-from skgcl._features._table import side_by_side
+from skgcl._features._table import TableEncoding, side_by_side
 from skgcl._features._weights import EdgeWeighting
 from skgcl._graph import GraphRecord, PackedGraphs
 from skgcl._storage import record
@@ -164,7 +164,10 @@ class InputEncoding:
         elif not self.ignores_features:
             check_width(graph.node_columns.values, 0, "features", user)
         if self.edges is not None and graph.n_edges:
-            self.edges.check(self._edge_values(graph), "edge attributes", user)
+            edges = self.edges
+            if profiles and isinstance(edges, TableEncoding):  # Its numbers are their summaries.
+                edges = replace(edges, numbers=[])
+            edges.check(self._edge_values(graph), "edge attributes", user)
 
     def weighted(self, graph: GraphRecord) -> GraphRecord:
         """Return the graph with its edges and weights as an encoder gets them."""

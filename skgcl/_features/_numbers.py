@@ -1,19 +1,23 @@
 """The encoding of a table's numeric columns: filled in, tamed and scaled."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from sklearn.impute import SimpleImputer
 
-from skgcl._columns import Matrix, check_features
+from skgcl._columns import Matrix, check_features, spelled_date
 from skgcl._features._matrix import MatrixEncoding, choose_scaling
 from skgcl._storage import record, register
+from skgcl._utils.messages import warn
 
 # In typical deviations from the median. Beyond the first, a few rows would take a standardised
 # column's whole range, and beyond the second, float32 would blur the differences between rows.
 _MAX_TAIL = 50
 _MAX_OFFSET = 1000
+# In ranges of the training values. One value further off would swamp its node's whole surroundings.
+_REACH = 3
 # Squares of deviations in this range are safe in float32.
 _SAFE_SPREADS = (1e-12, 1e12)
 
@@ -28,20 +32,43 @@ class NumberEncoding:
     spreads: np.ndarray
     """For a column that is tamed, its typical deviation from the median; for any other, 0."""
     matrix: MatrixEncoding
+    limits: np.ndarray | None = None
+    """For each standardised column, the least and the most that a later value counts as."""
 
     @classmethod
     def learn(cls, names: tuple[str, ...], cells: np.ndarray, scaling: str | None) -> Self:
         """Learn from the training rows, in which NaN is a missing cell."""
         imputer = median_imputer(cells)
-        spreads = np.zeros(len(names))
+        spreads, limits = np.zeros(len(names)), None
         if scaling == "standard":
             spreads = np.array(list(map(_spread_if_wild, cells.T, imputer.statistics_)))
+            least, most = np.fmin.reduce(cells), np.fmax.reduce(cells)
+            # A tamed column bears any value, and a constant one is not read.
+            reach = np.where((spreads == 0) & (most > least), _REACH * (most - least), np.inf)
+            limits = np.nan_to_num([least, most]) + np.outer([-1, 1], reach)
         matrix = MatrixEncoding.learn(_tamed(cells, imputer, spreads), scaling)
-        return cls(names, imputer, spreads, matrix)
+        return cls(names, imputer, spreads, matrix, limits)
 
     def transform(self, cells: np.ndarray) -> Matrix:
         """Repeat the encoding on any rows."""
+        cells = cells if self.limits is None else np.clip(cells, *self.limits)
         return self.matrix.transform(_tamed(cells, self.imputer, self.spreads)).matrix
+
+    def warn_of_outliers(self, cells: np.ndarray, dates: Collection[str]) -> None:
+        """Name a value beyond the limits."""
+        if self.limits is None:
+            return
+        is_far = (cells < self.limits[0]) | (cells > self.limits[1])
+        if is_far.any():
+            row, column = np.argwhere(is_far)[0]
+            value, name = cells[row, column], self.names[column]
+            limit = np.clip(value, *self.limits[:, column])
+            spell = spelled_date if name in dates else "{:g}".format
+            warn(
+                f"Column {name!r} holds {spell(value)}, far beyond all that fit saw, which counts "
+                f"as {spell(limit)} ({is_far.sum()} such cells in all). Correct it if it is a slip "
+                "or in another unit, or else fit again."
+            )
 
 
 def median_imputer(cells: np.ndarray) -> SimpleImputer:

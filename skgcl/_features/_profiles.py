@@ -1,6 +1,6 @@
 """What a node's edges and events add up to, and those of a pair of nodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,19 +8,21 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._columns import Columns, Events, Table, group, pair_keys, split_fallback
+from skgcl._columns import Columns, Events, Table, group, pair_keys, spelled_date, split_fallback
 from skgcl._features._relations import Relations
-from skgcl._features._table import numbers_in, places_in
-from skgcl._graph import GraphRecord, memoized
+from skgcl._features._table import numbers_in, places_in, require_same_kinds
+from skgcl._features._times import Period, may_be_seconds
+from skgcl._graph import GraphRecord, memoized, was_taken_for_dates
 from skgcl._io import typical
 from skgcl._storage import record
 from skgcl._tensors import ColumnSource
-from skgcl._utils.messages import abridged
+from skgcl._utils.messages import abridged, warn
 
 _MAX_KINDS = 32
 _MAX_CATEGORIES = 8
 _ROWS_TO_LEARN_FROM = 2**16
 _ENOUGH_EVENTS = 25
+_OTHER_SCALE = 300  # No history grows so, and milliseconds are 1,000 times off.
 _NARROW = 0.2  # A spread, in the units of a column.
 _WEIGHT, _TIME = "(weight)", "(time)"
 
@@ -40,6 +42,8 @@ class Profiles:
     """The columns of times, which count back from the latest, so that each day looks alike."""
     mean: np.ndarray
     scale: np.ndarray
+    ignores_strays: bool = False
+    """Models from before format 5 count back from the very latest time, however far off."""
 
     @classmethod
     def learn(cls, graph: GraphRecord, relations: Relations) -> Self:
@@ -64,15 +68,14 @@ class Profiles:
             numbers[_WEIGHT] = messages.events.weights
         if messages.events.times is not None:
             numbers[_TIME] = messages.events.times
-        dated = tuple(
-            name for name, values in numbers.items() if name == _TIME or _are_dates(values)
-        )
-        numbers |= {name: _ages(numbers[name]) for name in dated}
+        dated = tuple(name for name in numbers if name == _TIME or name in table.dates)
+        numbers |= {name: Period.of(numbers[name]).ages(numbers[name]) for name in dated}
         units = {name: _unit(values) for name, values in numbers.items()}
         signed = tuple(name for name, values in numbers.items() if (values < 0).any())
-        self = cls(
-            kinds, units, dict(sorted(categories.items())), signed, dated, np.zeros(0), np.zeros(0)
-        )
+        categories, unknown = dict(sorted(categories.items())), np.zeros(0)
+        self = cls(kinds, units, categories, signed, dated, unknown, unknown, ignores_strays=True)
+        for doubt in self._doubts(graph):
+            warn(doubt)
         some = self._measure(graph, relations)[:: graph.n_nodes // _ROWS_TO_LEARN_FROM + 1]
         some = np.ma.masked_invalid(some.astype(np.float64))
         self.mean, spread = some.mean(axis=0).filled(0), some.std(axis=0).filled(0)
@@ -92,6 +95,7 @@ class Profiles:
         mean, scale = (each[kept].astype(np.float32) for each in (self.mean, self.scale))
         return lambda rows: Columns(np.nan_to_num((measured[rows][:, kept] - mean) * scale))
 
+    @memoized(lambda self, relations: (self.key, relations.key))
     def of_pairs(self, graph: GraphRecord, relations: Relations) -> Table:
         """Return the attributes of each edge of :meth:`Relations.transform`, with its summaries."""
         events, receivers, senders, _ = relations.messages(graph)
@@ -108,7 +112,8 @@ class Profiles:
     @property
     def key(self) -> tuple[bytes, str]:
         """Tells what is cached for these profiles from what is for others."""
-        return self.kinds.tobytes(), repr((self.units, self.categories, self.signed, self.dated))
+        columns = self.units, self.categories, self.signed, self.dated, self.ignores_strays
+        return self.kinds.tobytes(), repr(columns)
 
     @memoized(lambda self, relations: (self.key, relations.key))
     def _measure(self, graph: GraphRecord, relations: Relations) -> np.ndarray:
@@ -145,13 +150,12 @@ class Profiles:
             yield from (np.arcsinh(np.maximum(sign * surplus - 1, 0)) for sign in (1, -1))
 
     def _numbers(self, events: Events) -> Iterator[tuple[str, np.ndarray]]:
-        table = _table(events, whole=True)
-        for name, unit in self.units.items():
-            if name == _TIME:
-                values = np.full(len(events), np.nan) if events.times is None else events.times
-            else:
-                values = events.weights if name == _WEIGHT else numbers_in(table, (name,))[:, 0]
-            yield name, (_ages(values) if name in self.dated else values) / np.float64(unit)
+        for name, values in _numbers_of(events, self.units):
+            if name in self.dated and self.ignores_strays:
+                values = Period.of(values).ages(values)
+            elif name in self.dated:
+                values = np.fmax.reduce(values, initial=-np.inf) - values
+            yield name, values / np.float64(self.units[name])
 
     def _marks(self, events: Events) -> Iterator[np.ndarray]:
         table = _table(events, whole=True)
@@ -201,6 +205,57 @@ class Profiles:
                 f"X lacks the edge attributes {abridged(absent)}, which {user} was fitted on. Read "
                 "its edges as in fit."
             )
+        if not len(events):
+            return
+        if self.ignores_strays:  # Before that, any column of large numbers was among the dated.
+            sizes = {name: self.units[name] for name in self.names if name in self.units}
+            require_same_kinds(_table(events, True), self.dated, sizes)
+        for doubt in self._doubts(graph):
+            warn(doubt)
+
+    @memoized(lambda self: self.key)
+    def _doubts(self, graph: GraphRecord) -> list[str]:
+        """Name stray times, and times that run on another scale than in fit."""
+        doubts = []
+        for name, times in _numbers_of(graph.edge_rows, self.dated):
+            period, noun = Period.of(times), "the edges' times" if name == _TIME else repr(name)
+            if (strays := period.strays(times)).size:
+                effect = (
+                    "They count as the nearest of those"
+                    if self.ignores_strays
+                    else "This model counts all ages from the latest, so fit it again"
+                )
+                stray, start, end = _spelled([strays[0], *period], name)
+                doubts.append(
+                    f"{len(strays)} of {noun}, such as {stray}, lie far outside all others, which "
+                    f"run from {start} to {end}. {effect}. Correct them if they are slips."
+                )
+            ages = period.ages(times)
+            ratio = _unit(ages) / self.units[name]
+            if (ages > 0).any() and not 1 / _OTHER_SCALE < ratio < _OTHER_SCALE:
+                doubts.append(
+                    f"The ages by {noun} are {ratio:.2g} times those in fit, so the rows do not "
+                    "compare. Give the whole history, and dates where fit had dates, not serial "
+                    "days or milliseconds."
+                )
+        return doubts
+
+
+def is_profiled_as_released(graph: GraphRecord) -> bool:
+    """Tell whether a fit learns the profiles of 0.3, which told dates by size and saw no strays."""
+    events = graph.edge_rows
+    table = _table(events, whole=False)
+    names = [name for name in table.names if name not in table.categories]
+    for name, values in _numbers_of(events, [*names, _WEIGHT, _TIME]):
+        known = values[~np.isnan(values)]
+        if not known.size:
+            continue
+        is_dated = name == _TIME or name in table.dates
+        if name != _TIME and is_dated != was_taken_for_dates(known):
+            return False
+        if is_dated and Period.of(known) != (known.min(), known.max()):
+            return False
+    return True
 
 
 def _table(events: Events, whole: bool) -> Table:
@@ -212,15 +267,19 @@ def _table(events: Events, whole: bool) -> Table:
     return Table.from_frame(frame)
 
 
-def _are_dates(values: np.ndarray) -> bool:
-    """Tell seconds since 1970, which is what a table's dates have become, from amounts."""
-    return bool(
-        1e8 < np.fmin.reduce(values, initial=np.inf) <= np.fmax.reduce(values, initial=0) < 1e10
-    )
+def _numbers_of(events: Events, names: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
+    table = _table(events, whole=True)
+    for name in names:
+        if name == _TIME:
+            yield name, np.full(len(events), np.nan) if events.times is None else events.times
+        else:
+            yield name, events.weights if name == _WEIGHT else numbers_in(table, (name,))[:, 0]
 
 
-def _ages(times: np.ndarray) -> np.ndarray:
-    return np.fmax.reduce(times, initial=-np.inf) - times
+def _spelled(times: list[float], name: str) -> list[str]:
+    # time= also takes plain numbers, and only a message has to guess which these were.
+    is_date = name != _TIME or may_be_seconds(times[-1])
+    return [spelled_date(each) if is_date and abs(each) < 1e12 else f"{each:g}" for each in times]
 
 
 def _unit(values: np.ndarray) -> float:

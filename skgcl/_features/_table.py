@@ -1,6 +1,6 @@
 """The encoding of named columns of mixed kinds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from skgcl._columns import (
     Matrix,
     Table,
     as_dates,
+    as_seconds,
     category_name,
     split_fallback,
     to_dense,
@@ -22,6 +23,7 @@ from skgcl._columns import (
 from skgcl._features._matrix import MatrixEncoding, check_width
 from skgcl._features._numbers import NumberEncoding, group_by_scaling
 from skgcl._features._text import OwnTextEncoding, WordEncoding
+from skgcl._features._times import may_be_seconds
 from skgcl._storage import record
 from skgcl._utils.messages import abridged, warn
 from skgcl._utils.typing import TextEncoder
@@ -44,6 +46,8 @@ class TableEncoding:
     sparse_names: tuple[str, ...]
     sparse: MatrixEncoding | None
     texts: tuple[tuple[str, WordEncoding | OwnTextEncoding], ...] = ()
+    dates: tuple[str, ...] | None = None
+    """The columns of dates, which models from before format 5 do not know."""
 
     @classmethod
     def learn(
@@ -56,7 +60,7 @@ class TableEncoding:
         """Learn from the training rows. Without a `text_encoder`, text is a few categories."""
         n_shared, n_each, n_words = _WIDE if may_be_wide and text_encoder is not None else _NARROW
         texts = tuple(
-            (name, _learn_text(_texts(table, name), text_encoder, n_words))
+            (name, _learn_text(table, name, text_encoder, n_words))
             for name in (() if text_encoder is None else table.texts)
         )
         names, table = table.names, table.without(dict(texts)) if texts else table
@@ -75,7 +79,9 @@ class TableEncoding:
         }
         flagged = tuple(name for name, column in columns.items() if np.isnan(column).any())
         sparse = MatrixEncoding.learn(table.sparse, scaling) if table.sparse_names else None
-        return cls(names, numbers, flagged, categories, table.sparse_names, sparse, texts)
+        return cls(
+            names, numbers, flagged, categories, table.sparse_names, sparse, texts, table.dates
+        )
 
     @property
     def scaling(self) -> str | None:
@@ -116,6 +122,11 @@ class TableEncoding:
         if unused:
             warn(f"The {noun} {_listed(unused)} are not used, since fit did not see them.")
         table = self._by_name(values)
+        for block in self.numbers:
+            if self.dates is not None:
+                medians = dict(zip(block.names, block.imputer.statistics_, strict=True))
+                require_same_kinds(table, self.dates, medians)
+            block.warn_of_outliers(numbers_in(table, block.names), self.dates or ())
         for name, kept in self.categories.items():
             if places_in(table, name, kept).max() < 0 and not np.isnan(_cells(table, [name])).all():
                 warn(
@@ -140,8 +151,8 @@ class TableEncoding:
         if self.sparse is not None:
             blocks.append(self.sparse.transform(table.sparse_columns(self.sparse_names)).matrix)
         for name, encoding in self.texts:
-            rows, distinct = pd.factorize(_texts(table, name))
-            blocks.append(encoding.transform(distinct)[rows])
+            owner = values if isinstance(values, Table) else table  # The graph's own outlives this.
+            blocks.append(encoding.transform(_texts(table, name), owner))
         groups = self._groups() if self.flagged or self.categories else None
         return Columns(side_by_side(blocks), groups)
 
@@ -157,7 +168,8 @@ class TableEncoding:
         learnt = dict(zip(_find(self.names, table), self.names, strict=True))
         categories = {learnt.get(own, own): kinds for own, kinds in table.categories.items()}
         names = tuple(learnt.get(own, own) for own in table.names)
-        return replace(table, names=names, categories=categories)
+        dates = tuple(learnt.get(own, own) for own in table.dates)
+        return replace(table, names=names, categories=categories, dates=dates)
 
     def _by_position(self, matrix: Matrix) -> Table:
         frame = pd.DataFrame(to_dense(matrix[:, : len(self.names)]), columns=[*self.names])
@@ -169,10 +181,12 @@ def _whole(values: object) -> Any:
     return whole if isinstance(whole, Table) else shown
 
 
-def _learn_text(texts: np.ndarray, encoder: Any, n_words: int) -> WordEncoding | OwnTextEncoding:
+def _learn_text(
+    table: Table, name: str, encoder: Any, n_words: int
+) -> WordEncoding | OwnTextEncoding:
     if isinstance(encoder, str):
-        return WordEncoding.learn(texts, n_words)
-    return OwnTextEncoding.learn(texts, encoder)
+        return WordEncoding.learn(_texts(table, name), n_words)
+    return OwnTextEncoding.learn(_texts(table, name), encoder, table, name)
 
 
 def _texts(table: Table, name: str) -> np.ndarray:
@@ -224,6 +238,28 @@ def numbers_in(table: Table, names: tuple[str, ...]) -> np.ndarray:
     return cells
 
 
+def require_same_kinds(table: Table, dates: Collection[str], typical: Mapping[str, float]) -> None:
+    """Refuse numbers in a column that held dates in fit, and dates in one that held numbers.
+
+    Seconds since 1970, which is how Graph.features shows dates, pass for either.
+    """
+    for name in sorted({*dates}.symmetric_difference(table.dates).intersection(typical)):
+        if name not in dates and not may_be_seconds(typical[name]):
+            raise ValueError(
+                f"Column {name!r} held numbers in fit, but now holds dates. Give it numbers as in "
+                "fit, or fit again on the dates."
+            )
+        cells = numbers_in(table, (name,))
+        cells = cells[~np.isnan(cells)]
+        is_text = name in table.categories
+        if name in dates and cells.size and not (is_text or may_be_seconds(np.abs(cells).max())):
+            raise ValueError(
+                f"Column {name!r} held dates in fit, but now holds numbers such as "
+                f"{cells[0]:.15g}. Write them as dates, such as 2024-01-31. In a spreadsheet, "
+                "format the cells as dates."
+            )
+
+
 def places_in(table: Table, name: str, kept: tuple[str, ...]) -> np.ndarray:
     """Return each cell's place among the learnt categories, or -1."""
     column = _cells(table, [name])[:, 0]
@@ -242,7 +278,7 @@ def _as_codes(column: np.ndarray) -> np.ndarray:
 def _as_numbers(spellings: tuple[str, ...]) -> np.ndarray:
     texts = np.array([_TRUTH_VALUES.get(text.lower(), text) for text in spellings], dtype=object)
     if len(texts) and (dates := as_dates(pd.Series(texts))) is not None:
-        return (dates - pd.Timestamp(0)).dt.total_seconds().to_numpy()  # Once they were categories.
+        return as_seconds(dates)  # Once they were categories.
     return pd.to_numeric(texts, errors="coerce").astype(np.float64)
 
 

@@ -1,7 +1,9 @@
 """The encoding of a column of free text."""
 
 import re
+import uuid
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +11,8 @@ import scipy.sparse as sp
 from sklearn.base import clone
 from sklearn.preprocessing import normalize
 
-from skgcl._columns import Matrix, as_finite_matrix
+from skgcl._columns import Matrix, Table, as_finite_matrix, to_dense
+from skgcl._features._text_cache import encoded_once, identity_of, keep, kept
 from skgcl._storage import record
 from skgcl._utils.typing import TextTransformer
 
@@ -46,8 +49,11 @@ class WordEncoding:
         """The number of columns."""
         return len(self.words)
 
-    def transform(self, texts: np.ndarray) -> Matrix:
+    def transform(self, texts: np.ndarray, table: Table) -> Matrix:
         """Return rows of length 1, or of zeros for a text without a known word."""
+        return encoded_once(table, (self.words, self.weights.tobytes()), texts, self._encode)
+
+    def _encode(self, texts: np.ndarray) -> Matrix:
         counts = sp.csr_array(_counter(vocabulary=self.words).transform(texts), dtype=np.float32)
         counts.data = (1 + np.log(counts.data)) * self.weights[counts.indices]
         return normalize(counts, copy=False)
@@ -64,24 +70,46 @@ class OwnTextEncoding:
     scale: float
 
     @classmethod
-    def learn(cls, texts: np.ndarray, transformer: TextTransformer) -> Self:
-        """Fit a clone on the training rows."""
-        transformer = clone(transformer)
-        transformer.fit(texts.tolist())
-        rows = cls(transformer, 0, None, 1.0).transform(texts[:: len(texts) // 2**10 + 1])
+    def learn(
+        cls, texts: np.ndarray, transformer: TextTransformer, table: Table, column: str
+    ) -> Self:
+        """Fit a clone on a table's training rows, unless an equal one has been."""
+        key = identity_of(transformer, texts.tolist())
+        # A function may read variables that have changed since, which its row for a text shows.
+        probe = np.array([max(table.categories[column], key=len, default="")], object)
+        for earlier, row in kept(key):
+            if np.array_equal(to_dense(earlier.unscaled(probe)), row):
+                return earlier
+        self = cls(clone(transformer), 0, None, 1.0)
+        self.transformer.fit(texts.tolist())
+        fitted, row = identity_of(self.transformer), to_dense(self.unscaled(probe))
+        self.key = identity_of(fitted, row)
+        rows = self.transform(texts, table)[:: len(texts) // 2**10 + 1]
         mean = None if sp.issparse(rows) else rows.mean(axis=0)
         square = ((rows if mean is None else rows - mean) ** 2).sum() / rows.shape[0]
-        return cls(transformer, rows.shape[1], mean, float(square or 1) ** -0.5)
+        self.width, self.mean, self.scale = rows.shape[1], mean, float(square or 1) ** -0.5
+        keep(table, key, (self, row))
+        return self
 
-    def transform(self, texts: np.ndarray) -> Matrix:
-        """Repeat the encoding on any texts."""
+    @cached_property
+    def key(self) -> str:
+        """What the transformer's rows are kept under. Copies share it, and files hold none."""
+        return uuid.uuid4().hex
+
+    def transform(self, texts: np.ndarray, table: Table) -> Matrix:
+        """Repeat the encoding on any texts of a table."""
+        rows = encoded_once(table, self.key, texts, self.unscaled)
+        return (rows if self.mean is None else rows - self.mean) * np.float32(self.scale)
+
+    def unscaled(self, texts: np.ndarray) -> Matrix:
+        """Ask the transformer."""
         subject = f"The rows of text_encoder={type(self.transformer).__name__}"
         rows = as_finite_matrix(self.transformer.transform(texts.tolist()), subject, "text")
         if rows.shape[0] != len(texts):
             raise ValueError(
                 f"{subject} are {rows.shape[0]} for {len(texts)} texts. Return one each."
             )
-        return (rows if self.mean is None else rows - self.mean) * np.float32(self.scale)
+        return rows
 
 
 def _counter(**options: Any) -> Any:

@@ -34,4 +34,5 @@ from skgcl._graph._record import (
     reweighted,
     with_provenance,
 )
+from skgcl._graph._released import was_taken_for_dates
 from skgcl._graph._subsets import cut, subgraph, without_features

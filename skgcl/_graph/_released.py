@@ -1,8 +1,11 @@
 """A Graph's attributes as releases up to 0.3 pickled them."""
 
+from dataclasses import replace
 from typing import Any
 
-from skgcl._columns import CSR, ColumnSet, Types
+import numpy as np
+
+from skgcl._columns import CSR, ColumnSet, Table, Types, WithFallback, split_fallback
 from skgcl._graph._record import GraphRecord, Provenance
 
 
@@ -17,15 +20,33 @@ def with_record(state: dict[str, Any]) -> dict[str, Any]:
     if len(arrays) > 1:
         features = CSR._make([*arrays, (len(ids), width)])
     of_nodes, of_edges = rest.pop("_spare", (None, None))
+    events = rest.pop("_events", None)
     record = GraphRecord(
         ids,
         CSR._make([*rest.pop("_edge_arrays"), (len(ids), len(ids))]),
         ColumnSet(features, of_nodes, codes["categorical_features"]),
-        ColumnSet(rest.pop("_edge_values"), of_edges, codes["categorical_edge_attr"]),
+        ColumnSet(
+            _dated(rest.pop("_edge_values")), _dated(of_edges), codes["categorical_edge_attr"]
+        ),
         rest.pop("_types", Types()),
-        rest.pop("_events", None),
+        None if events is None else replace(events, attributes=_dated(events.attributes)),
         rest.pop("_labels"),
         Provenance(rest.pop("_reading", {}), rest.pop("_split_from", None)),
         rest.pop("_cache"),
     )
     return rest | {"_record": record}
+
+
+def was_taken_for_dates(values: np.ndarray) -> bool:
+    """Tell whether 0.3, whose columns had no kinds, took an edge's column for dates."""
+    known = values[~np.isnan(values)]
+    return bool(known.size and known.min() > 1e8 and known.max() < 1e10)
+
+
+def _dated(values: Any) -> Any:
+    if isinstance(values, WithFallback):
+        return WithFallback(*map(_dated, split_fallback(values)))
+    if not isinstance(values, Table):
+        return values
+    columns = zip(values.names, values.cells.T, strict=True)
+    return replace(values, dates=tuple(name for name, own in columns if was_taken_for_dates(own)))

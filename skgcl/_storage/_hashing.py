@@ -36,6 +36,13 @@ _MODULES = {
 _PATHS = {name: f"skgcl.{module}" for module, names in _MODULES.items() for name in names.split()}
 _OLD_NAMES = {"InputEncoding": "GraphEncoding", "WithFallback": "Spared"}
 _OLD_FIELDS = {"Communities": {"edge_filter": "sketch"}, "Relations": {"scales": "gains"}}
+_NEWER_FIELDS = {
+    "NumberEncoding": "limits",
+    "OwnTextEncoding": "key",
+    "Profiles": "ignores_strays",
+    "Table": "dates",
+    "TableEncoding": "dates",
+}
 
 
 @memoized()
@@ -93,8 +100,8 @@ def _released_fields(name: str, value: object) -> dict[str, Any]:
         return _encoding_fields(value)
     old_names = _OLD_FIELDS.get(name, {})
     fields = {old_names.get(key, key): each for key, each in vars(value).items()}
+    fields.pop(_NEWER_FIELDS.get(name, ""), None)
     if name == "Table":
-        fields.pop("dates", None)  # Training tells them from the cells.
         return {key: each for key, each in fields.items() if key != "texts" or each}
     return fields
 
