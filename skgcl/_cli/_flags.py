@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from skgcl._cli._actions import StoreAll
 from skgcl._utils.catalog import ESTIMATOR_NAMES, short_name
 
 _METHODS = sorted(map(short_name, ESTIMATOR_NAMES))
@@ -146,9 +147,15 @@ def _add_training(parser: ArgumentParser) -> None:
 
 
 def _add_input(parser: ArgumentParser) -> None:
-    add = parser.add_argument_group("input", "COLUMNS are separated by commas.").add_argument
+    group = parser.add_argument_group("input", "COLUMNS are separated by commas.")
+    add = group.add_argument
     columns: dict[str, Any] = {"action": "extend", "type": _split, "metavar": "COLUMNS"}
-    add("--nodes", metavar="FILE", help="a table with a row for each node")
+    add(
+        "--nodes",
+        action=StoreAll,
+        metavar="FILE",
+        help="a table with a row for each node; repeat it for each type, as FILE or TYPE=FILE",
+    )
     add("--sparse-features", metavar="FILE", help="rows of node id, feature id and maybe value")
     add(
         "--format", metavar="NAME", help="graphml, matrix, edge-index and more; by default detected"
@@ -164,7 +171,10 @@ def _add_input(parser: ArgumentParser) -> None:
     add("--text", **columns, help="free text; one of distinct phrases is taken for that anyway")
     add("--time", metavar="COLUMN", help="the edges' dates")
     add("--edge-type", metavar="COLUMN", help="the edges' relations")
-    add("--bipartite", action="store_true", default=None, help="the two ends are two types of node")
+    either = group.add_mutually_exclusive_group().add_argument
+    sides: dict[str, Any] = {"dest": "bipartite", "default": None}
+    either("--bipartite", action="store_true", **sides, help="the two ends are two types of node")
+    either("--no-bipartite", action="store_false", **sides, help="they are one type")
     add("--node-type", metavar="TYPE", help="take only this type's nodes as samples")
     add("--directed", action="store_true", default=None, help="keep incoming and outgoing apart")
     add("--duplicates", choices=["sum", "first", "error"], help="repeated edges; by default sum")
@@ -177,7 +187,7 @@ def _add_input(parser: ArgumentParser) -> None:
         "Detected unless given. A value is for every file or, after edges=, nodes= or\n"
         "sparse-features=, for that one: --header edges=no --header nodes=yes.",
     ).add_argument
-    add("--sep", action="append", type=_for_table(str), help="a character, tab or whitespace")
+    add("--sep", action="append", type=_for_table(str), help="such as ; or ::, tab or whitespace")
     add("--decimal", action="append", type=_for_table(str), metavar="MARK", help="'.' or ','")
     add("--encoding", action="append", type=_for_table(str), metavar="NAME", help="as in cp1251")
     add("--header", action="append", type=_for_table(_yes_or_no), metavar="{yes,no}")
@@ -196,7 +206,9 @@ def _yes_or_no(text: str) -> bool:
 def _for_table(convert: Callable[[str], Any]) -> Callable[[str], tuple[str | None, Any]]:
     def parse(text: str) -> tuple[str | None, Any]:
         table, _, value = text.partition("=")
-        return (table.replace("-", "_"), convert(value)) if value else (None, convert(text))
+        if value and table[:1].isalpha():  # A separator may be "=>".
+            return table.replace("-", "_"), convert(value)
+        return None, convert(text)
 
     return parse
 

@@ -1,17 +1,19 @@
 """The samples in the files that the flags name and describe."""
 
 from argparse import Namespace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from skgcl._cli._messages import given, refuse, tell
-from skgcl._cli._molecules import read_molecules
+from skgcl._cli._actions import by_key
+from skgcl._cli._messages import flag, given, refuse, tell
+from skgcl._cli._molecules import holds_molecules, read_molecules
 from skgcl._columns import Table
 from skgcl._estimators import GraphTransformer, embedder_of
 from skgcl._features import FeatureInput, TableEncoding
 from skgcl._graph import GraphRecord, graph_of, record_of, with_provenance
-from skgcl._io import LAYOUT, TABLES, Preferred, listed
+from skgcl._io import LAYOUT, TABLES, Preferred, Undecided, listed, listed_files
 from skgcl.data import Graph
 
 _GRAPH_FLAGS = (
@@ -31,9 +33,11 @@ class Input(NamedTuple):
     labels: pd.DataFrame | None
 
 
-def input_paths(arguments: Namespace) -> dict[str, str]:
-    """Return the file of each table that is given."""
-    return given(arguments, TABLES)
+def input_files(arguments: Namespace) -> list[str | Path]:
+    """Return every file that the input is read from."""
+    nodes = [path for _, path in map(_typed_path, arguments.nodes or ())]
+    others = given(arguments, ["edges", "sparse_features"]).values()
+    return [*others, *nodes, *listed_files(arguments.edges, arguments.format or "auto")]
 
 
 def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> Input:
@@ -41,10 +45,14 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
     options = _options(arguments)
     if model is not None:
         options = _as_in_fit(model, arguments) | options
-    if "smiles" in options:
-        refuse(arguments, _GRAPH_FLAGS, "with --smiles")
+    if _are_molecules(arguments, options):
+        refuse(arguments, _GRAPH_FLAGS, "on molecules")
         return Input(*read_molecules(arguments.edges, options))
     refuse(arguments, ["on_invalid"], "without --smiles")
+    if model is None and (
+        arguments.command == "recommend" or vars(arguments).get("task") == "links"
+    ):  # A wrong guess about the ends would be the very thing that is predicted.
+        options = dict.fromkeys(["source", "target", "bipartite"], Undecided()) | options
     node_type = options.pop("node_type", None)
     graph = Graph.read(arguments.edges, **options)
     _describe(record := record_of(graph))
@@ -58,6 +66,11 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
     )
 
 
+def _are_molecules(arguments: Namespace, options: dict[str, Any]) -> bool:
+    are_links = bool(given(arguments, ["format", "source", "target"]))
+    return "smiles" in options or (holds_molecules(arguments.edges) and not are_links)
+
+
 def _options(arguments: Namespace) -> dict[str, Any]:
     """Turn the flags into the options of Graph.read."""
     options = given(arguments, INPUT_FLAGS)
@@ -67,30 +80,50 @@ def _options(arguments: Namespace) -> dict[str, Any]:
         if options.get(name) in ("none", ["none"], ["auto"]):
             options[name] = "auto" if options[name] == ["auto"] else None
     for name in options.keys() & LAYOUT:
-        by_table = dict(options[name])
-        options[name] = dict.fromkeys(input_paths(arguments), by_table.pop(None, "auto")) | by_table
+        by_table, tables = by_key(options[name], flag(name)), given(arguments, TABLES)
+        options[name] = dict.fromkeys(tables, by_table.pop(None, "auto")) | by_table
+    if "nodes" in options:
+        options["nodes"] = _node_tables(options["nodes"])
     return options
+
+
+def _node_tables(values: list[str]) -> str | list[str] | dict[str, str]:
+    pairs = list(map(_typed_path, dict.fromkeys(values)))
+    if not any(node_type for node_type, _ in pairs):
+        return values[0] if len(pairs) == 1 else [path for _, path in pairs]
+    if not all(node_type for node_type, _ in pairs):
+        raise ValueError("Only some --nodes have a type. Give all as TYPE=FILE, or none.")
+    return by_key(pairs, "--nodes")
+
+
+def _typed_path(text: str) -> tuple[str | None, str]:
+    """Split TYPE=FILE, unless the equals sign is part of a path."""
+    node_type, _, path = text.partition("=")
+    is_typed = path and not {*node_type} & {*"/\\"} and not Path(text).exists()
+    return (node_type, path) if is_typed else (None, text)
 
 
 def _as_in_fit(model: GraphTransformer, arguments: Namespace) -> dict[str, Any]:
     """Return the options that the model's graph was read with, as far as these files take them."""
-    fitted, tables = embedder_of(model).model, input_paths(arguments)
+    fitted, tables = embedder_of(model).model, given(arguments, TABLES)
     reading, encoding = fitted.reading, fitted.encoding
     options: dict[str, Any] = {"directed": True} if reading.get("directed") else {}
     if "smiles" in reading or isinstance(reading.get("source"), str):
         options = {
             name: value
             for name, value in reading.items()
-            if value or name in ("weight", "self_loops")
+            if value or name in ("weight", "self_loops", "edge_type", "bipartite")
         }
-    elif "node_type" in reading:
-        options["node_type"] = reading["node_type"]
+        if reading.get("bipartite"):  # The types are named after the columns, in their spelling.
+            options["bipartite"] = Preferred([reading["source"], reading["target"]])
+    else:
+        options |= {n: reading[n] for n in ("node_type", "bipartite", "node_id") if n in reading}
     for name in options.keys() & LAYOUT:
         if isinstance(options[name], dict):
             options[name] = {key: value for key, value in options[name].items() if key in tables}
     for name in ("source", "target", "node_id", "label"):  # Another file may call them otherwise.
         options |= {name: Preferred(listed(options[name]))} if name in options else {}
-    if "smiles" in options or arguments.smiles is not None:
+    if arguments.smiles is not None or _are_molecules(arguments, options):
         return options
     # Other rows may lead "auto" to other columns, or make numbers of categories.
     categorical, features = Preferred(), encoding.find(FeatureInput)

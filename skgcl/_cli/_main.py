@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NoReturn
 
+from skgcl._cli._actions import StoreOnce
 from skgcl._cli._flags import COMMANDS
 from skgcl._version import __version__
 
@@ -59,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,
         )
+        command.register("action", None, StoreOnce)
         command.add_argument("--traceback", action="store_true", help="show an error in full")
         add_flags(command)
         command.set_defaults(command=name)

@@ -21,18 +21,27 @@ PARAMETER_FLAGS = {
 _SAME_NAME = (
     "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
     "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
-    "|format|text|time|edge_type|by"
+    "|format|text|time|edge_type|by|directed|bipartite"
 )
 _ARGUMENT = re.compile(
-    # Data is quoted, and a path has a suffix or a slash. Both stay as they are written.
+    # Python's calls stay as they are written.
+    r"(?<![\w.])[\w.]+\((?:[^()]|\([^()]*\))*\)|"
+    # So does data, which is quoted, and a path, which has a suffix or a slash.
     r"""(?<![\w=])'(?:[^'\\]|\\.)*'|(?<![\w=])"(?:[^"\\]|\\.)*"|[^\s'"]*(?:/|\.[a-z]{2})\S*|"""
     rf"(?<![\w'/=-])({_SAME_NAME}|{'|'.join(PARAMETER_FLAGS)})=('[^']*'|-?\w+(?:\.\d+)?)?"
 )
+_SWITCHES = {
+    "directed=True": "--directed",
+    "directed=False": "no --directed",
+    "bipartite=True": "--bipartite",
+    "bipartite=False": "--no-bipartite",
+}
 _VALUES = {"True": "yes", "False": "no", "None": "none"}
 _PHRASES = {
-    "directed=True": "--directed",
-    "bipartite=True": "--bipartite",
     r"Graph\.read\(path, format='([\w-]+)'\)": r"--format \1",
+    # Of a call that reads a graph, the options are what the command line has.
+    r"Graph\.(?:read|from_csv|from_pandas)\((?:\w+, )+(\w+=[^()]*)\)": r"\1",
+    r"give nodes= a dict such as \{'([^']*)': table\}": r"pass --nodes '\1=FILE'",
     "Give it to SmilesToGraph, or on the command line pass": "Pass",
     "as sparse_features.": "as --sparse-features.",
     ", as Graph.from_pandas does": "",
@@ -83,8 +92,8 @@ def describe(error: Exception, with_flags: bool) -> str:
 
 def _with_flags(message: str) -> str:
     def as_flag(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0]
+        if match[1] is None or match[0] in _SWITCHES:
+            return _SWITCHES.get(match[0], match[0])
         return f"{flag(match[1])} {_VALUES.get(match[2], match[2])}" if match[2] else flag(match[1])
 
     for phrase, replacement in _PHRASES.items():

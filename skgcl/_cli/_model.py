@@ -15,7 +15,7 @@ def prepare(arguments: Namespace, method: str) -> tuple[Any, _input.Input]:
         raise ValueError(f"{arguments.output} could hold no ids. End it in .csv or .parquet.")
     _output.check_destinations(
         given(arguments, ["output", "save_model"]).values(),
-        (_input.input_paths(arguments) | given(arguments, ["model", "checkpoint"])).values(),
+        [*_input.input_files(arguments), *given(arguments, ["model", "checkpoint"]).values()],
     )
     if arguments.model is None:
         return _method.make_estimator(arguments), _input.read_input(arguments)

@@ -28,7 +28,7 @@ def check_format(path: str) -> str:
     raise ValueError(f"The name {path} gives no format. End it in one of {', '.join(_FORMATS)}.")
 
 
-def check_destinations(outputs: Iterable[str], inputs: Iterable[str]) -> None:
+def check_destinations(outputs: Iterable[str], inputs: Iterable[str | Path]) -> None:
     """Require each file to be writable, and to be none of the others."""
     others = [Path(each).expanduser() for each in inputs]
     for name in outputs:

@@ -6,6 +6,7 @@ from pathlib import Path
 from sklearn.model_selection import ParameterGrid
 from tqdm import tqdm
 
+from skgcl._cli._actions import by_key
 from skgcl._cli._messages import tell
 from skgcl._cli._output import prepare_plots
 from skgcl._study import (
@@ -26,7 +27,8 @@ def run(arguments: Namespace) -> None:
         raise ValueError("--jobs 0 would run nothing. Pass 1 or more, or -1 for every core.")
     if arguments.plots is not None:
         prepare_plots(arguments.plots)
-    config = Config.read(arguments.config, arguments.set, reduced=arguments.reduced)
+    changes = list(by_key(arguments.set, "--set").items())
+    config = Config.read(arguments.config, changes, reduced=arguments.reduced)
     trials, refusals = plan(config, arguments.config.parent, arguments.data_home)
     if refusals:
         tell(f"{len(refusals)} cells make no sense and are left out. The first: {refusals[0]}")

@@ -50,7 +50,7 @@ class FromTables:
         ----------
         edges : DataFrame
             A row for each edge or event, in a pandas or polars frame.
-        nodes : DataFrame, or dict of them by type, optional
+        nodes : DataFrame, or a list or dict of them by type, optional
             A row for each node, which gives the nodes' order. Without it, the nodes are the ids
             that the other tables mention, sorted.
         source, target : str, optional
@@ -150,7 +150,8 @@ class FromTables:
         edge_type, bipartite, sparse_features, directed, duplicates, self_loops
             As in :meth:`from_pandas`.
         sep : str or dict, default="auto"
-            One character, ``"tab"`` or ``"whitespace"``.
+            The characters between two cells, such as ``"::"``, or else ``"tab"`` or
+            ``"whitespace"``.
         decimal : {"auto", ".", ","} or dict, default="auto"
             The decimal mark. The other mark may separate thousands.
         encoding : str or dict, default="auto"

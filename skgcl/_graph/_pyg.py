@@ -30,6 +30,8 @@ from skgcl._utils.part import check_choice, check_keys
 _MAX_CODE_COLUMNS = 32
 # What is read, or is there for supervised training and for PyG's own loaders.
 _KNOWN = r"x|y|.*mask|.*label.*|.*_idx?|batch|ptr|edge_(index|weight|attr)|weight|adj(_t)?"
+# What PyG counts the nodes by, and the masks.
+_BY_NODE = r"(train|val|test)_mask|n_id|feat|pos|batch|(?!.*index).*node.*"
 
 
 def read_pyg(data: Any, features: str | Sequence[str] | None = "auto") -> GraphArrays:
@@ -165,13 +167,15 @@ def _read_features(fields: dict[str, Any], features: Any) -> Any:
 def _count_nodes(fields: dict[str, Any], least: int) -> int:
     """Count the nodes of a graph without features. Those at its end may have no edge."""
     lengths = {name: len(each) for name, each in fields.items() if getattr(each, "ndim", 0)}
-    masks = [n for name, n in lengths.items() if re.fullmatch("(train|val|test)_mask|n_id", name)]
-    if not masks and lengths.get("y", 0) > max(least, 1):
+    counts = [n for name, n in lengths.items() if re.fullmatch(_BY_NODE, name)]
+    if size := getattr(fields.get("edge_index"), "num_rows", None):  # An EdgeIndex may know it.
+        counts.append(size)
+    if not counts and lengths.get("y", 0) > max(least, 1):
         warn(
             f"y has {lengths['y']} rows, but the edges reach only {least} nodes, and no others are "
             "taken. If more are isolated, set num_nodes."
         )
-    return max([least, *masks])
+    return max([least, *counts])
 
 
 def _warn_of_unused(fields: dict[str, Any], features: Any, n_nodes: int, n_edges: int) -> None:

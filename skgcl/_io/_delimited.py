@@ -12,12 +12,13 @@ from pyarrow import compute as pc, csv
 
 from skgcl._io import _layout
 from skgcl._io._cells import TEXT, matches
-from skgcl._io._layout import COMMENT, WHITESPACE
+from skgcl._io._layout import COLONS, COMMENT, WHITESPACE
 from skgcl._io._names import END_PAIRS, is_heading, named, plain
 from skgcl._io._sheet import Sheet, TextSheet
 from skgcl._utils.messages import warn
 
 _QUOTED = '("[^"]*")'
+_ONE_BYTE = "\x01"  # Stands in for a longer separator, which Arrow does not take.
 _BLOCK_SIZE = 1 << 24  # Also the longest record.
 _SCANNED_AT_ONCE = 1 << 17  # This stays in the cache.
 _ROWS_FOR_HEADER = 50
@@ -41,8 +42,13 @@ def read_delimited(
     if re.search(r"^\S+ \S+ \{('.*)?\}$", text[:1000], re.MULTILINE):
         text = _without_networkx_dicts(text, title)
     lines = _layout.first_lines(text)
-    sep = sep or _layout.find_separator(lines, title)
-    if sep == WHITESPACE:
+    if sep is None and _layout.splits_at_colons(lines, getattr(edges, "sep", None) == COLONS):
+        sep = COLONS
+    sep = spelled = sep or _layout.find_separator(lines, title)
+    if len(sep) > 1 or not sep.isascii():
+        text, sep = _with_one_byte(text, sep), _ONE_BYTE
+        lines = _layout.first_lines(text)
+    elif sep == WHITESPACE:
         text = _with_single_spaces(text)
         lines = _layout.first_lines(text)
     elif f'{sep} "' in text:
@@ -62,11 +68,11 @@ def read_delimited(
         header
         or (header is None and _layout.is_header(start.cells, below[:10], expected, lambda: None))
     ):
-        frame = _parse(content, start, sep, title, numeric)
+        frame = _parse(content, start, sep, spelled, title, numeric)
     if frame is not None:
         names = start.cells
     else:
-        frame = _parse(content, start, sep, title)
+        frame = _parse(content, start, sep, spelled, title)
         if header is None:
             header = _starts_with_header(frame, expected, edges, title)
         names = frame.iloc[0].tolist() if header else _commented_names(above, sep, frame.shape[1])
@@ -74,7 +80,7 @@ def read_delimited(
     del content
     if frame.empty:
         raise ValueError(f"There is a header but no rows in {title}. Check how it was written.")
-    sheet = TextSheet(title, _with_names(frame, names), bool(names), sep=sep, decimal=decimal)
+    sheet = TextSheet(title, _with_names(frame, names), bool(names), sep=spelled, decimal=decimal)
     if re.match(r"% *bip\b", above):  # KONECT numbers each side from 1.
         sheet.sides = ("left", "right")
     _refuse_extra_rows(sheet)
@@ -106,6 +112,21 @@ def _without_networkx_dicts(text: str, title: str) -> str:
             "such a dict. Save networkx.to_pandas_edgelist(graph) as CSV instead."
         )
     return text
+
+
+def _with_one_byte(text: str, sep: str) -> str:
+    """Replace the separator outside quoted cells. Any other quote is a part of its cell."""
+    if '"' not in text:
+        return text.replace(sep, _ONE_BYTE)
+    mark = re.escape(sep)
+    cell = f'("(?:[^"\n]|"")*"(?={mark}|$))|((?:(?!{mark}).)+)|{mark}'
+
+    def rewritten(match: re.Match[str]) -> str:
+        if match[2] and match[2].startswith('"'):
+            return '"' + match[2].replace('"', '""') + '"'
+        return match[1] or match[2] or _ONE_BYTE
+
+    return re.sub(cell, rewritten, text, flags=re.MULTILINE)
 
 
 def _with_single_spaces(text: str) -> str:
@@ -152,7 +173,12 @@ def _has_leading_zero(content: np.ndarray) -> bool:
 
 
 def _parse(
-    content: bytes, start: _layout.Row, sep: str, title: str, numeric: Sequence[int] = ()
+    content: bytes,
+    start: _layout.Row,
+    sep: str,
+    spelled: str,
+    title: str,
+    numeric: Sequence[int] = (),
 ) -> Any:
     """Return the records from `start` on, by number, without blank ones and comments.
 
@@ -199,9 +225,10 @@ def _parse(
         line = start.line + n_above + 1
         raise ValueError(
             f"Line {line} of {title} has {ragged[0].actual_columns} cells, but line {start.line} "
-            f"has {width}: {ragged[0].text[:80]!r}. Give every row as many, quote cells that hold "
-            f"{sep!r}, and start any other line with '# '. If {sep!r} is not the separator, pass "
-            "sep=. An adjacency list needs Graph.read(path, format='adjlist')."
+            f"has {width}: {ragged[0].text[:80].replace(sep, spelled)!r}. Give every row as many, "
+            f"quote cells that hold {spelled!r}, and start any other line with '# '. If "
+            f"{spelled!r} is not the separator, pass sep=. An adjacency list needs "
+            "Graph.read(path, format='adjlist')."
         ) from None
     cells = {n: _trimmed(table[n]) for n in names if kinds[n] != pa.float64()}
     if table.num_rows == 0 or any(column[-1].as_py() for column in cells.values()):

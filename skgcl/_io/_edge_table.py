@@ -10,9 +10,18 @@ import pandas as pd
 
 from skgcl._columns import LINK, NODE, EdgeType, Table, category_name
 from skgcl._io import _names
+from skgcl._io._doubts import clear_ends, require_one_type, warn_of_other_ends
 from skgcl._io._ends import find_ends, warn_of_odd_ends
 from skgcl._io._ids import Ids, read_ids
-from skgcl._io._roles import Attributes, Roles, found, is_auto, read_attributes
+from skgcl._io._roles import (
+    Attributes,
+    Preferred,
+    Roles,
+    Undecided,
+    found,
+    is_auto,
+    read_attributes,
+)
 from skgcl._io._sheet import Sheet
 from skgcl._utils.messages import warn
 
@@ -45,6 +54,12 @@ class EdgeTable(NamedTuple):
         if edge_type is not None and given == (None, None):
             given = _ends_by_type(sheet, free, edge_type)
         source, target = find_ends(sheet, [name for name in free if name not in given], *given)
+        if edge_type is None and None in given:
+            if isinstance(roles.source, Undecided) or isinstance(roles.target, Undecided):
+                guess = source, target
+                source, target = clear_ends(sheet, free, guess, given, bool(roles.bipartite))
+            elif roles.bipartite and given == (None, None):
+                warn_of_other_ends(sheet, free, (source, target))
         is_third = not sheet.has_header and sheet.columns == [source, target, *free[-1:]]
         if is_auto(roles.weight) and is_third and free[-1] not in (source, target):
             named["weight"] = free[-1]
@@ -54,15 +69,17 @@ class EdgeTable(NamedTuple):
                 "source=, target=, weight=, time= and edge_type= name one column twice. Give each "
                 "its own."
             )
-        if edge_type is None:
-            edge_type = _own_type(sheet, source, target, roles.bipartite)
-            is_guess = None in given and [source, target] == free[:2] and len(free) > 2
-            if edge_type[0] == edge_type[2]:
-                is_guess &= sheet.has_header and not _names.are_ends(source, target)
-                warn_of_odd_ends(sheet, source, target, is_guess)
         with ThreadPoolExecutor(1) as beside:  # Hashing ids takes longest, and frees the GIL.
             targets = beside.submit(read_ids, sheet, target)
             ends = read_ids(sheet, source), targets.result()
+        if edge_type is None:
+            edge_type = _own_type(sheet, source, target, roles.bipartite)
+            is_guess = None in given and [source, target] == free[:2] and len(free) > 2
+            if edge_type[0] == edge_type[2] and isinstance(roles.bipartite, Undecided):
+                require_one_type(sheet, (source, target), ends)
+            elif edge_type[0] == edge_type[2]:
+                is_guess &= sheet.has_header and not _names.are_ends(source, target)
+                warn_of_odd_ends(sheet, source, target, is_guess)
         return cls(sheet, roles._replace(**named), edge_type, ends)
 
     def weights(self) -> np.ndarray:
@@ -129,9 +146,15 @@ def _ends_by_type(sheet: Sheet, free: list[str], edge_type: EdgeType) -> tuple[A
     return (None, None) if is_named or len(free) < 2 else (free[0], free[1])
 
 
-def _own_type(sheet: Sheet, source: str, target: str, bipartite: bool) -> EdgeType:
+def _own_type(sheet: Sheet, source: str, target: str, bipartite: object) -> EdgeType:
     spaces = _names.id_space(source), _names.id_space(target)
     sides = sheet.sides or (spaces if spaces[0] != spaces[1] else None)
     if sides is None and bipartite:
         sides = (source, target) if sheet.has_header else ("left", "right")
+    if sides is not None and isinstance(bipartite, Preferred):
+        spellings = {_names.plain(name): name for name in bipartite}
+        sides = (
+            spellings.get(_names.plain(sides[0] or ""), sides[0]),
+            spellings.get(_names.plain(sides[1] or ""), sides[1]),
+        )
     return LINK if sides is None else (sides[0] or NODE, LINK[1], sides[1] or NODE)

@@ -35,7 +35,9 @@ _MARKS = {
     "npz": rb"(?s)PK\x03\x04.{0,100}\.npy",
     "npy": rb"\x93NUMPY",
 }
-_SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "whitespace": WHITESPACE, r"\s+": WHITESPACE}
+_SEPARATOR_NAMES = {"tab": "\t", "whitespace": WHITESPACE, r"\s+": WHITESPACE}
+# Not a word such as "comma", nor a regular expression.
+_SEPARATOR = r'[^"\r\n\0]|(?![a-z]+$)[^"\r\n\0\\]+'
 
 
 class Opened:
@@ -59,7 +61,7 @@ def format_by_content(content: bytes) -> str:
 def read_tables(
     sources: Mapping[str, Any], options: Mapping[str, Any], expected: Mapping[str, list[str]]
 ) -> dict[str, Any]:
-    """Read each table, or dict of tables by type. An option is one value, or a dict by table."""
+    """Read each table, or several by type. An option is one value, or a dict by table."""
     sources = {name: each for name, each in sources.items() if each is not None or name == "edges"}
     for name, value in options.items():
         for table in value if isinstance(value, Mapping) else ():
@@ -73,7 +75,9 @@ def read_tables(
         edges = sheets.get("edges")
         edges = next(iter(edges.values())) if isinstance(edges, Mapping) else edges
         read: Any = partial(_read, expected=expected.get(table, ()), edges=edges, **own)
-        if isinstance(source, Mapping):
+        if table == "nodes" and isinstance(source, list):
+            sheets[table] = [read(each, table) for each in source]
+        elif isinstance(source, Mapping):
             sheets[table] = {key: read(each, f"{key!r} {table}") for key, each in source.items()}
         else:
             sheets[table] = read(source, table)
@@ -129,15 +133,18 @@ def _read(
 
 
 def _check_options(sep: str, decimal: str, header: bool | str) -> str:
-    """Return the separator as one character, or "auto"."""
+    """Return the separator's characters, or "auto"."""
     check_choice("decimal=", decimal, ["auto", ".", ","])
     if header != "auto" and not isinstance(header, bool):  # To pandas, 0 means True.
         raise ValueError(f"header={header!r} is not valid. Pass header=True or header=False.")
     sep = _SEPARATOR_NAMES.get(sep, sep)
-    is_character = isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0'
-    if sep != "auto" and not is_character:
-        raise ValueError(f"sep={sep!r} is not valid. Pass one character, 'tab' or 'whitespace'.")
-    return sep
+    sep = sep.replace(r"\t", "\t") if isinstance(sep, str) else sep
+    if sep != "auto" and not (isinstance(sep, str) and re.fullmatch(_SEPARATOR, sep)):
+        raise ValueError(
+            f"sep={sep!r} is not valid. Pass the characters between two cells, such as ';' or "
+            "'::', or else 'tab' or 'whitespace'."
+        )
+    return WHITESPACE if not sep.strip(" ") else sep
 
 
 def decode(content: bytes, encoding: str, title: str) -> str:

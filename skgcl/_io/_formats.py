@@ -25,8 +25,12 @@ def find_format(file: Opened, format: str) -> str:
     check_choice("format=", format, ["auto", *FORMATS])
     if format != "auto":
         return format
-    suffix = Path(file.title.lower().removesuffix(".gz")).suffix
-    return _BY_SUFFIX.get(suffix) or format_by_content(file.content)
+    return format_by_suffix(file.title) or format_by_content(file.content)
+
+
+def format_by_suffix(path: str) -> str | None:
+    """Return the format of a file that cannot declare it."""
+    return _BY_SUFFIX.get(Path(path.lower().removesuffix(".gz")).suffix)
 
 
 def read_format(file: Opened, format: str, encoding: str) -> Tables:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from skgcl._columns import EdgeType
 from skgcl._io import _names
 from skgcl._io._files import TABLES, Opened, decode, read_tables
-from skgcl._io._formats import find_format, read_format
+from skgcl._io._formats import find_format, format_by_suffix, read_format
 from skgcl._io._join import Joined, join_tables
 from skgcl._io._roles import OPTIONS_BY_TABLE, Roles
 from skgcl._io._sheet import Sheet
@@ -72,6 +72,15 @@ def read_file(path: Any, format: str, options: dict[str, Any]) -> Joined:
     )
     joined.reading.update({"format": format} if given != "auto" else {})
     return joined
+
+
+def listed_files(path: str, format: str) -> list[Path]:
+    """Return the tables that a TOML file lists. No other format refers to files."""
+    is_toml = (format_by_suffix(path) if format == "auto" else format) == "toml"
+    if not is_toml or not Path(path).expanduser().is_file():  # A pipe can be read only once.
+        return []
+    tables = _listed_tables(Opened(path))
+    return [each for name in TABLES for each in tables.get(name, {}).values()]
 
 
 def typed_edges(edges: Any) -> dict[EdgeType, Any]:

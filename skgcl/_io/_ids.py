@@ -9,13 +9,15 @@ from pandas.api.types import infer_dtype
 from pyarrow import compute as pc
 
 from skgcl._io import _names
-from skgcl._io._cells import INTEGER, TEXT, matches
+from skgcl._io._cells import INTEGER, MISSING, TEXT, matches
 from skgcl._io._sheet import Sheet, TextSheet
 from skgcl._utils.messages import abridged, warn
 
 _ENDS_TO_TRY = 1000
 _MOSTLY_INTEGERS = 0.8
 _MAX_DIGITS = 18
+_MOST_SLIPS = 20
+_CODES_OF_A_SCHEME = 3
 
 
 class Ids(NamedTuple):
@@ -134,11 +136,19 @@ def warn_of_strays(ids: pd.Index) -> None:
             f"The id {ids[is_twin].tolist()[0]!r} and the same number in another spelling or type "
             "are two nodes. If they stand for one, write them alike."
         )
-    elif _MOSTLY_INTEGERS <= is_integer.mean() < 1:
+    elif is_integer.mean() >= _MOSTLY_INTEGERS and (slips := _slips(spelled[~is_integer])):
         warn(
-            f"The ids are integers, except for {abridged(spelled[~is_integer].tolist(), 5)}, which "
-            "are nodes too. If they are slips or stand for missing ids, remove their rows."
+            f"Most ids are integers, but not {abridged(slips, 5)}, which are nodes too. If they "
+            "are slips or stand for missing ids, remove their rows."
         )
+
+
+def _slips(strays: pd.Index) -> list[str]:
+    """Tell slips among integers from a scheme of codes, such as 85123A or an ISBN with an X."""
+    n_codes = matches(strays, "[0-9]+[-_./]?[A-Za-z]+[0-9]*|[A-Za-z]+[-_./]?[0-9]+").sum()
+    if n_codes >= _CODES_OF_A_SCHEME or len(strays) > _MOST_SLIPS:
+        strays = strays[strays.str.lower().isin(MISSING)]
+    return strays.tolist()
 
 
 def node_ids(nodes: Sheet, column: str | None, ends: pd.Index) -> tuple[str | None, pd.Index]:

@@ -9,10 +9,10 @@ import pandas as pd
 from pandas.api.types import is_list_like
 
 from skgcl._columns import LINK, NODE, ByType, EdgeType, Events, Table, Types, typed_ids
-from skgcl._io import _names
 from skgcl._io._edge_table import EdgeTable
 from skgcl._io._node_table import NodeTable
-from skgcl._io._roles import Attributes, Preferred, Roles, listed, require_use
+from skgcl._io._owners import keys_by_type, type_of
+from skgcl._io._roles import Attributes, Preferred, Roles, Undecided, listed, require_use
 from skgcl._utils.part import check_choice
 
 
@@ -31,12 +31,15 @@ class Joined(NamedTuple):
 
 
 def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
-    """Join sheets. Each argument is one of them, or a dict of them by type."""
+    """Join sheets. Each argument is one of them or a dict by type, and `nodes` may be a list."""
     check_choice("duplicates=", roles.duplicates, ["sum", "first", "error"])
     for option in ("directed", "self_loops", "bipartite"):
-        check_choice(f"{option}=", getattr(roles, option), [True, False])
+        if not isinstance(value := getattr(roles, option), Preferred | Undecided):
+            check_choice(f"{option}=", value, [True, False])
     edge_sheets = edges if isinstance(edges, Mapping) else {LINK: edges}
     node_sheets = nodes if isinstance(nodes, Mapping) else {NODE: nodes} if nodes else {}
+    if isinstance(nodes, list):
+        node_sheets = dict(enumerate(nodes))
     own = roles.by_table(edge_sheets, node_sheets)
     tables = [
         EdgeTable.read(sheet, own[key], key if edges is edge_sheets else None)
@@ -44,10 +47,11 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     ]
     linked = [end for table in tables for end in table.edge_type[::2]]
     if nodes and nodes is not node_sheets:
-        name = _type_of(nodes, "nodes", linked)
-        node_sheets, own = {name: nodes}, {**own, name: own[NODE]}
+        keys = keys_by_type(node_sheets, tables)
+        node_sheets = {name: node_sheets[key] for name, key in keys.items()}
+        own = {name: own[key] for name, key in keys.items()} | {k: own[k] for k in edge_sheets}
     if not isinstance(sparse, Mapping):
-        sparse = {} if sparse is None else {_type_of(sparse, "sparse_features", linked): sparse}
+        sparse = {} if sparse is None else {type_of(sparse, "sparse_features", tables): sparse}
     for option, keys in [("nodes", node_sheets), ("sparse_features", sparse)]:
         for key in keys:
             check_choice(f"A type in {option}=", key, dict.fromkeys(linked))
@@ -80,20 +84,6 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     return Joined(
         ids, values, _labels(labels, kinds, ids, is_one_label), types, events, place, reading
     )
-
-
-def _type_of(table: object, option: str, linked: list[str]) -> str:
-    """Return the type that a single table describes: the only one, or the one that it names."""
-    if len(names := [*dict.fromkeys(linked)]) == 1:
-        return names[0]
-    headers = [_names.plain(_names.id_space(c) or c) for c in getattr(table, "columns", [])]
-    named = [name for name in names if {_names.plain(name), f"{_names.plain(name)}id"} & {*headers}]
-    if len(named) != 1:
-        raise ValueError(
-            f"{option}= may describe any of the types {names}. Name its column of ids after the "
-            f"type, or pass a dict such as {{{names[0]!r}: table}}."
-        )
-    return named[0]
 
 
 def _events(

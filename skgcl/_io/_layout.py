@@ -10,6 +10,7 @@ from skgcl._io._cells import ANY_NUMBER, MISSING, shape_of
 from skgcl._io._names import are_paired, is_heading, names_ends, plain
 
 WHITESPACE = " "
+COLONS = "::"
 # A space must follow the mark, since "#python" may be an id.
 COMMENT = r"(?:[#%]+(?: |(?m:$))|```)"
 _SEPARATORS = "\t;|,"
@@ -48,6 +49,16 @@ def split_rows(lines: list[str], sep: str) -> list[Row]:
             rows.append(Row(line, cells, follows_gap))
         line, follows_gap = reader.line_num + 1, not any(cells)
     return rows
+
+
+def splits_at_colons(lines: list[str], is_expected: bool) -> bool:
+    """Tell MovieLens's separator from colons within ids, such as those of C++ or IPv6."""
+    counts = {line.count(COLONS) for line in lines if line.strip()}
+    if len(counts) != 1 or counts == {0}:
+        return False
+    return is_expected or all(
+        _even_share(split_rows(lines, sep)) < 1 for sep in _SEPARATORS + WHITESPACE
+    )
 
 
 def find_separator(lines: list[str], title: str) -> str:

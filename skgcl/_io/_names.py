@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+_FIELD_TYPE = re.compile(r"(?<=\w):(token|float)(_seq)?$")
 _SUFFIX = "(node|vertex)?(id|name)?"
 # In order of preference, since a table with a source and a target may run from and to a date.
 END_PAIRS = [
@@ -48,8 +49,8 @@ _HEADINGS = "|".join([*sum(END_PAIRS[:-1], ()), NODE_ID, WEIGHT, FEATURE_ID, ENT
 
 @lru_cache(maxsize=2**12)
 def plain(name: str) -> str:
-    """Return a name without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    """Return a name without its letter case, spaces, punctuation and any type of RecBole's."""
+    return re.sub(r"[\W_]", "", _FIELD_TYPE.sub("", name).casefold())
 
 
 def is_named(name: str, pattern: str) -> bool:
@@ -64,6 +65,7 @@ def named(names: Iterable[str], pattern: str) -> list[str]:
 
 def is_id_name(name: str) -> bool:
     """Tell names such as id, user_id and userId from those such as age and paid."""
+    name = _FIELD_TYPE.sub("", name)
     return is_named(name, NODE_ID) or bool(re.search(r"[\W_](?i:id)$|[a-z]I[dD]$|ID\(.*\)$", name))
 
 

@@ -29,6 +29,10 @@ class Preferred(list[str]):
     """Columns to take where a table has them, such as those that a model was fitted on."""
 
 
+class Undecided(list[str]):
+    """Stands for ends or sides that are not given, and must be clear from the table."""
+
+
 class Roles(NamedTuple):
     """The caller's options, as :meth:`Graph.from_pandas` takes them."""
 

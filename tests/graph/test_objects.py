@@ -7,7 +7,8 @@ import polars as pl
 import pytest
 import torch
 from numpy.testing import assert_array_equal
-from torch_geometric.data import Data
+from torch_geometric import EdgeIndex
+from torch_geometric.data import Data, HeteroData
 from torch_geometric.transforms import ToDense, ToSparseTensor
 
 from skgcl import GCL, GRACE, Graph, Graphs
@@ -36,6 +37,19 @@ def test_pyg_s_named_attributes_and_masks_are_read():
     data = Data(edge_index=CHAIN, height=torch.arange(5.0), kind=list("ababa"))
     assert Graph.from_pyg(data, features=["height", "kind"]).features["kind"].tolist() == data.kind
     assert Graph.from_pyg(Data(edge_index=CHAIN, train_mask=torch.ones(6) > 0)).n_nodes == 6
+
+
+@pytest.mark.parametrize("name", ["feat", "node_type", "node_year", "pos"])
+def test_nodes_are_counted_as_pyg_counts_them(name):
+    data, typed = Data(edge_index=CHAIN, **{name: torch.arange(7)}), HeteroData()
+    typed["city"][name], typed["city", "to", "city"].edge_index = data[name], CHAIN
+    for each in (data, typed):
+        assert Graph.from_pyg(each, features=None).n_nodes == each.num_nodes == 7
+
+
+def test_an_edge_index_may_know_the_count_of_nodes():
+    data = Data(edge_index=EdgeIndex(CHAIN, sparse_size=(9, 9)))
+    assert Graph.from_pyg(data).n_nodes == data.num_nodes == 9
 
 
 @pytest.mark.filterwarnings("ignore:Sparse (CSR|invariant):UserWarning")

@@ -181,7 +181,7 @@ def test_a_faulty_file_is_refused_with_its_place(content, message, file):
 
 @pytest.mark.parametrize(
     "option",
-    [{"header": 0}, {"sep": "::"}, {"decimal": ";"}, {"encoding": "x"}, {"sep": {"nodes": ","}}],
+    [{"header": 0}, {"sep": "comma"}, {"decimal": ";"}, {"encoding": "x"}, {"sep": {"nodes": ","}}],
 )
 def test_a_bad_option_is_named(option, file):
     with pytest.raises(ValueError, match=f"{next(iter(option))}="):

@@ -110,6 +110,14 @@ def test_a_likely_slip_in_an_id_is_a_warning(sources, message):
     assert graph.n_nodes == len(sources) + 1
 
 
+@pytest.mark.parametrize("codes", [["712A", "712B", "90BL", "POST"], ["C31", "C32", "C40"]])
+def test_codes_with_a_letter_are_no_slips(codes):
+    edges = pd.DataFrame({"source": [*map(str, range(40)), *codes], "target": "9"})
+    assert Graph.from_pandas(edges).n_nodes == 40 + len(codes)
+    with pytest.warns(UserWarning, match=r"but not \['null'\]"):
+        Graph.from_pandas(edges.assign(target="null"))
+
+
 @pytest.mark.parametrize(
     ("edges", "nodes", "options", "message"),
     [
