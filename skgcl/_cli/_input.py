@@ -112,7 +112,7 @@ def _as_in_fit(model: GraphTransformer, arguments: Namespace) -> dict[str, Any]:
         options = {
             name: value
             for name, value in reading.items()
-            if value or name in ("weight", "self_loops", "edge_type", "bipartite")
+            if value or name in ("weight", "self_loops", "edge_type", "bipartite", "directed")
         }
         if reading.get("bipartite"):  # The types are named after the columns, in their spelling.
             options["bipartite"] = Preferred([reading["source"], reading["target"]])

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import charset_normalizer
 import pandas as pd
@@ -35,6 +35,7 @@ _MARKS = {
     "npz": rb"(?s)PK\x03\x04.{0,100}\.npy",
     "npy": rb"\x93NUMPY",
 }
+_MOLFILE = rb"(?:.*\n){3}[ \d]{6,}V[23]000\s"
 _SEPARATOR_NAMES = {"tab": "\t", "whitespace": WHITESPACE, r"\s+": WHITESPACE}
 # Not a word such as "comma", nor a regular expression.
 _SEPARATOR = r'[^"\r\n\0]|(?![a-z]+$)[^"\r\n\0\\]+'
@@ -56,6 +57,15 @@ def format_by_content(content: bytes) -> str:
     """Return the format that a file's first bytes declare, or else "table"."""
     head = content[:4096].removeprefix(codecs.BOM_UTF8).replace(b"\0", b"").lstrip(b"\xfe\xff")
     return next((name for name, mark in _MARKS.items() if re.match(mark, head, re.I)), "table")
+
+
+def refuse_molecules(title: str) -> NoReturn:
+    """Stop at a file of molecules, which is neither a table of edges nor one graph."""
+    raise ValueError(
+        f"{title} is a file of molecules, each of which is a graph of its own. Give its SMILES, or "
+        "the molecules of RDKit's SDMolSupplier, to SmilesToGraph. The command line reads it as "
+        "molecules if its name ends in .sdf or .smi."
+    )
 
 
 def read_tables(
@@ -120,6 +130,8 @@ def _read(
     if content.startswith(b"PAR1\x15"):
         with _refusing_damage(title):
             return Sheet.of_frame(pd.read_parquet(pa.BufferReader(content)), title)
+    if re.match(_MOLFILE, content[:4096]):
+        refuse_molecules(title)
     if (kind := format_by_content(content)) != "table":
         raise ValueError(
             f"The file {title} is no table, but has the format {kind!r}. Open a graph of that "
@@ -150,14 +162,7 @@ def _check_options(sep: str, decimal: str, header: bool | str) -> str:
 def decode(content: bytes, encoding: str, title: str) -> str:
     """Return text with composed accents, and a line feed at the end of every line."""
     try:
-        # A table is not prose, so a codec is judged only by whether it decodes the bytes.
-        text = (
-            charset_normalizer.from_bytes(
-                content, 1, 4, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=99
-            ).best()
-            if encoding == "auto"
-            else content.decode(encoding)
-        )
+        text = _first_reading(content) if encoding == "auto" else content.decode(encoding)
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"encoding={encoding!r} does not decode {title} ({error}).") from error
     taken = getattr(text, "encoding", "utf")
@@ -175,3 +180,11 @@ def decode(content: bytes, encoding: str, title: str) -> str:
     text = text.removeprefix("\ufeff")
     text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
     return unicodedata.normalize("NFC", text if text.endswith("\n") else text + "\n")
+
+
+def _first_reading(content: bytes) -> Any:
+    # A table is not prose, so a codec is judged only by whether it decodes the bytes.
+    readings = charset_normalizer.from_bytes(
+        content, 1, 4, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=99
+    )
+    return min(readings, key=lambda each: each.encoding == _ENCODINGS[-1], default=None)

@@ -9,11 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from skgcl._columns import EdgeType
-from skgcl._io import _names
 from skgcl._io._files import TABLES, Opened, decode, read_tables
-from skgcl._io._formats import find_format, format_by_suffix, read_format
+from skgcl._io._formats import as_arguments, find_format, format_by_suffix, read_format
 from skgcl._io._join import Joined, join_tables
-from skgcl._io._roles import OPTIONS_BY_TABLE, Roles
+from skgcl._io._roles import OPTIONS_BY_TABLE, Roles, listed
 from skgcl._io._sheet import Sheet
 from skgcl._utils.messages import warn
 from skgcl._utils.part import check_keys
@@ -23,16 +22,21 @@ LAYOUT = ("sep", "decimal", "encoding", "header")
 
 def read_sources(arguments: Mapping[str, Any]) -> Joined:
     """Read and join the tables among a constructor's arguments, by the options among them."""
-    roles = Roles.among(arguments)
-    layout = {name: arguments[name] for name in LAYOUT if arguments.get(name, "auto") != "auto"}
-    sheets = read_tables(
-        {name: arguments.get(name) for name in TABLES}, layout, roles.names_by_table()
-    )
+    roles, sheets = Roles.among(arguments), _sheets(arguments)
     joined = join_tables(sheets["edges"], sheets.get("nodes"), sheets.get("sparse_features"), roles)
     del sheets
     pa.default_memory_pool().release_unused()  # The graph is built by numpy, which cannot use it.
-    joined.reading.update(layout)
+    joined.reading.update(_layout(arguments))
     return joined
+
+
+def _layout(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: arguments[name] for name in LAYOUT if arguments.get(name, "auto") != "auto"}
+
+
+def _sheets(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    sources = {name: arguments.get(name) for name in TABLES}
+    return read_tables(sources, _layout(arguments), Roles.among(arguments).names_by_table())
 
 
 def read_file(path: Any, format: str, options: dict[str, Any]) -> Joined:
@@ -43,35 +47,61 @@ def read_file(path: Any, format: str, options: dict[str, Any]) -> Joined:
             f"Got a {type(path).__name__} as the path. Give a frame to Graph.from_pandas."
         )
     file = Opened(path)
-    given, format = format, find_format(file, format)
+    options = {n: each for n, each in options.items() if each is not None or n not in TABLES}
+    has_ends = any(listed(options.get(end)) for end in ("source", "target"))
+    given, format = format, find_format(file, format, has_ends)
     if format == "table":
-        return read_sources(options | {"edges": file})
-    if format == "toml":
-        return read_sources(_listed_tables(file) | options)
-    if not any(options.get(name) is not None for name in TABLES[1:]):
+        joined = read_sources(options | {"edges": file})
+    elif format == "toml":
+        joined = read_sources(_with_listed_tables(file, options))
+    else:
+        joined = _read_graph(file, format, options)
+        joined.reading.update({"format": format} if given != "auto" else {})
+    _check_sides(joined, options.get("bipartite"), file.title)
+    return joined
+
+
+def _read_graph(file: Opened, format: str, options: dict[str, Any]) -> Joined:
+    if not options.keys() & TABLES[1:]:
         for name in ("sep", "decimal", "header"):
             if options.get(name, "auto") != "auto":
                 raise ValueError(f"{name}= has no effect on the format {format!r}. Leave it out.")
     encoding = options.get("encoding", "auto")
     encoding = encoding.get("edges", "auto") if isinstance(encoding, Mapping) else encoding
-    tables = read_format(file, format, encoding)
-    edges = Sheet.of_frame(tables.edges, f"the edges of {file.title}")
-    own: dict[str, Any] = {"edges": edges, "directed": tables.directed, "nodes": tables.nodes}
-    if isinstance(tables.nodes, dict):
-        edges.sides = ("row", "column")
-    elif tables.nodes is not None and options.get("nodes") is None:
-        own["nodes"] = nodes = Sheet.of_frame(tables.nodes, f"the nodes of {file.title}")
-        own["node_id"] = "node_id" if nodes.has("node_id") else None
-        own["label"] = next(iter(_names.named(nodes.columns, "label")), None)
-    elif tables.nodes is not None and tables.nodes.shape[1] > 1:
-        warn(f"The nodes' attributes in {file.title} are not read, since nodes= takes their place.")
-    own["sparse_features"] = tables.sparse_features
-    joined = read_sources(
-        own
-        | {name: each for name, each in options.items() if each is not None or name not in TABLES}
-    )
-    joined.reading.update({"format": format} if given != "auto" else {})
+    tables = read_format(file, format, encoding, bool(options.get("bipartite")))
+    if "nodes" in options:  # The file's own nodes are matched with these before the join.
+        sheets = _sheets(options | {"edges": Sheet.of_frame(tables.edges, file.title)})
+        options = options | {name: sheets[name] for name in sheets.keys() - {"edges"}}
+    arguments = as_arguments(tables, file.title, options)
+    joined = read_sources(arguments)
+    if isinstance(arguments["edges"], Mapping):  # Edges run both ways between two types.
+        joined.reading.update(bipartite=True, node_id=listed(arguments.get("node_id")))
     return joined
+
+
+def _check_sides(joined: Joined, bipartite: object, title: str) -> None:
+    """Say so if the file's own types have overruled the option."""
+    within = [each for each in joined.types.edges if each[0] == each[2]]
+    if bipartite and within:
+        raise ValueError(
+            f"bipartite=True does not fit {title}, whose edges {within[0]} lie within one type. "
+            "Leave it out."
+        )
+    if bipartite is False and len(joined.types.nodes) > 1:
+        warn(
+            f"bipartite=False has no effect on {title}, whose types {list(joined.types.nodes)} "
+            "each have their own ids. Leave it out."
+        )
+
+
+def _with_listed_tables(file: Opened, options: dict[str, Any]) -> dict[str, Any]:
+    tables = _listed_tables(file)
+    for name in TABLES[1:]:
+        if name in tables and name in options:
+            warn(
+                f"The {name} that {file.title} lists are not read, since {name}= takes their place."
+            )
+    return tables | options
 
 
 def listed_files(path: str, format: str) -> list[Path]:

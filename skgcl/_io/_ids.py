@@ -172,7 +172,7 @@ def node_ids(nodes: Sheet, column: str | None, ends: pd.Index) -> tuple[str | No
 def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
     """Return the column that the edges' ends refer to, or the one at fault if none fits."""
     by_name = [name for name in nodes.columns if _names.is_id_name(name)]
-    if len(by_name) == 1 and _fits(nodes, by_name[0], ends):  # Spares a search of wide tables.
+    if len(by_name) == 1 and fits(nodes, by_name[0], ends):  # Spares a search of wide tables.
         return by_name[0]
     candidates = _candidates(nodes, ends, with_positions=not by_name)
     shares = {name: (_find(ends, ids.distinct) >= 0).mean() for name, ids in candidates.items()}
@@ -207,7 +207,8 @@ def _joining_column(nodes: Sheet, ends: pd.Index) -> str | None:
     )
 
 
-def _fits(nodes: Sheet, column: str, ends: pd.Index) -> bool:
+def fits(nodes: Sheet, column: str, ends: pd.Index) -> bool:
+    """Tell whether a column has an id for each row, and all the ends among them."""
     ids = Ids.of(nodes, nodes.frame[column])
     return len(ids.distinct) == len(ids.codes) and bool((_find(ends, ids.distinct) >= 0).all())
 

@@ -164,6 +164,7 @@ def read_attributes(
     texts = found(sheet, "text", roles.text)
     verbatim = [*found(sheet, "categorical", roles.categorical), *texts]
     free, reasons = [name for name in sheet.columns if name not in taken], {}
+    aside = {n: sheet.aside[n] for n in free if n in sheet.aside and n not in verbatim}
     # A wide table's numbers are judged and taken all at once.
     numbers = sheet.frame.select_dtypes(np.float64)
     numbers = numbers.loc[:, ~numbers.columns.isin(verbatim)].reset_index(drop=True)
@@ -171,11 +172,17 @@ def read_attributes(
         cells = numbers.to_numpy()
         plain = {*numbers.columns[(cells != cells[:1]).any(axis=0) & ~np.isnan(cells).all(axis=0)]}
         reasons = {
-            n: _why_no_feature(sheet, n) for n in free if n not in verbatim and n not in plain
+            n: aside[n].reason if n in aside else _why_no_feature(sheet, n)
+            for n in free
+            if n in aside or (n not in verbatim and n not in plain)
         }
         # A fit on other rows may have had a use for them, but an edge's id would only take room.
         is_kept = {"ids": option_name == "features", "a saved index": False}
-        columns = {name: name for name in free if is_kept.get(reasons.get(name) or "", True)}
+        columns = {
+            n: n
+            for n in free
+            if (aside[n].is_kept if n in aside else is_kept.get(reasons.get(n) or "", True))
+        }
     else:
         columns = {str(name): sheet.find(name, option_name) for name in listed(option)}
         columns |= {name: name for name in texts if name not in columns.values()}
@@ -184,7 +191,8 @@ def read_attributes(
             raise ValueError(
                 f"{option_name}={name!r} is already {taken[column]}. Give it one role."
             )
-    if isinstance(option, Preferred) and (unused := [n for n in free if n not in columns.values()]):
+    unused = [n for n in free if n not in aside] if isinstance(option, Preferred) else []
+    if unused := [name for name in unused if name not in columns.values()]:
         warn(f"The model does not use the columns {abridged(unused)} of {sheet.title}.")
     if left_out := [f"{name!r} ({reason})" for name, reason in reasons.items() if reason]:
         warn(
@@ -192,6 +200,7 @@ def read_attributes(
             f"pass {option_name}=."
         )
     as_typed = [*verbatim, *(name for name in reasons if reasons[name] == "ids")]
+    as_typed += [name for name in reasons if name in aside and sheet.frame[name].dtype.kind == "O"]
     in_bulk = {*numbers.columns}.intersection(name for name in columns if columns[name] == name)
     read = {
         n: read_column(sheet, column, as_typed, advice)
@@ -213,7 +222,7 @@ def read_attributes(
         pd.DataFrame(read, numbers.index, copy=False),
     )
     frame = pd.concat(parts, axis=1)[list(columns)]
-    return Attributes(frame, texts, [name for name in columns if reasons.get(name)])
+    return Attributes(frame, texts, [name for name in columns if reasons.get(name) is not None])
 
 
 def read_column(sheet: Sheet, column: str, categorical: list[str], advice: str) -> pd.Series:

@@ -1,9 +1,9 @@
 """A user's table, from a frame or a file, that can say where each of its cells is."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,15 @@ from skgcl._utils.messages import abridged, warn
 _ROWS_FOR_DECIMAL_MARK = 1000
 
 
+class Aside(NamedTuple):
+    """Why a column is no feature or edge attribute, unless it is asked for."""
+
+    reason: str
+    """Empty where leaving the column out needs no warning."""
+    is_kept: bool
+    """Whether a model that was fitted on the column still finds it."""
+
+
 @dataclass
 class Sheet:
     """A frame with distinct string column names, and what messages call it."""
@@ -31,6 +40,7 @@ class Sheet:
     has_header: bool = True
     sides: tuple[str, str] | None = None
     """The types of an edge's two ends, if the file says that they differ."""
+    aside: Mapping[str, Aside] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if (repeated := self.frame.columns[self.frame.columns.duplicated()]).size:

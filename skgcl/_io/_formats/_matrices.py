@@ -2,7 +2,7 @@
 
 import io
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,17 +10,8 @@ import scipy.sparse as sp
 
 from skgcl._io import _layout
 from skgcl._io._cells import ANY_NUMBER, INTEGER, matches
+from skgcl._io._formats._tables import Tables
 from skgcl._utils.messages import warn
-
-
-class Tables(NamedTuple):
-    """What a graph's file holds."""
-
-    edges: pd.DataFrame
-    nodes: Any
-    """A frame, a dict of them by type, or None."""
-    directed: bool
-    sparse_features: Any = None
 
 
 def aligned(frame: pd.DataFrame) -> pd.DataFrame | None:
@@ -35,7 +26,7 @@ def aligned(frame: pd.DataFrame) -> pd.DataFrame | None:
     return frame.set_axis(frame.columns) if isinstance(frame.index, pd.RangeIndex) else None
 
 
-def _of_matrix(matrix: Any, first_id: int = 0, ids: Any = None) -> Tables:
+def _of_matrix(matrix: Any, bipartite: bool, first_id: int = 0, ids: Any = None) -> Tables:
     """Entry (i, j) weighs the edge from i to j. Rows and columns that differ are two types."""
     entries = sp.coo_array(matrix)
     entries.sum_duplicates()
@@ -44,48 +35,55 @@ def _of_matrix(matrix: Any, first_id: int = 0, ids: Any = None) -> Tables:
     edges = pd.DataFrame(
         {"source": rows[entries.row], "target": columns[entries.col], "weight": entries.data}
     )
-    if not rows.equals(columns):
-        nodes = {"row": rows.to_frame(False, "id"), "column": columns.to_frame(False, "id")}
-        return Tables(edges, nodes, False)
-    return Tables(edges, rows.to_frame(False, "node_id"), (entries != entries.T).nnz > 0)
+    is_symmetric = rows.equals(columns) and not (entries != entries.T).nnz
+    if rows.equals(columns) and not bipartite:
+        return Tables(edges, rows.to_frame(False, "node_id"), not is_symmetric)
+    if is_symmetric and entries.nnz and not entries.diagonal().any():
+        warn(
+            "With bipartite=True, a matrix's rows are one type and its columns another. This one "
+            "is symmetric: if its rows and columns are the same nodes, leave the option out."
+        )
+    nodes = {"row": rows.to_frame(False, "id"), "column": columns.to_frame(False, "id")}
+    return Tables(edges, nodes, False)
 
 
-def _of_edge_index(ends: np.ndarray, n_nodes: int | None = None) -> Tables:
+def _of_edge_index(ends: np.ndarray, bipartite: bool, n_nodes: int | None = None) -> Tables:
     """Take the ends as positions, so that a node between them is there though it has no edge."""
     ends = ends if len(ends) == 2 else ends.T
     if len(ends) != 2 or (ends % 1).any() or ends.min(initial=0) < 0:
         raise ValueError("an edge_index is two rows of node positions")
     edges = pd.DataFrame(ends.T.astype(np.int64), columns=["source", "target"])
     n_nodes = n_nodes or int(ends.max()) + 1
-    return Tables(
-        edges,
-        pd.DataFrame({"node_id": range(n_nodes)}) if n_nodes < 100 * ends.size else None,
-        False,
-    )
+    if n_nodes >= 100 * ends.size:
+        return Tables(edges, None, False)
+    if bipartite:
+        nodes = {side: pd.DataFrame({"id": range(edges[side].max() + 1)}) for side in edges}
+        return Tables(edges, nodes, False)
+    return Tables(edges, pd.DataFrame({"node_id": range(n_nodes)}), False)
 
 
-def read_matrix_market(content: bytes) -> Tables:
+def read_matrix_market(content: bytes, bipartite: bool) -> Tables:
     """Read a matrix whose nodes are numbered from 1, as in the file."""
     from scipy.io import mmread
 
-    return _of_matrix(mmread(io.BytesIO(b"%%" + content.lstrip(b"%"))), first_id=1)
+    return _of_matrix(mmread(io.BytesIO(b"%%" + content.lstrip(b"%"))), bipartite, first_id=1)
 
 
-def read_npy(content: bytes) -> Tables:
+def read_npy(content: bytes, bipartite: bool) -> Tables:
     """Read an adjacency matrix or an edge_index."""
     array = np.load(io.BytesIO(content), allow_pickle=False)
     if array.ndim != 2 or array.shape == (2, 2):
         raise ValueError(
             f"an array of shape {array.shape} is neither a clear matrix nor edge_index"
         )
-    return _of_edge_index(array) if 2 in array.shape else _of_matrix(array)
+    return (_of_edge_index if 2 in array.shape else _of_matrix)(array, bipartite)
 
 
-def read_npz(content: bytes) -> Tables:
+def read_npz(content: bytes, bipartite: bool) -> Tables:
     """Read scipy's sparse matrix, or named arrays of edges and of what each node has."""
     with np.load(io.BytesIO(content), allow_pickle=False) as file:
         if "format" in file:
-            return _of_matrix(sp.load_npz(io.BytesIO(content)))
+            return _of_matrix(sp.load_npz(io.BytesIO(content)), bipartite)
         arrays, unread = {}, []
         for name in file:
             try:
@@ -104,7 +102,13 @@ def read_npz(content: bytes) -> Tables:
     features = arrays.pop(named["features"][0]) if named["features"] else None
     n_nodes = None if features is None else features.shape[0]
     links = arrays.pop(key)
-    tables = _of_matrix(links) if key.startswith("adj") else _of_edge_index(links, n_nodes)
+    # A row of features or a label for each node shows that both types are numbered together.
+    bipartite &= features is None and not named["labels"]
+    tables = (
+        _of_matrix(links, bipartite)
+        if key.startswith("adj")
+        else _of_edge_index(links, bipartite, n_nodes)
+    )
     for name in named["weights"][: not key.startswith("adj")]:
         tables.edges["weight"] = arrays.pop(name)
     for name in named["labels"][: isinstance(tables.nodes, pd.DataFrame)]:
@@ -123,7 +127,7 @@ _ARRAYS = {
 }
 
 
-def read_text_matrix(text: str) -> Tables:
+def read_text_matrix(text: str, bipartite: bool) -> Tables:
     """Read an adjacency matrix, with or without labels above and beside it."""
     rows = _cells(text)
     width = len(rows[-1])
@@ -140,18 +144,18 @@ def read_text_matrix(text: str) -> Tables:
     if frame.isna().any(axis=None):
         raise ValueError("its rows are not equally long")
     frame = frame.replace("", "0").replace(",", ".", regex=True).astype(float)
-    if (square := aligned(frame)) is not None:
-        return _of_matrix(square.to_numpy(), ids=(square.index, square.index))
-    return _of_matrix(frame.to_numpy(), ids=frame.axes)
+    if not bipartite and (square := aligned(frame)) is not None:
+        return _of_matrix(square.to_numpy(), False, ids=(square.index, square.index))
+    return _of_matrix(frame.to_numpy(), bipartite, ids=frame.axes)
 
 
-def read_text_edge_index(text: str) -> Tables:
+def read_text_edge_index(text: str, bipartite: bool) -> Tables:
     """Read two rows of positions, below any header that pandas wrote."""
     *above, sources, targets = _cells(text)
     if len(above) > 1:
         raise ValueError(f"it has {len(above) + 2} rows, and an edge_index has 2")
     start = 1 if above and not above[0][0] else 0
-    return _of_edge_index(np.array([sources[start:], targets[start:]], float))
+    return _of_edge_index(np.array([sources[start:], targets[start:]], float), bipartite)
 
 
 def _cells(text: str) -> list[list[str]]:
