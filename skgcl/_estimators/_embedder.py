@@ -43,8 +43,7 @@ class Embedder:
         """Return a row for each sample. `may_keep` is for nodes that may be asked for again."""
         with explaining_memory(MEMORY_ADVICE):
             if isinstance(samples, PairSamples):
-                relations = self.model.encoding.weighting.relations
-                return embed_pairs(samples, self._cache(samples.graph).without_fold, relations)
+                return embed_pairs(samples, self.model, self._cache(samples.graph).without_fold)
             if may_keep and isinstance(samples, NodeSamples):
                 return self._cache(samples.graph).of_nodes(samples.positions)
             return self.model.embed(samples.embeddable(), self.placement)

@@ -7,10 +7,12 @@ from typing import Any
 
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._state import FittedState
-from skgcl._graph import edge_checksum, how_read
+from skgcl._graph import FoldBy, edge_checksum, how_read
 from skgcl._output import FittedModel
 from skgcl._samples import Embeddable, Placement
 from skgcl.preprocessing import KNNGraph
+
+FOLD_BY: FoldBy = "id"
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Job:
     def state_with(self, model: FittedModel) -> FittedState:
         """Return the state of an estimator that has learnt a model, or found one for equal data."""
         graph = self.samples.graph
-        model = replace(model, reading=how_read(graph), edge_checksum=edge_checksum(graph))
+        model = replace(
+            model, reading=how_read(graph), edge_checksum=edge_checksum(graph), fold_by=FOLD_BY
+        )
         learnt = {
             "feature_scaling": model.encoding.scaling,
             "memory_budget": self.placement.budget / 1e9,

@@ -10,9 +10,9 @@ import scipy.sparse as sp
 from skgcl._columns import Matrix, to_dense
 from skgcl._features._blocks import ProfileInput
 from skgcl._features._encoding import InputEncoding
-from skgcl._features._hashing import mix, sum_by_row
 from skgcl._graph import GraphRecord
 from skgcl._storage import record
+from skgcl._utils.hashing import mix, sum_by_row
 
 # A column with more values than this holds measurements, which no two nodes would share.
 _MAX_VALUES = 64

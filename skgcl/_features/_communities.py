@@ -2,17 +2,16 @@
 
 import zlib
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
-from skgcl._columns import category_name
-from skgcl._features._hashing import mix
-from skgcl._graph import GraphRecord, memoized
+from skgcl._graph import GraphRecord, hashed_ids, linked_by_id, memoized
 from skgcl._storage import record
+from skgcl._utils.hashing import mix, random_signs
 from skgcl._utils.subspace import leading_eigenvectors
 
 N_COORDINATES = 128
@@ -49,22 +48,7 @@ class Communities:
     def learn(cls, graph: GraphRecord, width: int = N_COORDINATES) -> Self:
         """Place the nodes of a graph."""
         links = _both_ways(graph)
-        degrees = links.sum(axis=1, dtype=np.float64)
-        # Adding the mean degree keeps small components and long tails from taking the vectors.
-        scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
-        normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
-        values, vectors = leading_eigenvectors(
-            normalized.dot, (graph.n_nodes, width), n_rounds=8, n_products=2, dtype=np.float32
-        )
-        if not values.size:  # No edges.
-            values, vectors = np.ones(1), np.zeros((graph.n_nodes, 1))
-        units = normalize(vectors * values**2, copy=False)
-        # Centred so, they have none of the direction that propagation never damps. In a dense
-        # graph, that would drown the communities within a few hops.
-        mean = _weighted_mean(units, np.sqrt(degrees + 1) * (degrees > 0))
-        spread = _weighted_mean(1 - 2 * units @ mean + mean @ mean, degrees > 0)
-        placed = units.astype(np.float16), mean, max(float(spread), _LEAST_SPREAD) ** -0.5
-        return cls(_hashed_ids(graph), *placed, np.sign(values), _edge_filter(links), links.nnz)
+        return cls(hashed_ids(graph), *_placed(links, width), _edge_filter(links), links.nnz)
 
     def grown(self, graph: GraphRecord) -> Self:
         """Return the communities as those of a later state of the graph, if this is one."""
@@ -73,7 +57,7 @@ class Communities:
         links = _both_ways(graph)
         return replace(
             self,
-            ids=_hashed_ids(graph),
+            ids=hashed_ids(graph),
             coordinates=located,
             edge_filter=_edge_filter(links),
             n_edges=links.nnz,
@@ -85,17 +69,8 @@ class Communities:
 
         Between types, most edges end in a leaf, and a few hops reach next to nothing.
         """
-        links, units = _both_ways(graph), self.coordinates.astype(np.float32)
-        is_linked = np.diff(links.indptr) > 0
-        step = sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units)), dtype=np.float32)
-        mean = _weighted_mean(units, is_linked)
-        for _ in range(_VISITS_PER_NODE * int(is_linked.sum()) // max(links.nnz, 1)):
-            units = normalize(step @ units, copy=False)
-            if (mean := _weighted_mean(units, is_linked)) @ mean > 0.5:
-                break
-        scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
-        placed = {"coordinates": units.astype(np.float16), "mean": mean, "scale": scale}
-        return replace(self, **placed, signs=np.ones_like(self.signs), is_wide=True)
+        placed = _widened(_both_ways(graph), self.coordinates)
+        return replace(self, **placed._asdict() | {"signs": np.ones_like(self.signs)}, is_wide=True)
 
     @property
     def key(self) -> tuple[int, ...]:
@@ -106,12 +81,14 @@ class Communities:
     @memoized(lambda self: self.key)
     def locate(self, graph: GraphRecord) -> np.ndarray | None:
         """Return each node's coordinates, or None if the graph is no state of the fitted one."""
-        ids, links, places = _hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
+        ids, links, places = hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
         if not np.array_equal(ids, self.ids):
             distinct, first = np.unique(self.ids, return_index=True)
             places = np.append(first, -1)[pd.Index(distinct).get_indexer(ids)]
         if not self._is_related(links, places):
             return None
+        if graph.provenance.fold_by == "id":
+            return self._blind(graph)
         located, is_placed = self.coordinates[places], places >= 0
         located[~is_placed] = 0
         for _ in range(_MAX_HOPS):
@@ -121,15 +98,35 @@ class Communities:
             senders = np.unique(links[reached].indices)
             sums = links[reached][:, senders] @ located[senders].astype(np.float32)
             located[reached], is_placed[reached] = normalize(sums * self.signs), True
-        return self._afresh(graph, located) if graph.provenance.is_fold else located
+        return self._afresh(graph, located) if graph.provenance.fold_by else located
+
+    def _blind(self, graph: GraphRecord) -> np.ndarray:
+        """Return the graph's own coordinates, in which nothing remembers a hidden edge.
+
+        Even turning them to match the fitted ones would show such edges. So they are turned to
+        match noise that follows from the ids, which makes the folds' columns compare.
+        """
+        width, everyone = len(self.signs), _both_ways(graph)
+        located, nodes = (
+            np.zeros((graph.n_nodes, width), np.float16),
+            linked_by_id(hashed_ids(graph), everyone),
+        )
+        if not nodes.size:
+            return located
+        links = everyone[nodes][:, nodes].sorted_indices()
+        own = graph.cache.get(("placed by id", width), lambda: _placed(links, width))
+        own = _widened(links, own.coordinates) if self.is_wide else own
+        rows = (own.coordinates.astype(np.float32) - own.mean) * np.float32(own.scale / self.scale)
+        noise = random_signs(hashed_ids(graph)[nodes], width).astype(np.float32)
+        located[nodes] = _turned(rows, noise) + self.mean
+        return located
 
     def _afresh(self, graph: GraphRecord, located: np.ndarray) -> np.ndarray:
         """Replace coordinates that remember hidden edges by the graph's own, turned to match."""
         own = Communities.learn(graph, max(len(self.signs), N_COORDINATES))
         rows = (own.widened(graph) if self.is_wide else own).coordinates[:, : len(self.signs)]
-        rows = normalize(rows.astype(np.float32))
-        left, _, right = np.linalg.svd(rows.T @ located.astype(np.float32), full_matrices=False)
-        return (rows @ (left @ right)).astype(np.float16)
+        rows = _turned(normalize(rows.astype(np.float32)), located.astype(np.float32))
+        return rows.astype(np.float16)
 
     def centred(self, rows: np.ndarray) -> np.ndarray:
         """Return located rows around their mean, where the nodes without a place stay."""
@@ -150,24 +147,58 @@ class Communities:
         return n_shared / n_edges >= (1 + density) / 2
 
 
+class _Placed(NamedTuple):
+    """The fields of :class:`Communities` that follow from the edges alone."""
+
+    coordinates: np.ndarray
+    mean: np.ndarray
+    scale: float
+    signs: np.ndarray
+
+
+def _placed(links: sp.csr_array, width: int) -> _Placed:
+    degrees, size = links.sum(axis=1, dtype=np.float64), links.shape[0]
+    # Adding the mean degree keeps small components and long tails from taking the vectors.
+    scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
+    normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
+    values, vectors = leading_eigenvectors(
+        normalized.dot, (size, width), n_rounds=8, n_products=2, dtype=np.float32
+    )
+    if not values.size:  # No edges.
+        values, vectors = np.ones(1), np.zeros((size, 1))
+    units = normalize(vectors * values**2, copy=False)
+    # Centred so, they have none of the direction that propagation never damps. In a dense
+    # graph, that would drown the communities within a few hops.
+    mean = _weighted_mean(units, np.sqrt(degrees + 1) * (degrees > 0))
+    spread = _weighted_mean(1 - 2 * units @ mean + mean @ mean, degrees > 0)
+    factor = max(float(spread), _LEAST_SPREAD) ** -0.5
+    return _Placed(units.astype(np.float16), mean, factor, np.sign(values))
+
+
+def _widened(links: sp.csr_array, coordinates: np.ndarray) -> _Placed:
+    units, is_linked = coordinates.astype(np.float32), np.diff(links.indptr) > 0
+    step = sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units)), dtype=np.float32)
+    mean = _weighted_mean(units, is_linked)
+    for _ in range(_VISITS_PER_NODE * int(is_linked.sum()) // max(links.nnz, 1)):
+        units = normalize(step @ units, copy=False)
+        if (mean := _weighted_mean(units, is_linked)) @ mean > 0.5:
+            break
+    scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
+    return _Placed(units.astype(np.float16), mean, scale, np.ones_like(mean))
+
+
+def _turned(rows: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Rotate rows to where they are nearest to others."""
+    left, _, right = np.linalg.svd(rows.T @ like, full_matrices=False)
+    return rows @ (left @ right)
+
+
 def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (weights / (weights.sum() or 1)).astype(values.dtype) @ values
 
 
 def _both_ways(graph: GraphRecord) -> sp.csr_array:
     return sp.csr_array(graph.incoming.maximum(graph.adjacency))
-
-
-def _hashed_ids(graph: GraphRecord) -> np.ndarray:
-    # As text, since one new id with a letter makes a file's ids all text.
-    def hashed(ids: pd.Index) -> np.ndarray:
-        texts = np.array([*map(category_name, ids.tolist())], dtype=object)
-        return pd.util.hash_array(texts, categorize=False)
-
-    if (ids := graph.ids).names != ["type", "id"]:
-        return hashed(ids).view(np.int64)
-    types, own = (hashed(level)[codes] for level, codes in zip(ids.levels, ids.codes, strict=True))
-    return (mix(types) + own).view(np.int64)
 
 
 def _edge_filter(links: sp.csr_array) -> np.ndarray:

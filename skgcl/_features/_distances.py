@@ -5,8 +5,8 @@ import itertools
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._features._hashing import mix
 from skgcl._graph import PackedGraphs
+from skgcl._utils.hashing import mix
 
 _MAX_DISTANCE = 8
 _N_BUCKETS = 256

@@ -1,5 +1,6 @@
 """Graphs, nodes and collections as users hold them, over the record that skgcl works on."""
 
+from skgcl._graph._by_id import hashed_ids, linked_by_id
 from skgcl._graph._checks import advice_on_ids
 from skgcl._graph._column import column_as_nodes, holds_nodes
 from skgcl._graph._convert import PYG_BATCH, PYG_DATA, GraphArrays
@@ -26,6 +27,7 @@ from skgcl._graph._packed import PackedGraphs
 from skgcl._graph._packing import as_graph, as_packed, is_collection, is_graph, pack
 from skgcl._graph._pairs import Pairs, plain_ids
 from skgcl._graph._record import (
+    FoldBy,
     GraphRecord,
     Provenance,
     derive,

@@ -7,7 +7,9 @@ import pandas as pd
 
 from skgcl._columns import pair_keys
 from skgcl._graph._build import summed_up
-from skgcl._graph._record import GraphRecord, Selection, derive, memoized, with_provenance
+from skgcl._graph._by_id import hashed_ids
+from skgcl._graph._record import FoldBy, GraphRecord, Selection, derive, memoized, with_provenance
+from skgcl._utils.hashing import mix
 from skgcl._utils.messages import silenced
 
 N_FOLDS = 8
@@ -30,16 +32,18 @@ def without_pairs(
     return derive(graph, Selection(kept, ends[:, kept]), events=events)
 
 
-def fold_of(ends: np.ndarray, n_nodes: int) -> np.ndarray:
+def fold_of(graph: GraphRecord, ends: np.ndarray, by: FoldBy) -> np.ndarray:
     """Deal each unordered pair out to a fold, whether or not it is an edge."""
-    return pd.util.hash_array(pair_keys(ends, n_nodes, ordered=False)) % N_FOLDS
+    if by == "id":
+        return mix(mix(hashed_ids(graph))[ends].sum(axis=0)) % N_FOLDS
+    return pd.util.hash_array(pair_keys(ends, graph.n_nodes, ordered=False)) % N_FOLDS
 
 
-def without_fold(graph: GraphRecord, fold: int) -> GraphRecord:
+def without_fold(graph: GraphRecord, fold: int, by: FoldBy) -> GraphRecord:
     """Return the graph as the pairs of a fold are to see it: without any of their own edges."""
     ends = graph.edge_index
-    hidden = pair_keys(ends[:, fold_of(ends, graph.n_nodes) == fold], graph.n_nodes, ordered=False)
-    return with_provenance(without_pairs(graph, hidden), is_fold=True)
+    hidden = pair_keys(ends[:, fold_of(graph, ends, by) == fold], graph.n_nodes, ordered=False)
+    return with_provenance(without_pairs(graph, hidden), fold_by=by)
 
 
 @memoized()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, ParamSpec, Protocol, TypeVar
 
 import joblib
 import numpy as np
@@ -17,6 +17,8 @@ from skgcl._utils.cache import BoundedCache, size_in_bytes
 
 P = ParamSpec("P")
 T = TypeVar("T")
+# Folds by position serve training, and the models from before format 5.
+FoldBy = Literal["id", "position"]
 
 
 def memoized(
@@ -48,8 +50,10 @@ class Provenance:
     """The options that it was read with."""
     split_from: int | None = None
     """The edge checksum of the graph that edges were held out from."""
-    is_fold: bool = False
-    """Whether some pairs are hidden, so that their own rows can be computed."""
+    split_by: str | None = None
+    """Whether that was at "random" or by "time"."""
+    fold_by: FoldBy | None = None
+    """How the pairs were dealt out, if a fold is hidden so that its own rows can be computed."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

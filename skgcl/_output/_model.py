@@ -11,10 +11,10 @@ import scipy.linalg
 
 from skgcl._columns import from_tensor, product
 from skgcl._features import Communities, CommunityInput, InputEncoding
-from skgcl._graph import GraphRecord, warn_if_read_otherwise
+from skgcl._graph import FoldBy, GraphRecord, warn_if_read_otherwise
 from skgcl._output._blocks import Block, CommunityBlock, Source
 from skgcl._output._rank import describe_collapse
-from skgcl._samples import Embeddable, Placement
+from skgcl._samples import Embeddable, PairSamples, Placement
 from skgcl._storage import History, record
 from skgcl._utils.messages import warn
 from skgcl.nn import Encoder
@@ -45,6 +45,16 @@ class FittedModel:
     """A checksum of the training graph's edges."""
     reading: dict[str, Any] = field(default_factory=dict)
     """The options that the training graph was read with."""
+    fold_by: FoldBy = "position"
+    """How pairs are dealt out to folds. Since format 5, a fit chooses "id"."""
+
+    def ends_of(self, pairs: PairSamples) -> np.ndarray:
+        """Return the pairs' ends. Where their order says nothing, the types' names settle it."""
+        graph, relations = pairs.graph, self.encoding.weighting.relations
+        if relations is not None:
+            return pairs.oriented(relations.directed, relations.node_types)
+        types = sorted(graph.node_types) if self.fold_by == "id" else graph.node_types
+        return pairs.oriented(graph.is_directed, types)
 
     def source(self, samples: Embeddable, placement: Placement) -> Source:
         """Return what the blocks compute these samples' rows from."""
@@ -134,7 +144,7 @@ class FittedModel:
             for block in self.blocks
         ]
         try:
-            return joblib.hash((self.encoding, encoder, blocks, self.kind))
+            return joblib.hash((self.encoding, encoder, blocks, self.kind, self.fold_by))
         except (pickle.PicklingError, AttributeError, TypeError):
             return None
 

@@ -7,7 +7,9 @@ import scipy.sparse as sp
 
 from skgcl._features import Relations
 from skgcl._graph import GraphRecord, neighbors_of
+from skgcl._output._model import FittedModel
 from skgcl._samples import PairSamples
+from skgcl._utils.sparse import entries, row_products
 
 _COUNTED_AT_ONCE = 2**13
 _COUNT_SCALE = 2.0
@@ -15,8 +17,8 @@ _COUNT_SCALE = 2.0
 
 def embed_pairs(
     samples: PairSamples,
+    model: FittedModel,
     rows_without: Callable[[int, np.ndarray], np.ndarray],
-    relations: Relations | None,
 ) -> np.ndarray:
     """Join counts of the ends' edges, the product of their rows, and the rows themselves.
 
@@ -24,12 +26,12 @@ def embed_pairs(
     embedded without its own fold, so a row shows neither whether it is an edge nor its weight.
     """
     graph, types = samples.graph, samples.graph.type_codes
+    relations, ends = model.encoding.weighting.relations, model.ends_of(samples)
     is_ordered = graph.is_directed if relations is None else relations.directed
-    ends = samples.oriented(is_ordered)
     is_symmetric = (types[ends[0]] == types[ends[1]]) & (not is_ordered)
     has_sides = is_ordered or (relations is not None and len(relations.node_types) > 1)
     counts, rows = _counts(graph, ends, relations), None
-    for fold, chosen in samples.by_fold().items():
+    for fold, chosen in samples.by_fold(model.fold_by).items():
         nodes, places = np.unique(ends[:, chosen], return_inverse=True)
         known = rows_without(fold, nodes)
         rows = np.empty((len(samples), known.shape[1]), np.float32) if rows is None else rows
@@ -73,8 +75,7 @@ def _counts(graph: GraphRecord, ends: np.ndarray, relations: Relations | None) -
     links = neighbors_of(graph)
     degrees = np.diff(links.indptr)
     weights = np.column_stack([np.ones(graph.n_nodes), 1 / np.log(np.maximum(degrees, 2))])
-    pieces = np.array_split(ends, ends.shape[1] // _COUNTED_AT_ONCE + 1, axis=1)
-    shared = np.vstack([links[one].multiply(links[other]) @ weights for one, other in pieces])
+    shared = row_products(links, links, *ends, weights)
     kinds = [links]
     if relations is not None:
         _, receivers, senders, message_kinds = relations.messages(graph)
@@ -89,7 +90,9 @@ def _counts(graph: GraphRecord, ends: np.ndarray, relations: Relations | None) -
                 )
             )
     sides = [
-        np.column_stack([shared, *(each.sum(axis=1)[one] - each[one, other] for each in kinds)])
+        np.column_stack(
+            [shared, *(each.sum(axis=1)[one] - entries(each, one, other) for each in kinds)]
+        )
         for one, other in (ends, ends[::-1])
     ]
     return np.log1p(sides).astype(np.float32)

@@ -76,7 +76,7 @@ class RowCache:
         return self.model.fingerprint()
 
     def _embed(self, fold: int | None, nodes: np.ndarray | None = None) -> np.ndarray:
-        graph = self.graph if fold is None else without_fold(self.graph, fold)
+        graph = self.graph if fold is None else without_fold(self.graph, fold, self.model.fold_by)
         return self.model.embed(NodeSamples.on(graph, nodes), self.placement)
 
     def _shared(self, fold: int | None) -> np.ndarray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Literal, Self, TypeAlias
@@ -13,7 +14,7 @@ import scipy.sparse as sp
 import torch
 
 from skgcl._features import InputEncoding
-from skgcl._graph import GraphRecord, PackedGraphs, cut, fold_of, record_of, subgraph
+from skgcl._graph import FoldBy, GraphRecord, PackedGraphs, cut, fold_of, record_of, subgraph
 from skgcl._samples._budget import GraphSize, Placement
 from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
 from skgcl.data import Graph, GraphBatch, GraphLoader, Graphs, Nodes, Pairs
@@ -252,16 +253,16 @@ class PairSamples(Samples):
     def embeddable(self) -> NodeSamples:
         return NodeSamples.on(self.graph, np.unique(self.ends))
 
-    def oriented(self, is_directed: bool) -> np.ndarray:
-        """Return the ends. Where their order says nothing, the earlier type comes first."""
-        types = self.graph.type_codes[self.ends]
-        return (
-            self.ends if is_directed else np.where(types[0] > types[1], self.ends[::-1], self.ends)
-        )
+    def oriented(self, is_directed: bool, types: Sequence[str]) -> np.ndarray:
+        """Return the ends. Where their order says nothing, the earlier of the types comes first."""
+        if is_directed:
+            return self.ends
+        ranks = pd.Index(types).get_indexer(self.graph.node_types)[self.graph.type_codes[self.ends]]
+        return np.where(ranks[0] > ranks[1], self.ends[::-1], self.ends)
 
-    def by_fold(self) -> dict[int, np.ndarray]:
+    def by_fold(self, by: FoldBy) -> dict[int, np.ndarray]:
         """Return the positions of the samples in each fold of the graph's pairs that has any."""
-        folds = fold_of(self.ends, self.graph.n_nodes)
+        folds = fold_of(self.graph, self.ends, by)
         return {int(fold): np.flatnonzero(folds == fold) for fold in np.unique(folds)}
 
 

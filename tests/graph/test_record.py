@@ -111,10 +111,10 @@ def test_a_subgraph_is_the_adjacency_s_submatrix(graph, data):
 
 
 def test_a_change_names_only_its_own_field(full):
-    bare, fold = without_features(full), without_fold(full, 0)
+    bare, fold = without_features(full), without_fold(full, 0, "id")
     assert (bare.n_features, bare.edges, bare.events) == (0, full.edges, full.events)
-    assert (fold.provenance.is_fold, fold.provenance.split_from) == (True, 7)
-    assert not full.provenance.is_fold
+    assert (fold.provenance.fold_by, fold.provenance.split_from) == ("id", 7)
+    assert not full.provenance.fold_by
     with pytest.raises(dataclasses.FrozenInstanceError):
         full.events = None
 
@@ -131,7 +131,7 @@ def test_a_column_keeps_its_kind_wherever_it_goes(full, tmp_path):
     for graph in (
         record_of(read),
         subgraph(full, np.arange(12)),
-        without_fold(full, 3),
+        without_fold(full, 3, "id"),
         record_of(split_edges(read, by="time").graph),
         pack(collection).graph,
         record_of(collection[1]),
@@ -160,7 +160,7 @@ def test_results_are_memoized_by_graph_and_arguments(full):
         return factor * graph.n_edges
 
     assert [scaled(each, full) for each in (1, 2, 1)] == [full.n_edges * n for n in (1, 2, 1)]
-    assert scaled(1, fold := without_fold(full, 0)) == fold.n_edges < full.n_edges
+    assert scaled(1, fold := without_fold(full, 0, "id")) == fold.n_edges < full.n_edges
     assert calls == [1, 2, 1]
     for _ in range(2):
         scaled(3, reweighted(full, 2 * full.edge_weight, "doubled"))

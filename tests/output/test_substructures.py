@@ -15,8 +15,8 @@ from sklearn.metrics import pairwise_distances
 import skgcl
 from skgcl import GCL, Graph, GraphMAE, WeisfeilerLehman
 from skgcl._features import _distances
-from skgcl._features._hashing import mix
 from skgcl._graph import pack
+from skgcl._utils.hashing import mix
 from skgcl.contrast._prediction import MaskedReconstruction
 from skgcl.data import GraphBatch
 from skgcl.exceptions import InputWarning, PairingError

@@ -12,6 +12,7 @@ from sklearn.base import clone
 
 import skgcl
 from skgcl._cli import main
+from skgcl._estimators import _job
 from tests.helpers import recipe_of_0_1
 from tests.released import cases
 from tests.released.steps import assert_same_steps, recording
@@ -42,6 +43,13 @@ def each(kind, among="rows"):
         if own == kind
     ]
     return pytest.mark.parametrize(("release", "name"), found)
+
+
+@pytest.fixture(autouse=True)
+def folds_of_the_release(request, monkeypatch):
+    """New fits deal pairs out by id. All else about their rows is still as it was released."""
+    if request.node.callspec.params["release"].version < "0.5":
+        monkeypatch.setattr(_job, "FOLD_BY", "position")
 
 
 def require_libraries(name, has_frames=False):

@@ -50,12 +50,15 @@ def test_pairs_are_dealt_to_folds_and_turned_by_type():
     graph = Graph.from_tables(*shop_tables(20))
     items, users = (graph.nodes.of_type(name) for name in ("item", "user"))
     samples = as_samples(graph.pairs(items, users), None)
-    assert_array_equal(samples.oriented(True), [items.positions, users.positions])
-    assert_array_equal(samples.oriented(False), [users.positions, items.positions])
-    folds = samples.by_fold()
+    assert_array_equal(samples.oriented(True, ["user", "item"]), [items.positions, users.positions])
+    assert_array_equal(
+        samples.oriented(False, ["user", "item"]), [users.positions, items.positions]
+    )
+    assert_array_equal(samples.oriented(False, ["item", "user"]), samples.ends)
+    folds = samples.by_fold("id")
     assert sorted(np.concatenate([*folds.values()])) == list(range(20))
     for fold, members in folds.items():
-        assert {*fold_of(samples.ends[::-1, members], graph.n_nodes)} == {fold}
+        assert {*fold_of(samples.graph, samples.ends[::-1, members], "id")} == {fold}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class EdgeBatches:
         self._folds: list[tuple[int, LinkSignals, sp.csr_array, sp.csr_array]] = []
         n_hidden = 0
         for fold in range(N_FOLDS):
-            rest, rows = without_fold(graph, fold), None
+            rest, rows = without_fold(graph, fold, "position"), None
             for number, sides in enumerate(all_sides):
                 whole, paths = Paths.of(graph, sides).links != 0, Paths.of(rest, sides)
                 if (hidden := whole > (paths.links != 0)).nnz:

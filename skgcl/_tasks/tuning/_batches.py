@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from skgcl._estimators import Embedder
-from skgcl._graph import GraphRecord, memoized, without_fold
+from skgcl._graph import FoldBy, GraphRecord, memoized, without_fold
 from skgcl._output import FittedModel
 from skgcl._samples import GraphSamples, GraphSize, NodeSamples, PairSamples, Placement, Samples
 from skgcl._tasks.tuning._network import WIDTH, Labelled, ResidualEncoder
@@ -31,9 +31,9 @@ def rows_of(body: Encoder, samples: Samples, embedder: Embedder) -> np.ndarray:
     model, placement = embedder.model, embedder.placement
     if not isinstance(samples, PairSamples):
         return model.source(samples.embeddable(), placement).run(body)[None]
-    ends, rows = samples.oriented(samples.graph.is_directed), None
-    for fold, members in samples.by_fold().items():
-        nodes = NodeSamples.on(_fold(samples.graph, fold), ends[:, members].ravel())
+    ends, rows = model.ends_of(samples), None
+    for fold, members in samples.by_fold(model.fold_by).items():
+        nodes = NodeSamples.on(_fold(samples.graph, fold, model.fold_by), ends[:, members].ravel())
         own = model.source(nodes, placement).run(body)
         rows = np.empty((*ends.shape, own.shape[1]), own.dtype) if rows is None else rows
         rows[:, members] = own.reshape(2, -1, own.shape[1])
@@ -41,8 +41,8 @@ def rows_of(body: Encoder, samples: Samples, embedder: Embedder) -> np.ndarray:
 
 
 @memoized(size_of=lambda part: 16 * part.n_edges + 512 * part.n_nodes)
-def _fold(graph: GraphRecord, fold: int) -> GraphRecord:
-    return without_fold(graph, fold)
+def _fold(graph: GraphRecord, fold: int, by: FoldBy) -> GraphRecord:
+    return without_fold(graph, fold, by)
 
 
 class Batches(ABC):
@@ -102,8 +102,11 @@ class NodeBatches(Batches):
         super().__init__(codes, weights, embedder.placement)
         graph, model = samples.graph, embedder.model
         if isinstance(samples, PairSamples):
-            self._ends = samples.oriented(graph.is_directed)
-            groups = [(_fold(graph, fold), members) for fold, members in samples.by_fold().items()]
+            self._ends = model.ends_of(samples)
+            groups = [
+                (_fold(graph, fold, model.fold_by), members)
+                for fold, members in samples.by_fold(model.fold_by).items()
+            ]
         else:
             self._ends, groups = samples.positions[None], [(graph, np.arange(len(samples)))]
         n_hops = sum(map(reach, model.encoder.modules()))

@@ -14,3 +14,10 @@ def mix(values: np.ndarray) -> np.ndarray:
 def sum_by_row(hashes: np.ndarray, pointers: np.ndarray) -> np.ndarray:
     """Hash each row of a CSR layout as a multiset. Sums wrap, and so are exact in any order."""
     return np.diff(np.append(np.uint64(0), hashes.cumsum())[pointers])
+
+
+def random_signs(hashes: np.ndarray, width: int) -> np.ndarray:
+    """Return a row of 1 and -1 that depends on nothing but each hash."""
+    words = mix(mix(hashes)[:, None] + np.arange(-(-width // 64), dtype=np.uint64))
+    bits = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=width)
+    return bits.view(np.int8) * np.int8(2) - np.int8(1)
