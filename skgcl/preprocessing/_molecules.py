@@ -12,17 +12,21 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.parallel import Parallel, delayed
 
-from skgcl._columns import WithFallback
-from skgcl._graph import GraphArrays, PackedGraphs, derive
+from skgcl._columns import WithFallback, to_dense
+from skgcl._graph import GraphArrays, GraphRecord, PackedGraphs, derive
 from skgcl._utils.cache import BoundedCache
 from skgcl.preprocessing._ogb import import_ogb
+from skgcl.preprocessing._racemates import spell
 
-_PLACEHOLDER = "*"  # One atom of no element.
+PLACEHOLDER = "*"  # One atom of no element.
+_N_ATOM_CODES, _N_BOND_CODES, _NO_ELEMENT = 9, 3, 118
 _CHIRALITY, _STEREO = 1, 1  # Columns of ogb's atom and bond features.
 _CIP_CODES = {"R": 1, "S": 2, "Z": 1, "E": 2}
 _UNRANKED, _CIS_OR_TRANS = 3, (3, 4)
+_R_OR_S_IN_A_RACEMATE = (3, 4)
 _MAX_CIP_STEPS = 1_250_000  # About a second.
 _INCHI_KEY = "(InChIKey=)?[A-Z]{14}-[A-Z]{10}-[A-Z]"
+_CXSMILES = r"[!-~]+\s+\|[^|]*\|"
 _SHARED = BoundedCache()
 _PER_JOB = 2000  # About a second's work.
 
@@ -54,7 +58,7 @@ def read_smiles(
     parallel = Parallel(n_jobs if len(chunks) > 1 else 1)
     results = list(chain.from_iterable(parallel(delayed(_read_each)(chunk) for chunk in chunks)))
     faults = {row: result for row, result in enumerate(results) if isinstance(result, str)}
-    (placeholder,) = _read_each([_PLACEHOLDER])
+    (placeholder,) = _read_each([PLACEHOLDER])
     molecules = [placeholder if row in faults else result for row, result in enumerate(results)]
     atoms, edges, bonds, hands = zip(*molecules, strict=True)
     features: Any = np.concatenate(atoms)
@@ -75,6 +79,30 @@ def read_smiles(
     return packed._replace(graph=derive(packed.graph, cache=cache)), faults
 
 
+def atom_codes(graph: GraphRecord) -> np.ndarray | None:
+    """Return molecules' atom features as no spelling changes them, or None for other graphs."""
+    if not _has_ogb_s_columns(graph):
+        return None
+    codes = to_dense(graph.node_columns.values).copy()
+    if graph.node_columns.fallback is None:  # ogb's own hands follow the order of the string.
+        codes[:, _CHIRALITY] = codes[:, _CHIRALITY] > 0
+    return codes
+
+
+def are_placeholders(packed: PackedGraphs) -> np.ndarray:
+    """Return a mask of the graphs that stand in for an invalid molecule."""
+    graph, boundaries = packed
+    if not _has_ogb_s_columns(graph):
+        return np.zeros(packed.n_graphs, bool)
+    first_atoms = to_dense(graph.node_columns.values[boundaries[:-1]])
+    return (np.diff(boundaries) == 1) & (first_atoms[:, 0] == _NO_ELEMENT)
+
+
+def _has_ogb_s_columns(graph: GraphRecord) -> bool:
+    widths = graph.n_features, graph.edge_columns.width or _N_BOND_CODES
+    return graph.node_columns.are_codes and widths == (_N_ATOM_CODES, _N_BOND_CODES)
+
+
 def _read_each(values: Sequence[Any]) -> list[Any]:
     from rdkit import rdBase
 
@@ -91,8 +119,13 @@ def _read(value: object) -> _Molecule | str:
             return "rdkit cannot read this InChI"
     elif isinstance(value, str) and re.fullmatch(_INCHI_KEY, value.strip()):
         return "it is an InChIKey, which is a hash and holds no structure"
+    elif isinstance(value, str) and re.fullmatch(_CXSMILES, value.strip()):
+        value = Chem.MolFromSmiles(" ".join(value.split()))
+        if value is None:
+            return "rdkit cannot read this CXSMILES"
+    is_racemate = False
     if isinstance(value, Chem.Mol):
-        value = Chem.MolToSmiles(value)
+        value, is_racemate = spell(value)
     if not isinstance(value, str):
         is_missing = pd.isna(value) is True
         return "it is missing" if is_missing else f"its type is {type(value).__name__}, not str"
@@ -103,7 +136,7 @@ def _read(value: object) -> _Molecule | str:
         return "it has a space inside, and what follows would be lost"
     if not (smiles.isascii() and smiles.isprintable()):
         return "it has a character that is not printable ASCII"
-    return _parse(smiles)
+    return _parse_racemate(smiles) if is_racemate else _parse(smiles)
 
 
 # Folds and candidates of a search ask for the same molecules. A drug takes about 1.3 kB here.
@@ -122,6 +155,19 @@ def _parse(smiles: str) -> _Molecule | str:
     atoms, bonds = (graph[key].astype(np.uint8) for key in ("node_feat", "edge_feat"))
     edges = graph["edge_index"].astype(np.int32)
     return _rank_stereo(smiles, _Molecule(atoms, edges, bonds, atoms[:, _CHIRALITY].copy()))
+
+
+def _parse_racemate(smiles: str) -> _Molecule | str:
+    """Give the centres with map numbers codes of their own, which no pure enantiomer has."""
+    from rdkit import Chem
+
+    if isinstance(molecule := _parse(smiles), str):
+        return molecule
+    is_relative = np.array([a.GetAtomMapNum() > 0 for a in Chem.MolFromSmiles(smiles).GetAtoms()])
+    hands = molecule.hands.copy()
+    for pure, racemic in zip("RS", _R_OR_S_IN_A_RACEMATE, strict=True):
+        hands[is_relative & (molecule.hands == _CIP_CODES[pure])] = racemic
+    return molecule._replace(hands=hands)
 
 
 def _rank_stereo(smiles: str, molecule: _Molecule) -> _Molecule:

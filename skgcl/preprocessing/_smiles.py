@@ -28,7 +28,7 @@ class SmilesToGraph(SampleMaker):
     """Turn SMILES strings into molecular graphs, with the features of the Open Graph Benchmark.
 
     An atom has 9 categorical features and a bond has 3, so ``encoder="auto"`` chooses GINE.
-    RDKit ``Mol`` objects and InChI strings are read too.
+    RDKit ``Mol`` objects, CXSMILES and InChI are read too.
     Nothing is learnt in :meth:`fit`. It needs rdkit: ``pip install "skgcl[chem]"``.
 
     Parameters

@@ -11,6 +11,7 @@ from skgcl import GRACE
 from skgcl._cli import main
 from skgcl._features import FeatureInput
 from skgcl.preprocessing import SmilesToGraph
+from skgcl.preprocessing._internal import find_copies
 from tests.helpers import quick
 
 Chem = pytest.importorskip("rdkit.Chem")
@@ -34,6 +35,52 @@ def test_spellings_agree_and_isomers_differ(model):
     forms = [*zip(*others, strict=True), molecules, list(map(Chem.AddHs, molecules))]
     for form in [*forms, list(map(Chem.MolToInchi, molecules))]:
         assert_allclose(model.transform(read(form)), rows, atol=1e-3)
+
+
+RACEMATES = [
+    "OC(=O)[C@H](C)c1ccccc1 |&1:3|",
+    "C[C@H](N)[C@H](O)CC |&1:1,3|",
+    "C[C@H](N)[C@@H](O)CC |&1:1,3|",
+    "C[C@H](N)[C@@H](O)C[C@H](C)Br |o1:1,3,a:6|",
+    "C[C@H](O)[C@H](F)C[C@H](F)[C@@H](O)C |&1:1,3,&2:6,8|",
+]
+
+
+def drawings(text):
+    """Yield a racemate with its first group mirrored or not, in each form that is read."""
+    for is_mirrored in (False, True):
+        molecule = Chem.MolFromSmiles(text)
+        group = next(g for g in molecule.GetStereoGroups() if "ABS" not in str(g.GetGroupType()))
+        for atom in group.GetAtoms() if is_mirrored else ():
+            molecule.GetAtomWithIdx(atom.GetIdx()).InvertChirality()
+        yield from (molecule, Chem.AddHs(molecule), Chem.MolToCXSmiles(molecule))
+        yield Chem.RenumberAtoms(molecule, list(range(molecule.GetNumAtoms()))[::-1])
+        yield Chem.MolFromMolBlock(Chem.MolToV3KMolBlock(molecule))
+
+
+def test_a_racemate_is_one_molecule_however_it_is_drawn():
+    forms = [form for text in RACEMATES for form in drawings(text)]
+    assert_array_equal(find_copies(forms), np.repeat(range(5), 10))
+
+
+def test_a_racemate_is_no_pure_enantiomer():
+    pure = [text.split()[0] for text in RACEMATES]
+    mirrored = [text.replace("@@", "!").replace("@", "@@").replace("!", "@") for text in pure]
+    assert find_copies(RACEMATES + pure + mirrored) is None
+
+
+@pytest.mark.parametrize(
+    ("drawn", "plain"),
+    [
+        ("F[C@H](Cl)CC |&1:1|", "FC(Cl)CC"),
+        ("F[C@H](Cl)[C@H](O)C |&1:1,o1:3|", "FC(Cl)C(O)C"),
+        ("F[C@H](Cl)CC |a:1|", "F[C@H](Cl)CC"),
+        ("C[C@H](O)[C@H](O)C |&1:1,3|", "C[C@H](O)[C@H](O)C"),
+    ],
+    ids=["one centre", "two groups", "absolute", "meso"],
+)
+def test_a_group_that_says_nothing_more_gives_the_plain_molecule(drawn, plain):
+    assert find_copies([drawn, plain]).tolist() == [0, 0]
 
 
 def test_an_older_model_reads_ogb_s_codes():
