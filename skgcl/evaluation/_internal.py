@@ -5,4 +5,10 @@ from skgcl.evaluation._linear import embed_for_each, score_each
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, as_probe
 from skgcl.evaluation._splits import fold_split
-from skgcl.evaluation._targets import check_targets, is_regression, labelled_samples
+from skgcl.evaluation._targets import (
+    are_valid,
+    check_targets,
+    for_probes,
+    is_regression,
+    labelled_samples,
+)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.parallel import Parallel, delayed
@@ -17,16 +17,17 @@ from skgcl._estimators import ContrastiveEstimator, GraphTransformer, embedder_o
 from skgcl._graph import PYG_BATCH, as_graph, is_collection, is_graph
 from skgcl._methods import find_estimator
 from skgcl._utils.imports import is_a
-from skgcl._utils.messages import silenced, warn
+from skgcl._utils.messages import each_once, silenced, warn
 from skgcl.data import Graphs
 from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
-from skgcl.evaluation._targets import check_targets, is_regression
+from skgcl.evaluation._targets import check_targets, for_probes, is_regression
 from skgcl.exceptions import ParameterWarning
 
 
+@each_once()
 def linear_evaluation(
     embedding: Any,
     X: Any = None,
@@ -59,7 +60,7 @@ def linear_evaluation(
         fractions. Each of several tasks gets its own probe and may have NaN for missing targets;
         as in ogb, scores are averaged over the tasks whose test targets are not all equal.
     splits : Splits, one split or a list of them, optional
-        By default :func:`random_split`'s ten of 10%, 10% and 80%.
+        By default :func:`random_split`'s ten of 10%, 10% and 80%, which keep copies together.
     probe : str or estimator, default="auto"
         One of "logistic", "torch-logistic", "svm" (with an RBF kernel), "random-forest" and
         "ridge". ``"auto"`` is "logistic" for classes and "ridge" for numbers.
@@ -102,9 +103,10 @@ def linear_evaluation(
             "Call linear_evaluation(embedding, y) or linear_evaluation(estimator, X, y)."
         )
     X = _splittable(X, embedding) if is_transformer else _as_rows(embedding)
-    y = check_targets(y, count_samples(X))
-    splits = as_splits(splits, len(y))
+    given, y = y, check_targets(y, count_samples(X))
     for_numbers = is_regression(y, probe, metrics)
+    y = for_probes(given, y, for_numbers, is_guessed=metrics is None and isinstance(probe, str))
+    splits = as_splits(splits, X)
     probe, metrics = as_probe(probe, param_grid, for_numbers), as_metrics(metrics, for_numbers)
 
     contenders = _contenders(embedding, X, splits, baselines)
@@ -188,12 +190,46 @@ def score_each(
     metrics: dict[str, Metric],
     n_jobs: int | None = None,
 ) -> list[Scores]:
-    """Probe each split's embedding."""
+    """Probe each split's embedding, and leave out the splits that give no score."""
+    _check_training_parts(y, splits, is_classifier(probe.estimator))
     # A probe's products are small, and BLAS threads only slow them down.
     with threadpool_limits(1, "blas"):
-        return Parallel(n_jobs)(
+        scores = Parallel(n_jobs)(
             delayed(probe.scores)(rows, y, split, metrics)
             for rows, split in zip(embeddings, splits, strict=True)
+        )
+    defined = [each for each in scores if not np.isnan([*each.test.values()]).any()]
+    if not defined:
+        subject = (
+            "No task has"
+            if y.ndim == 2
+            else f"The metrics {[*metrics]} need two classes, and y never has"
+        )
+        raise ValueError(
+            f"{subject} two distinct targets in a test part. Pass splits with larger or stratified "
+            "parts."
+        )
+    if len(defined) < len(scores):
+        warn(
+            f"{len(scores) - len(defined)} of {len(scores)} splits are left out, since their test "
+            "parts have too few distinct targets for a score. Pass larger test parts."
+        )
+    return defined
+
+
+def _check_training_parts(y: np.ndarray, splits: Splits, are_classes: bool) -> None:
+    tasks = pd.DataFrame(y)
+    counts = np.array([tasks.iloc[split.train].nunique() for split in splits])
+    if y.ndim == 2 and counts.max() < 2:
+        raise ValueError(
+            f"Task 0 has {counts[0, 0]} distinct targets in a training part, too few to learn "
+            "from, and no task has more. Pass splits with larger parts."
+        )
+    if n_poor := (counts < 1 + are_classes).any(axis=1).sum():
+        warn(
+            f"In {n_poor} of {len(splits)} splits, the training part has too few distinct targets "
+            "to learn a task from, so every embedding scores as a constant guess. Pass a larger "
+            "train_size= or stratified splits."
         )
 
 

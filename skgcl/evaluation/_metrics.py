@@ -29,11 +29,8 @@ def _roc_auc(probe: Any, X: object, y: np.ndarray) -> float:
         for label, column in zip(probe.classes_, scores.T, strict=True)
         if 0 < (y == label).sum() < len(y)
     ]
-    if not areas:
-        raise ValueError(
-            "ROC-AUC needs two classes, but a validation or test part has only one. Pass splits "
-            "with larger or stratified parts."
-        )
+    if not areas:  # A part that lacks a rare class.
+        return np.nan
     # Two classes have one area, and the first's rounded probabilities would add ties to it.
     return float(areas[-1] if len(probe.classes_) == 2 else np.mean(areas))
 
@@ -46,6 +43,7 @@ _NAMED = {
     "mae": Metric(get_scorer("neg_mean_absolute_error"), sign=-1),
     "rmse": Metric(get_scorer("neg_root_mean_squared_error"), sign=-1),
 }
+_FOR_CLASSES = ("accuracy", "micro_f1", "macro_f1", "roc_auc")
 
 
 def as_metrics(metrics: Any, is_regression: bool) -> dict[str, Metric]:
@@ -61,6 +59,11 @@ def as_metrics(metrics: Any, is_regression: bool) -> dict[str, Metric]:
         metrics = named
     if not metrics:
         raise ValueError("metrics is empty. Name at least one.")
+    if is_regression and (wrong := [each for each in metrics.values() if each in _FOR_CLASSES]):
+        raise ValueError(
+            f"The metric {wrong[0]!r} is for classes, but some targets or metrics are for amounts. "
+            "Score classes and amounts apart, the latter by 'mae' or 'rmse'."
+        )
     return {name: _as_metric(metric) for name, metric in metrics.items()}
 
 

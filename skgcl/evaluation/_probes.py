@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import ParameterGrid
@@ -56,8 +57,10 @@ class Probe(NamedTuple):
         if y.ndim == 2:
             return self._mean_over_tasks(embedding, y, split, metrics)
         train, valid, test = ((embedding[part], y[part]) for part in split)
-        chooser = next(iter(metrics.values()))
-        rated = ((chooser.scorer(model, *valid), model) for model in self._fit_each(*train))
+        chooser, models = next(iter(metrics.values())), self._fit_each(*train)
+        if is_classifier(self.estimator) and len(np.unique(train[1])) < 2:
+            models = iter([_constant_guess(y[np.concatenate(split)], train[1][0])])
+        rated = ((chooser.scorer(model, *valid), model) for model in models)
         merit, best = max(rated, key=lambda pair: np.nan_to_num(pair[0], nan=-np.inf))
         if self.refit:
             both = np.concatenate([split.train, split.valid])
@@ -78,25 +81,25 @@ class Probe(NamedTuple):
         self, embedding: Any, y: np.ndarray, split: Split, metrics: dict[str, Metric]
     ) -> Scores:
         scores = []
-        for number, targets in enumerate(y.T):
+        for targets in y.T:
             labelled = Split(*(part[~np.isnan(targets[part])] for part in split))
             in_train, in_valid, in_test = (len(np.unique(targets[part])) for part in labelled)
-            if in_test < 2:
+            if in_test < 2 or not in_train:
                 continue
-            if in_train < 2:
-                raise ValueError(
-                    f"Task {number} has {in_train} distinct targets in a training part, too few to "
-                    "learn from. Pass splits with larger parts, or leave that column out of y."
-                )
             probe = self
             if in_valid < 2:  # Nothing to choose by, so the grid's first settings are taken.
                 probe = self._replace(grid=[self.grid[0]], refit=False)
                 labelled = labelled._replace(valid=labelled.train)
             scores.append(probe.scores(embedding, targets, labelled, metrics))
         if not scores:
-            raise ValueError("No task has two distinct targets in a test part. Pass larger parts.")
+            return Scores(np.nan, dict.fromkeys(metrics, np.nan))
         tests = {name: float(np.mean([each.test[name] for each in scores])) for name in metrics}
         return Scores(float(np.mean([each.valid for each in scores])), tests)
+
+
+def _constant_guess(targets: np.ndarray, guess: Any) -> BaseEstimator:
+    """Return a model that knows all classes, as scorers require, and always names one."""
+    return DummyClassifier(strategy="constant", constant=[guess]).fit(targets[:, None], targets)
 
 
 def as_probe(probe: Any, param_grid: Any, is_regression: bool) -> Probe:

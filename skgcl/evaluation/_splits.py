@@ -5,13 +5,16 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedKFold
+import pandas as pd
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from skgcl._columns import from_tensor
 from skgcl._graph import PYG_BATCH, PYG_DATA, as_graph, is_graph
 from skgcl._storage import register
 from skgcl._utils.imports import is_a
+from skgcl._utils.messages import warn
 from skgcl._utils.part import check_count, check_range
+from skgcl.preprocessing._internal import as_labels, find_copies
 
 
 class Split(NamedTuple):
@@ -94,6 +97,7 @@ def random_split(
     train_size: float = 0.1,
     test_size: float = 0.8,
     random_state: int | np.random.RandomState | None = 0,
+    groups: Any = "auto",
 ) -> Splits:
     """Draw disjoint training, validation and test parts; by default ten of 10%, 10% and 80%.
 
@@ -109,6 +113,10 @@ def random_split(
         The share to report on. What remains is for validation.
     random_state : int, RandomState or None, default=0
         The seed; None for a fresh one.
+    groups : "auto", array-like of shape (n_samples,) or None, default="auto"
+        Samples of one group stay in one part, so the shares are met only roughly. ``"auto"``
+        groups the copies and other spellings of a molecule, and equal graphs that have features.
+        None draws each sample on its own, as published protocols do.
 
     Examples
     --------
@@ -130,19 +138,55 @@ def random_split(
     if not isinstance(random_state, np.random.RandomState):
         # RandomState's streams are frozen, so a seed names the same splits in every numpy.
         random_state = np.random.RandomState(random_state)
-    orders = (random_state.permutation(n_samples) for _ in range(n_splits))
-    return Splits((np.split(order, [n_train, n_train + n_valid]) for order in orders), n_samples)
+    groups, ends = _as_groups(groups, X, n_samples), np.array([n_train, n_train + n_valid])
+    return Splits((_draw(groups, ends, random_state) for _ in range(n_splits)), n_samples)
+
+
+def _as_groups(groups: Any, X: object, n_samples: int) -> np.ndarray:
+    """Return each sample's group, numbered as they first appear."""
+    if is_auto := isinstance(groups, str) and groups == "auto":
+        groups = find_copies(X)
+    if groups is None:
+        return np.arange(n_samples)
+    groups = as_labels(groups)
+    if groups.shape != (n_samples,) or pd.isna(groups).any():
+        raise ValueError(
+            f"groups must be 'auto', None or a value for each of the {n_samples} samples, got "
+            f"{np.array2string(groups, threshold=6)}."
+        )
+    groups, distinct = pd.factorize(groups)
+    if len(distinct) < len(Split._fields):
+        raise ValueError(
+            f"The {n_samples} samples are {'copies of' if is_auto else 'in'} only {len(distinct)} "
+            f"{'graphs' if is_auto else 'groups'}, too few for three parts that share none. Add "
+            "others, or call random_split with groups=None."
+        )
+    return groups
+
+
+def _draw(groups: np.ndarray, ends: np.ndarray, random: np.random.RandomState) -> list[np.ndarray]:
+    """Shuffle the groups, and cut between those that are nearest to these two positions."""
+    sizes = np.bincount(groups)
+    order = random.permutation(len(sizes))
+    stops = sizes[order].cumsum()
+    first, second = np.abs(stops[:, None] - ends).argmin(axis=0)
+    first = min(first, len(sizes) - 3)
+    second = np.clip(second, first + 1, len(sizes) - 2)
+    return np.split(order.argsort()[groups].argsort(kind="stable"), stops[[first, second]])
 
 
 def fold_split(
-    y: np.ndarray, n_splits: int = 10, *, stratify: bool, random_state: int = 0
+    y: np.ndarray, n_splits: int = 10, *, stratify: bool, random_state: int = 0, X: object = None
 ) -> Splits:
-    """Test on each fold in turn, with the one before it for validation."""
+    """Test on each fold in turn, with the one before it for validation.
+
+    The copies among the samples X stay in one fold.
+    """
     check_count("n_splits", n_splits, minimum=3)
-    cutter = (StratifiedKFold if stratify else KFold)(
-        n_splits, shuffle=True, random_state=random_state
-    )
-    parts = list(cutter.split(y, y))
+    groups = find_copies(X)
+    cutters = (KFold, StratifiedKFold) if groups is None else (GroupKFold, StratifiedGroupKFold)
+    cutter = cutters[stratify](n_splits, shuffle=True, random_state=random_state)
+    parts = list(cutter.split(y, y, groups))
     pairs = zip(parts, [parts[-1], *parts[:-1]], strict=True)
     splits = ((np.setdiff1d(rest, valid), valid, test) for (rest, test), (_, valid) in pairs)
     return Splits(splits, len(y))
@@ -174,14 +218,23 @@ def from_pyg_split(data: Any) -> Splits:
     return Splits(zip(*columns, strict=True), len(masks[0]))
 
 
-def as_splits(splits: Any, n_samples: int) -> Splits:
-    """Resolve None, one split or several."""
+def as_splits(splits: Any, X: object) -> Splits:
+    """Resolve None, one split or several. Given ones stay as they are."""
     if splits is None:
-        return random_split(n_samples)
+        return random_split(X)
     if isinstance(splits, Splits):
-        splits._check_size(n_samples)
-        return splits
-    return Splits([splits] if isinstance(splits, Split | Mapping) else splits, n_samples)
+        splits._check_size(count_samples(X))
+    else:
+        is_one = isinstance(splits, Split | Mapping)
+        splits = Splits([splits] if is_one else splits, count_samples(X))
+    if (groups := find_copies(X)) is not None:
+        n_seen = max(np.isin(groups[each.test], groups[each.train]).sum() for each in splits)
+        if n_seen:
+            warn(
+                f"In these splits, up to {n_seen:,} test samples have a copy in the training part, "
+                "which flatters the scores. random_split(X) keeps copies together."
+            )
+    return splits
 
 
 def count_samples(X: Any) -> int:
