@@ -4,6 +4,7 @@ import copy
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, clone
@@ -12,7 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._estimators import Embedder, GraphTransformer, embedder_of, is_fitted
 from skgcl._storage import save
+from skgcl._utils.messages import warn
 from skgcl._utils.sklearn_compat import copy_configuration
+from skgcl.exceptions import ParameterWarning
+
+# A fit may come to other values of these than were given, so they do not show a later change.
+_ADJUSTED = (
+    *("max_epochs", "max_steps", "learning_rate", "batch_size", "fanout", "n_negatives"),
+    *("architecture", "mode", "structure", "relations"),
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -33,6 +42,30 @@ class TaskEstimator(BaseEstimator):
         """
         save(self, path, trusted=trusted)
 
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Changing one of a fitted `estimator` puts an unfitted clone in its place.
+
+        Parameters
+        ----------
+        **params : dict
+            The new values, as in ``max_epochs=5`` or ``estimator__n_components=64``.
+        """
+        start = params.get("estimator", self.estimator)
+        fitted = start.get_params() if is_fitted(start) else None
+        for key, new in params.items():
+            owner, _, name = key.partition("__")
+            # The memory budget also applies after a fit.
+            if fitted is None or owner != "estimator" or name in ("", "memory_budget"):
+                continue
+            if name not in fitted or new != fitted[name]:
+                warn(
+                    f"{key}={new!r} differs from what this {type(start).__name__} was "
+                    "fitted with, so an unfitted clone takes its place and is trained anew.",
+                    ParameterWarning,
+                )
+                return super().set_params(**params | {"estimator": clone(start)})
+        return super().set_params(**params)
+
     @property
     def _embedder(self) -> Embedder:
         check_is_fitted(self)
@@ -50,6 +83,7 @@ class TaskEstimator(BaseEstimator):
         if is_frozen:
             check_is_fitted(own)
         if is_fitted(own):
+            _check_unchanged(own)
             self.estimator_ = copy.deepcopy(own)
         else:
             own = clone(own)
@@ -64,3 +98,17 @@ class TaskEstimator(BaseEstimator):
             params["estimator"] = FrozenEstimator(self.estimator)
         copy_configuration(self, twin := type(self)(**params))
         return twin
+
+
+def _check_unchanged(start: GraphTransformer) -> None:
+    """Refuse a fitted start whose parameters no longer describe it."""
+    params = start.get_params(deep=False)
+    for name, fitted in start.settings_.items():
+        value = params.get(name, "auto")
+        are_plain = all(isinstance(each, str | Real | None) for each in (value, fitted))
+        if are_plain and name not in _ADJUSTED and value not in ("auto", fitted):
+            raise ValueError(
+                f"{name}={value!r} would have no effect, since this {type(start).__name__} was "
+                f"fitted with {fitted!r}, and is taken as it is. Set it back, or pass "
+                "clone(estimator) to have it trained anew."
+            )

@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 
 from skgcl import GCL, FineTunedClassifier, FineTunedRegressor, Graph, LinkPredictor
+from skgcl.exceptions import ParameterWarning
 from tests.helpers import quick
 
 pytestmark = pytest.mark.parametrize(
@@ -37,6 +38,24 @@ def test_a_fitted_start_survives_cloning_and_is_not_trained_again(cls, graph, la
     assert len(trainings) == 1
     assert model.estimator_ is not start
     assert_array_equal(model.estimator_.transform(graph), start.transform(graph))
+
+
+@pytest.mark.parametrize("change", [{"n_components": 4}, {"objective": "jsd"}, {"max_epochs": 1}])
+def test_setting_a_fitted_start_s_parameter_trains_a_clone(cls, change, graph, labels):
+    start = quick(GCL).fit(graph)
+    before, model = start.get_params(), cls(start, max_epochs=0)
+    assert model.set_params(estimator__n_components=8, max_epochs=0).estimator is start
+    with pytest.warns(ParameterWarning, match="trained anew"):
+        model.set_params(**{f"estimator__{name}": value for name, value in change.items()})
+    expected = quick(GCL, **change).fit_transform(graph)
+    assert_array_equal(model.fit(graph, labels).estimator_.transform(graph), expected)
+    assert start.get_params() == before
+
+
+def test_a_start_that_was_changed_after_its_fit_is_refused(cls, graph, labels):
+    start = quick(GCL).fit(graph).set_params(n_layers=5)
+    with pytest.raises(ValueError, match=r"n_layers=5 would have no effect.*clone"):
+        clone(cls(start)).fit(graph, labels)
 
 
 def test_what_is_no_embedder_is_refused(cls, graph, labels):

@@ -10,14 +10,20 @@ import pandas as pd
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgcl._columns import from_tensor
+from skgcl._columns import to_dense
 from skgcl._estimators import Auto, ContrastiveEstimator, GraphTransformer
 from skgcl._graph import whole_collection
 from skgcl._methods import GCL
-from skgcl._samples import Samples, as_input, explaining_memory
+from skgcl._samples import as_input, explaining_memory
 from skgcl._storage import History
 from skgcl._tasks._base import TaskEstimator
 from skgcl._tasks.tuning._model import Labels, Options, TunedModel, tune
+from skgcl._tasks.tuning._names import (
+    in_order_of,
+    labelled_types,
+    warn_if_misaligned,
+    warn_of_other_types,
+)
 from skgcl._tasks.tuning._targets import Targets, as_columns
 from skgcl._utils.atomic import atomic_update
 from skgcl._utils.messages import each_once
@@ -30,7 +36,14 @@ from skgcl._utils.sklearn_compat import (
 )
 from skgcl._utils.typing import Seed
 from skgcl.data import Graphs
-from skgcl.preprocessing._internal import row_keys
+from skgcl.preprocessing._internal import (
+    as_labels,
+    copies_among,
+    known,
+    narrowed,
+    row_keys,
+    task_names,
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -67,9 +80,15 @@ class FineTuned(TaskEstimator):
         validate_params(self)
         with atomic_update(self), each_once():
             columns = as_columns(y, type(self).__name__)
-            self._is_flat = np.asarray(from_tensor(y), object).ndim == 1
+            if (is_empty := pd.isna(columns).all(axis=0)).any():
+                raise ValueError(
+                    f"Input y contains NaN throughout its column {is_empty.argmax()}. Label some "
+                    "samples."
+                )
+            self._is_flat = columns.shape[1] == 1 and as_labels(y).ndim == 1
             X, columns, weights = self._in_order(X, columns, sample_weight)
-            targets = self._learn_targets(columns, weights)
+            warn_if_misaligned(X, y)
+            targets = self._learn_targets(y, columns, weights)
             self._fit_estimator(GCL(), self._for_pretraining(X))
             start, embedder = self.estimator_, self._embedder
             if not isinstance(start, ContrastiveEstimator):
@@ -78,18 +97,24 @@ class FineTuned(TaskEstimator):
                     "such as GCL(), or put a classifier after it in a pipeline."
                 )
             self.n_features_in_ = start.n_features_in_
-            samples, codes = embedder.samples(X), targets.encode(columns)
-            kept, weights = _merged(samples, codes, weights)
+            samples, codes = embedder.samples(self._with_names(X)), targets.encode(columns)
+            identities = samples.identities()
+            if samples.kind == "graphs":
+                identities = copies_among(samples.packed)[:, None]
+            kept, weights = _merged(identities, codes, weights)
+            groups = np.unique(identities[kept], axis=0, return_inverse=True)[1].ravel()
             samples, codes = samples.take(kept), codes[kept]
             weights = (
                 weights[:, None] * self._label_weights(targets, codes, weights) * ~np.isnan(codes)
             )
-            labels = Labels(samples, embedder.embed(samples), codes, weights)
+            labels = Labels(samples, embedder.embed(samples), codes, weights, groups)
             options = Options(
                 self.max_epochs, self.learning_rate, self.validation_fraction, self.random_state
             )
             with explaining_memory("Lower the estimator's memory_budget or n_components."):
                 self._tuned = tune(labels, targets, embedder, options)
+            self._tuned.tasks = task_names(y)
+            self._tuned.node_types = labelled_types(samples, codes)
         return self
 
     @property
@@ -99,12 +124,24 @@ class FineTuned(TaskEstimator):
         return self._tuned.share
 
     @property
+    def target_names_(self) -> list[str] | None:
+        """The names of y's columns, if it had any."""
+        check_is_fitted(self)
+        return self._tuned.tasks
+
+    @property
+    def labelled_types_(self) -> list[list[str]] | None:
+        """For each task, the types of the nodes that had labels, if the graph had several."""
+        check_is_fitted(self)
+        return self._tuned.node_types
+
+    @property
     def history_(self) -> History | None:
         """A dict for each epoch of fine-tuning."""
         check_is_fitted(self)
         return self._tuned.history
 
-    def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> Targets:
+    def _learn_targets(self, y: Any, columns: np.ndarray, weights: np.ndarray) -> Targets:
         raise NotImplementedError
 
     def _label_weights(
@@ -139,28 +176,45 @@ class FineTuned(TaskEstimator):
         is_transductive = getattr(self.estimator, "transductive", True)
         return whole_collection(X) if isinstance(X, Graphs) and is_transductive else X
 
+    def _with_names(self, X: Any) -> Any:
+        """Give a checked table its names back, for a start that has its own to compare them to."""
+        names = getattr(self, "feature_names_in_", None)
+        if names is None or as_input(X) is not None:
+            return X
+        has_own = hasattr(self._embedder.table, "feature_names_in_")
+        return pd.DataFrame(to_dense(X), columns=names) if has_own else X
+
     def _outputs(self, X: object) -> np.ndarray:
         embedder, given = self._embedder, as_input(X)
         if given is None and embedder.table is not None:
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
-        samples = embedder.samples(X if given is None else given)
+        samples = embedder.samples(self._with_names(X) if given is None else given)
         if samples.kind != self._tuned.kind:
             raise ValueError(
                 f"{type(self).__name__} has learnt labels of {self._tuned.kind}, but X holds "
                 f"{samples.kind}. Pass the same kind of sample as in fit."
             )
+        warn_of_other_types(samples, self._tuned.node_types, type(self).__name__)
         return self._tuned.outputs(samples, embedder)
 
     def _mean_over_tasks(
         self, metric: Callable[..., float], X: object, y: Any, sample_weight: Any
     ) -> float:
         true, predicted = as_columns(y, type(self).__name__), self.predict(X)
-        scores, weights = [], check_sample_weight(sample_weight, true)
-        for own, guesses in zip(true.T, predicted.reshape(len(true), -1).T, strict=True):
-            known = ~pd.isna(own)
-            scores.append(
-                metric(np.array(own[known].tolist()), guesses[known], sample_weight=weights[known])
+        warn_if_misaligned(X, y)
+        predicted = predicted.reshape(len(predicted), -1)
+        true = in_order_of(self._tuned.tasks, task_names(y), true)
+        if true.shape != predicted.shape or pd.isna(true).all():
+            raise ValueError(
+                f"y has shape {true.shape} and {pd.notna(true).sum()} labels, but the predictions "
+                f"have shape {predicted.shape}. Give each sample a row, and some of them a label."
             )
+        weights = check_sample_weight(sample_weight, true)
+        scores = [
+            metric(known(own), narrowed(guesses[is_known]), sample_weight=weights[is_known])
+            for own, guesses in zip(true.T, predicted.T, strict=True)
+            if (is_known := pd.notna(own)).any()
+        ]
         return float(np.mean(scores))
 
     def __skgcl_state__(self) -> dict[str, Any]:
@@ -194,10 +248,10 @@ class FineTuned(TaskEstimator):
 
 
 def _merged(
-    samples: Samples, codes: np.ndarray, weights: np.ndarray
+    identities: np.ndarray, codes: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the labelled samples, with repeats as weights, so that none validates itself."""
+    """Return the labelled samples, with the repeats that agree as weights."""
     kept = np.flatnonzero((weights > 0) & ~np.isnan(codes).all(axis=1))
-    keys = np.hstack([samples.identities(), np.nan_to_num(codes, nan=np.inf)])[kept]
+    keys = np.hstack([identities, np.nan_to_num(codes, nan=np.inf)])[kept]
     _, first, groups = np.unique(keys, axis=0, return_index=True, return_inverse=True)
     return kept[first], np.bincount(groups.ravel(), weights[kept])

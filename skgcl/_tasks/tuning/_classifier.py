@@ -12,6 +12,13 @@ from skgcl._storage import estimator_record
 from skgcl._tasks.tuning._base import FineTuned
 from skgcl._tasks.tuning._targets import ClassTargets
 from skgcl._utils.sklearn_compat import StrOptions
+from skgcl.preprocessing._internal import side_by_side, task_titles, warn_of_doubtful_classes
+
+
+def _accuracy(true: np.ndarray, guesses: np.ndarray, sample_weight: np.ndarray) -> float:
+    if true.dtype == guesses.dtype == object:  # scikit-learn refuses integers beyond 64 bits.
+        true, guesses = true.astype(str), guesses.astype(str)
+    return accuracy_score(true, guesses, sample_weight=sample_weight)
 
 
 @estimator_record
@@ -38,7 +45,7 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
         Seeds training, and `estimator` if that has no seed. With an integer, the folds of a search
         share one pre-training.
     class_weight : dict, "balanced", or a list of those by task, optional
-        Each class's weight.
+        Each class's weight. A dict may also name classes that only other folds have.
 
     Attributes
     ----------
@@ -48,6 +55,10 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
         The fine-tuned network's share of the outputs. The probe has the rest.
     history_ : skorch.history.History or None
         A dict for each epoch. Some have a ``"valid_loss"``.
+    target_names_ : list of str or None
+        The names of y's columns, by which :meth:`score` finds them.
+    labelled_types_ : list of list of str, or None
+        On nodes of several types, those that had labels in each task.
     n_features_in_ : int
         The number of node features.
     classes_ : ndarray, or a list of them by task
@@ -103,11 +114,12 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
         Returns
         -------
         ndarray of shape (n_samples,) or (n_samples, n_tasks)
+            Of objects, if the tasks' labels are of different kinds.
         """
         if not isinstance(chances := self.predict_proba(X), list):
             return self.classes_[chances.argmax(axis=1)]
         tasks = zip(self.classes_, chances, strict=True)
-        return np.column_stack([classes[each.argmax(axis=1)] for classes, each in tasks])
+        return side_by_side([classes[each.argmax(axis=1)] for classes, each in tasks])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labels that are not missing, as a mean over tasks.
@@ -117,10 +129,11 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
         X, y, sample_weight
             As for :meth:`fit`.
         """
-        return self._mean_over_tasks(accuracy_score, X, y, sample_weight)
+        return self._mean_over_tasks(_accuracy, X, y, sample_weight)
 
-    def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> ClassTargets:
-        return ClassTargets.learn(y, weights)
+    def _learn_targets(self, y: Any, columns: np.ndarray, weights: np.ndarray) -> ClassTargets:
+        warn_of_doubtful_classes(y, columns)
+        return ClassTargets.learn(columns, weights, task_titles(y, columns.shape[1]))
 
     def _label_weights(
         self, targets: ClassTargets, codes: np.ndarray, weights: np.ndarray

@@ -47,6 +47,8 @@ class Labels(NamedTuple):
     """The frozen embedding."""
     codes: np.ndarray
     weights: np.ndarray
+    groups: np.ndarray
+    """Copies of a sample share a number, and none of them may validate another."""
 
     def take(self, which: np.ndarray) -> "Labels":
         """Return some of them, by position."""
@@ -65,6 +67,10 @@ class TunedModel:
     head: Head | None = None
     share: float = 0.0
     history: History | None = None
+    tasks: list[str] | None = None
+    """The names of the label columns."""
+    node_types: list[list[str]] | None = None
+    """For each task, the types of node that had labels."""
 
     def outputs(self, samples: Samples, embedder: Embedder) -> np.ndarray:
         """Return logits or standardised numbers."""
@@ -87,11 +93,13 @@ def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options)
     """Fit the probe, train the network, and weigh the two on labels that neither has seen."""
     seed = draw_seed(options.random_state)
     tuned = TunedModel(labels.samples.kind, targets, fit_probe(*labels[1:], targets))
-    n_valid = round(options.validation_fraction * len(labels.codes))
-    if options.max_epochs == 0 or min(n_valid, len(labels.codes) - n_valid) < 2:
+    firsts, groups = np.unique(labels.groups, return_index=True, return_inverse=True)[1:]
+    n_valid = round(options.validation_fraction * len(firsts))
+    if options.max_epochs == 0 or min(n_valid, len(firsts) - n_valid) < 2:
         return tuned
-    order = _spread_out(labels.codes, n_valid, np.random.RandomState(seed))
-    train, valid = labels.take(np.sort(order[n_valid:])), labels.take(np.sort(order[:n_valid]))
+    order = _spread_out(labels.codes[firsts], n_valid, np.random.RandomState(seed))
+    is_valid = np.isin(groups, order[:n_valid])
+    train, valid = labels.take(np.flatnonzero(~is_valid)), labels.take(np.flatnonzero(is_valid))
     is_on_nodes, placement = labels.samples.kind != "graphs", embedder.placement
     batches = batches_of(train.samples, embedder, train.codes, train.weights)
     with (

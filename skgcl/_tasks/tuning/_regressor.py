@@ -9,6 +9,7 @@ from sklearn.metrics import r2_score
 from skgcl._storage import estimator_record
 from skgcl._tasks.tuning._base import FineTuned
 from skgcl._tasks.tuning._targets import RegressionTargets
+from skgcl.preprocessing._internal import task_titles
 
 
 @estimator_record
@@ -42,6 +43,10 @@ class FineTunedRegressor(RegressorMixin, FineTuned):
         The fine-tuned network's share of the outputs. The probe has the rest.
     history_ : skorch.history.History or None
         A dict for each epoch. Some have a ``"valid_loss"``.
+    target_names_ : list of str or None
+        The names of y's columns, by which :meth:`score` finds them.
+    labelled_types_ : list of list of str, or None
+        On nodes of several types, those that had labels in each task.
     n_features_in_ : int
         The number of node features.
 
@@ -82,5 +87,5 @@ class FineTunedRegressor(RegressorMixin, FineTuned):
         """
         return self._mean_over_tasks(r2_score, X, y, sample_weight)
 
-    def _learn_targets(self, y: np.ndarray, weights: np.ndarray) -> RegressionTargets:
-        return RegressionTargets.learn(y, weights)
+    def _learn_targets(self, y: Any, columns: np.ndarray, weights: np.ndarray) -> RegressionTargets:
+        return RegressionTargets.learn(columns, weights, task_titles(y, columns.shape[1]))

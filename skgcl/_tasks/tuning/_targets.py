@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 import torch
+from pandas.api.types import infer_dtype
 from scipy.special import softmax
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 from torch import Tensor
 from torch.nn import functional as F
 
-from skgcl._columns import from_tensor
 from skgcl._storage import record
-from skgcl._utils.part import check_choice
+from skgcl._utils.messages import abridged, warn
+from skgcl.exceptions import ParameterWarning
+from skgcl.preprocessing._internal import as_labels, first_text, has_fractions, known
 
 
 def as_columns(y: Any, user: str) -> np.ndarray:
@@ -24,19 +26,12 @@ def as_columns(y: Any, user: str) -> np.ndarray:
         raise ValueError(f"{user} requires y to be passed, but the target y is None.")
     if sp.issparse(y):
         raise ValueError("y is sparse, in which a 0 and a missing label look alike. Make it dense.")
-    y = from_tensor(y)
-    has_gaps = isinstance(y, list | tuple) and pd.isna(np.asarray(y, object)).any()
-    y = np.asarray(y, object if has_gaps else None)
+    y = as_labels(y)
     if y.dtype.kind == "c":
         raise ValueError("Complex data not supported in y. Split it into two targets.")
     if y.ndim not in (1, 2) or not y.size:
         raise ValueError(f"y has shape {y.shape}. Give each sample a label, or a row of them.")
-    columns = y.reshape(len(y), -1)
-    if (is_empty := pd.isna(columns).all(axis=0)).any():
-        raise ValueError(
-            f"Input y contains NaN throughout its column {is_empty.argmax()}. Label some samples."
-        )
-    return columns
+    return y.reshape(len(y), -1)
 
 
 @record
@@ -47,19 +42,17 @@ class ClassTargets:
     classes: list[np.ndarray]
 
     @classmethod
-    def learn(cls, y: np.ndarray, weights: np.ndarray) -> Self:
-        """Learn from the training labels."""
+    def learn(cls, y: np.ndarray, weights: np.ndarray, titles: list[str]) -> Self:
+        """Learn from the training labels. Messages call each task by its title."""
         classes = []
-        for column in y.T:
-            known = column[~pd.isna(column)]
-            if known.dtype == object and (
-                len(known) < len(column) or pd.api.types.infer_dtype(known) == "boolean"
-            ):
-                known = np.array(known.tolist())
-            check_classification_targets(known)
-            if len(np.unique(known[weights[~pd.isna(column)] > 0])) < 2:
-                raise ValueError(f"y has only one class, {known[0]!r}, and a classifier needs 2.")
-            classes.append(np.unique(known))
+        for column, title in zip(y.T, titles, strict=True):
+            labels = _checked_classes(column, title)
+            if len(np.unique(labels[weights[~pd.isna(column)] > 0])) < 2:
+                raise ValueError(
+                    f"{title} has only one class, {labels[:1].tolist()[0]!r}, and a classifier "
+                    "needs 2. Label samples of another class."
+                )
+            classes.append(np.unique(labels))
         return cls(classes)
 
     @property
@@ -69,11 +62,10 @@ class ClassTargets:
 
     def encode(self, y: np.ndarray) -> np.ndarray:
         """Return each label's place among its task's classes."""
-        places = [
-            pd.Index(known).get_indexer(column)
-            for known, column in zip(self.classes, y.T, strict=True)
-        ]
-        return np.where(pd.isna(y), np.nan, np.column_stack(places))
+        codes = np.full(y.shape, np.nan)
+        for task, (classes, column) in enumerate(zip(self.classes, y.T, strict=True)):
+            codes[~pd.isna(column), task] = np.searchsorted(classes, known(column))
+        return codes
 
     def class_weights(
         self, codes: np.ndarray, weights: np.ndarray, class_weight: Any
@@ -88,18 +80,14 @@ class ClassTargets:
                 "each task one."
             )
         factors = np.ones(codes.shape)
-        for task, (known, given) in enumerate(zip(self.classes, by_task, strict=True)):
+        for task, (classes, given) in enumerate(zip(self.classes, by_task, strict=True)):
             rows = np.flatnonzero(~np.isnan(codes[:, task]))
             places = codes[rows, task].astype(int)
             if given == "balanced":
-                masses = np.bincount(places, weights[rows], len(known))
+                masses = np.bincount(places, weights[rows], len(classes))
                 factors[rows, task] = masses.mean() / np.where(masses > 0, masses, np.inf)[places]
             elif given is not None:
-                for name in given:
-                    check_choice("A key of class_weight", name, known.tolist())
-                factors[rows, task] = np.array([given.get(name, 1) for name in known.tolist()])[
-                    places
-                ]
+                factors[rows, task] = _weights_by_name(given, classes.tolist())[places]
         return factors
 
     def losses(self, outputs: Tensor, codes: Tensor) -> Tensor:
@@ -123,8 +111,14 @@ class RegressionTargets:
     scale: np.ndarray
 
     @classmethod
-    def learn(cls, y: np.ndarray, weights: np.ndarray) -> Self:
-        """Learn from the training labels."""
+    def learn(cls, y: np.ndarray, weights: np.ndarray, titles: list[str]) -> Self:
+        """Learn from the training labels. Messages call each task by its title."""
+        for column, title in zip(y.T, titles, strict=True):
+            if (text := first_text(column)) is not None:
+                raise ValueError(
+                    f"{title} holds {text!r}, which is no number. Make a bound a number and a "
+                    "missing label NaN, or give classes to FineTunedClassifier."
+                )
         numbers = np.ma.masked_invalid(_numbers(y))
         mean = np.ma.filled(np.ma.average(numbers, 0, weights), 0)
         scale = np.sqrt(np.ma.filled(np.ma.average((numbers - mean) ** 2, 0, weights), 0))
@@ -145,6 +139,40 @@ class RegressionTargets:
 
 
 Targets = ClassTargets | RegressionTargets
+
+
+def _checked_classes(column: np.ndarray, title: str) -> np.ndarray:
+    """Return a task's labels that are not missing, if they are all of one kind."""
+    labels = known(column)
+    if has_fractions(column):
+        raise ValueError(
+            f"Unknown label type: continuous. {title} has fractions, so it holds amounts and not "
+            "classes. Give those to FineTunedRegressor, apart from any columns of classes."
+        )
+    if (kind := infer_dtype(labels)).startswith("mixed"):
+        examples = list({type(each): each for each in labels}.values())
+        raise ValueError(
+            f"Unknown label type: {title} mixes values such as {examples}. Make all classes text "
+            "or all whole numbers, and a missing label None."
+        )
+    if kind not in ("string", "integer"):
+        check_classification_targets(labels)
+    is_given_as_text = kind == "string" and column.dtype == object and len(labels) == len(column)
+    return column if is_given_as_text else labels
+
+
+def _weights_by_name(given: dict[Any, float], classes: list[Any]) -> np.ndarray:
+    """Return each class's weight. A key may be a class that only other folds have."""
+    absent = [name for name in given if name not in classes]
+    if absent and (unnamed := [name for name in classes if name not in given]):
+        message = (
+            f"class_weight names {abridged(absent)}, which y lacks, and not {abridged(unnamed)}, "
+            "which it has. Correct the keys, or if only other folds have them, name every class."
+        )
+        if len(absent) == len(given):
+            raise ValueError(message)
+        warn(message, ParameterWarning)
+    return np.array([given.get(name, 1) for name in classes])
 
 
 def _numbers(y: np.ndarray) -> np.ndarray:
