@@ -3,14 +3,20 @@
 from argparse import Namespace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from skgcl._cli import _input, _method, _recommend
+from skgcl._cli import _input, _labels, _method, _recommend
 from skgcl._cli._messages import given, refuse, tell
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
-from skgcl.evaluation._internal import as_metrics, as_probe, is_regression, labelled_samples
+from skgcl.evaluation._internal import (
+    are_valid,
+    as_metrics,
+    as_probe,
+    is_regression,
+    labelled_samples,
+)
+from skgcl.preprocessing._internal import find_copies
 
 _MAX_CLASSES_OF_NUMBERS = 100
 
@@ -36,6 +42,9 @@ def run(arguments: Namespace) -> None:
     if sizes or splits is None:
         sizes.setdefault("test_size", round(0.9 - sizes.get("train_size", 0.1), 9))
         splits = random_split(X, **sizes, random_state=estimator.random_state)
+        if (copies := find_copies(X)) is not None:
+            n_copies = len(copies) - copies.max() - 1
+            tell(f"{n_copies:,} samples are copies of others, and stay in the same part as those")
     train, valid, test = map(len, splits[0])
     tell(
         f"{len(splits)} {kind} split{'s' * (len(splits) > 1)}: {train:,} samples to train the "
@@ -48,26 +57,26 @@ def run(arguments: Namespace) -> None:
     return None
 
 
-def _read_labelled(arguments: Namespace) -> tuple[Any, np.ndarray]:
+def _read_labelled(arguments: Namespace) -> tuple[Any, Any]:
     """Return the samples that have a label; nodes bring the rest of their graph along."""
     if arguments.label is None:
         raise ValueError("Scores need labels. Name their column with --label.")
     samples, _, labels = _input.read_input(arguments)
+    labels, is_valid = pd.DataFrame(labels), are_valid(samples)
+    if n_invalid := (~is_valid).sum():
+        tell(f"{n_invalid:,} invalid molecules are left out of the scores")
+    if n_blank := (labels.isna().all(axis=1).to_numpy() & is_valid).sum():
+        tell(f"{n_blank:,} samples have no label, and are left out of the scores")
+    _labels.refuse_bounds(labels[is_valid], arguments.categorical)
+    if arguments.metric is None:
+        flags = "--metric mae", "--metric accuracy"
+        _labels.are_amounts(labels[is_valid], _MAX_CLASSES_OF_NUMBERS, *flags)
     X, y = labelled_samples(samples, labels)
-    if len(X) < len(samples):
-        tell(f"{len(samples) - len(X):,} samples have no label, and are left out of the scores")
-    name, are_numbers = pd.DataFrame(labels).columns[0], y.dtype.kind == "f"
-    n_values = pd.DataFrame(y).nunique().max()
-    for_numbers = is_regression(y, arguments.probe, arguments.metric)
-    if for_numbers and not are_numbers:
-        raise ValueError(f"--label {name!r} holds classes. Choose another --metric.")
-    may_be_amounts = are_numbers and not for_numbers and n_values > _MAX_CLASSES_OF_NUMBERS
-    if may_be_amounts and arguments.metric is None:
-        raise ValueError(
-            f"--label {name!r} has {n_values} different whole numbers. Pass --metric mae if they "
-            "are amounts, or --metric accuracy if they are classes."
-        )
-    return X, y
+    if is_regression(y, arguments.probe, arguments.metric):
+        _labels.require_numbers(labels, "Choose another --metric")
+        return X, y
+    # Reading has mentioned any doubtful class.
+    return X, pd.DataFrame(y, columns=labels.columns).astype("category")
 
 
 def _as_text(scores: pd.DataFrame, with_spread: bool) -> str:

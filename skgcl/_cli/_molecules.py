@@ -1,11 +1,13 @@
-"""A file with a molecule in each row."""
+"""A file with a molecule in each row or record."""
 
 import re
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from skgcl._cli._messages import tell
+from skgcl._cli._sd_file import read_records
 from skgcl._columns import NODE
 from skgcl._graph import graphs_of, pack, with_provenance
 from skgcl._io import (
@@ -24,14 +26,19 @@ from skgcl._io import (
     read_tables,
     require_use,
 )
+from skgcl._utils.messages import abridged, warn
+from skgcl._utils.part import check_choice
 from skgcl.data import Graphs
+from skgcl.evaluation._internal import are_valid
 from skgcl.preprocessing import SmilesToGraph
+from skgcl.preprocessing._internal import PLACEHOLDER, copies_among
 
 _OWN_ID = (
     "(molecule|mol|compound|cmpd|substance|ligand|drug).*(id|name)|(pubchem)?cid|id|name|title"
 )
 _OTHER_ID = "(assay|target|doc|document|activity|record|source|src|cell|batch|plate|well).*"
 _SMI = re.compile(r"\.(smi|smiles|ism|cxsmiles|cxsmi)(\.gz)?$", re.IGNORECASE)
+_FIRST_CELL = rb"(?m)^[ \t]*([^\s#]\S*(?: \|[^|\n]*\|)?)[ \t]*"
 _SD = re.compile(r"\.(sdf|sd|mol)(\.gz)?$", re.IGNORECASE)
 
 
@@ -42,30 +49,87 @@ def holds_molecules(path: str) -> bool:
 
 def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index, Any]:
     """Return the molecules, their ids and any labels."""
-    smiles, labels = options.get("smiles", "smiles"), options.get("label")
-    sheet = _read_sheet(path, options, [smiles, *listed(options.get("node_id")), *listed(labels)])
-    column = sheet.find(smiles, "smiles")
+    read = _read_sd_file if _SD.search(path) else _read_table
+    sheet, molecules, structure = read(path, options)
     roles = Roles.among(options).by_table({}, {NODE: sheet})[NODE]
-    id_column = next(iter(found(sheet, "node_id", roles.node_id)), None) or _own_id(sheet, column)
-    ids = pd.Index(sheet.frame[column])
-    if id_column != column:
-        codes, distinct = read_ids(sheet, id_column)
-        ids = distinct[codes]
+    graphs = SmilesToGraph(on_invalid=options.get("on_invalid", "raise")).transform(molecules)
+    id_column = next(iter(found(sheet, "node_id", roles.node_id)), None)
+    id_column = id_column or _own_id(sheet, graphs) or structure
+    ids = _ids(sheet, id_column, structure)
     categorical = found(sheet, "categorical", roles.categorical)
     labels = read_labels(sheet, roles.label, categorical)
     require_use("categorical", categorical, list(labels))
-    tell(f"{len(ids):,} molecules from column {column!r}, with ids from {id_column!r}")
-    texts = sheet.frame[column].reset_index(drop=True)
-    if isinstance(sheet, TextSheet):  # So that a message about a row gives its line.
-        texts.index = "line " + sheet.frame.index.astype(str)
-    graphs = SmilesToGraph(on_invalid=options.get("on_invalid", "raise")).transform(texts)
-    remembered = {
-        name: options[name] for name in ("smiles", "on_invalid", *LAYOUT) if name in options
-    }
-    reading = remembered | {"node_id": [id_column], "label": list(labels)}
+    source = f"column {structure!r}" if structure else "the records' structures"
+    naming = repr(id_column) if id_column else "their titles or numbers"
+    tell(f"{len(ids):,} molecules from {source}, with ids from {naming}")
+    taken = {structure, id_column or sheet.columns[0], *labels}
+    if others := [name for name in sheet.columns if name not in taken and _is_filled(sheet, name)]:
+        warn(
+            f"Left out of {sheet.title}: {abridged(others, 50)}. A molecule's only features are "
+            "its atoms and bonds, so rows that differ only in such columns get the same result."
+        )
+    remembered = {name: options[name] for name in ("on_invalid", *LAYOUT) if name in options}
+    smiles = options.get("smiles", structure or "smiles")
+    reading = remembered | {"smiles": smiles, "node_id": listed(id_column), "label": list(labels)}
     packed = pack(graphs)
     packed = packed._replace(graph=with_provenance(packed.graph, reading=reading))
     return graphs_of(packed, graphs.ids), ids, labels if labels.shape[1] else None
+
+
+def _read_sd_file(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series, None]:
+    layout = {name: options[name] for name in LAYOUT if name in options}
+    layout = {k: v.get("edges", "auto") if isinstance(v, dict) else v for k, v in layout.items()}
+    for name in sorted(options.keys() & {"smiles", "sep", "header"}):
+        # No error, since a saved model remembers these from a table.
+        tell(f"--{name} does not apply to {path}, whose records hold the structures")
+    decimal = layout.get("decimal", "auto")
+    check_choice("decimal=", decimal, ["auto", ".", ","])
+    sheet = read_records(
+        path, layout.get("encoding", "auto"), None if decimal == "auto" else decimal
+    )
+    if faults := sheet.faults:
+        row, reason = next(iter(faults.items()))
+        message = (
+            f"The molecule {sheet.frame.iat[row, 0]!r} in {sheet.place(row)} is invalid: {reason}."
+        )
+        if len(faults) > 1:
+            message += f" In all {len(faults)} are, in records {abridged([n + 1 for n in faults])}."
+        if options.get("on_invalid", "raise") == "raise":
+            raise ValueError(f"{message} Mend or remove it, or pass on_invalid='placeholder'.")
+        warn(f"{message} Each such record gets a placeholder of one atom.")
+    molecules = [PLACEHOLDER if isinstance(each, str) else each for each in sheet.molecules]
+    return sheet, pd.Series(molecules, _numbered("record", sheet.frame.index + 1)), None
+
+
+def _read_table(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series, str]:
+    smiles = options.get("smiles", "smiles")
+    wanted = [smiles, *listed(options.get("node_id")), *listed(options.get("label"))]
+    sheet = _read_sheet(path, options, wanted)
+    is_first = "smiles" not in options and not sheet.has(smiles)
+    column = sheet.columns[0] if is_first else sheet.find(smiles, "smiles")
+    texts = sheet.frame[column].reset_index(drop=True)
+    if isinstance(sheet, TextSheet):  # So that a message about a row gives its line.
+        texts.index = _numbered("line", sheet.frame.index)
+    return sheet, texts, column
+
+
+def _numbered(noun: str, numbers: pd.Index) -> pd.Index:
+    return f"{noun} " + numbers.astype(str)
+
+
+def _is_filled(sheet: Sheet, name: str) -> bool:
+    return bool((sheet.frame[name].dropna().astype(str) != "").any())
+
+
+def _ids(sheet: Sheet, column: str | None, structure: str | None) -> pd.Index:
+    if column is None:  # Titles that are blank or shared would not tell the records apart.
+        titles = sheet.frame.iloc[:, 0]
+        is_own = (titles != "") & ~titles.duplicated(keep=False)
+        return pd.Index(titles.where(is_own, _numbered("record", titles.index + 1)))
+    if column == structure:
+        return pd.Index(sheet.frame[column])
+    codes, distinct = read_ids(sheet, column)
+    return distinct[codes]
 
 
 def _read_sheet(path: str, options: dict[str, Any], wanted: list[str]) -> Sheet:
@@ -76,8 +140,10 @@ def _read_sheet(path: str, options: dict[str, Any], wanted: list[str]) -> Sheet:
     has_header = re.match(rb"(?i)\W*\w*smiles", first)
     # The name is all that follows the first space, unless a header lists further columns.
     if is_smi and has_spaces and (len(first.split()) == 2 or not has_header):
-        file.content = re.sub(rb"(?m)^[ \t]*([^\s#]\S*)[ \t]*", rb"\1\t", file.content)
+        file.content = re.sub(_FIRST_CELL, rb"\1\t", file.content)
         layout["sep"] = "tab"
+    elif is_smi and not has_header and re.search(rb" \|.*\|", file.content):
+        layout.setdefault("sep", "tab")  # CXSMILES have bars and commas of their own.
     if is_smi and "header" not in layout and not has_header:
         sheet = read_tables({"edges": file}, layout | {"header": False}, {})["edges"]
         names = {"0": "smiles", "1": "name"}
@@ -88,12 +154,13 @@ def _read_sheet(path: str, options: dict[str, Any], wanted: list[str]) -> Sheet:
     return read_tables({"edges": file}, layout, {"edges": wanted})["edges"]
 
 
-def _own_id(sheet: Sheet, smiles: str) -> str:
+def _own_id(sheet: Sheet, graphs: Graphs) -> str | None:
     """Return a column with one id for each molecule, which an export may list many times."""
     names = [name for name in sheet.columns if is_id_name(name) or is_named(name, _OWN_ID)]
     names = [name for name in names if not is_named(name, _OTHER_ID)]
+    molecules = pd.Series(np.where(are_valid(graphs), copies_among(pack(graphs)), np.nan))
     for name in sorted(names, key=lambda name: not is_named(name, _OWN_ID)):
-        ids, molecules = Ids.of(sheet, sheet.frame[name]), sheet.frame[smiles]
+        ids = Ids.of(sheet, sheet.frame[name])
         if ids.codes.min() >= 0 and molecules.groupby(ids.codes).nunique().max() <= 1:
             return name
-    return smiles
+    return None

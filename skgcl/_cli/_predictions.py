@@ -1,0 +1,53 @@
+"""A model's outputs as the columns of a table."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+
+class Outputs(NamedTuple):
+    """One task's predictions, with any classes and their probabilities."""
+
+    guesses: np.ndarray
+    classes: np.ndarray | None = None
+    chances: np.ndarray | None = None
+
+
+def by_task(model: Any, X: Any) -> list[Outputs]:
+    """Return each task's outputs."""
+    if not hasattr(model, "predict_proba"):
+        return [Outputs(column) for column in model.predict(X).reshape(len(X), -1).T]
+    chances, classes = model.predict_proba(X), model.classes_
+    tasks = (
+        zip(classes, chances, strict=True) if isinstance(chances, list) else [(classes, chances)]
+    )
+    return [Outputs(names[each.argmax(axis=1)], names, each) for names, each in tasks]
+
+
+def output_columns(
+    tasks: list[Outputs], names: list[str], places: np.ndarray
+) -> dict[str, pa.Array]:
+    """Lay the outputs out. `places` has each row's output in each task, or -1 for an empty cell."""
+    columns, by_class = {}, []
+    for number, (guesses, classes, chances) in enumerate(tasks):
+        own = places[:, min(number, places.shape[1] - 1)]
+        rows = pa.array(own, mask=own < 0)
+        suffix = f"_{names[number] if len(names) == len(tasks) else number}" * (len(tasks) > 1)
+        columns[f"prediction{suffix}"] = _as_arrow(guesses).take(rows)
+        if classes is not None and chances is not None:
+            columns[f"probability{suffix}"] = pa.array(chances.max(axis=1)).take(rows)
+            by_class += [
+                (f"probability{suffix}_{name}", pa.array(column).take(rows))
+                for name, column in zip(classes.tolist(), chances.T, strict=True)
+            ]
+    for header, column in by_class:
+        while header in columns:  # The task "a" may have a class "b" beside a task "a_b".
+            header += "_"
+        columns[header] = column
+    return columns
+
+
+def _as_arrow(guesses: np.ndarray) -> pa.Array:
+    # Integers beyond 64 bits are objects, and only text holds them.
+    return pa.array(guesses.astype(str) if guesses.dtype == object else guesses)
