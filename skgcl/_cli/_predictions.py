@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from skgcl._utils.spreadsheet import escaped
+
 
 class Outputs(NamedTuple):
     """One task's predictions, with any classes and their probabilities."""
@@ -41,7 +43,9 @@ def output_columns(
                 (f"probability{suffix}_{name}", pa.array(column).take(rows))
                 for name, column in zip(classes.tolist(), chances.T, strict=True)
             ]
-    for header, column in by_class:
+    for name, column in by_class:
+        # Some spreadsheets split at semicolons, and what follows one must not compute.
+        header = ";".join(map(escaped, name.split(";")))
         while header in columns:  # The task "a" may have a class "b" beside a task "a_b".
             header += "_"
         columns[header] = column

@@ -66,6 +66,6 @@ def _checked(drawn: Any, block: str) -> Any:
             f"rdkit says: {problems[0].Message().strip('. ')}" if problems else "rdkit refuses it"
         )
     # Coordinates put an imine's hydrogen on one side, which would keep it as an atom.
-    options = Chem.RemoveHsParameters()
+    options: Any = Chem.RemoveHsParameters()
     options.removeDefiningBondStereo = True
     return Chem.RemoveHs(molecule, options)

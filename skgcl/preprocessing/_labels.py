@@ -26,7 +26,7 @@ def as_labels(y: Any) -> np.ndarray:
         table = y.to_arrow() if hasattr(y, "to_arrow") else y
         y = table.to_pandas(integer_object_nulls=True)
     if isinstance(y, np.ma.MaskedArray):
-        y = np.where(np.ma.getmaskarray(y), None, y.data).tolist()
+        y = y.tolist()  # With None for what is masked.
     if isinstance(y, pd.DataFrame) and y.shape[1]:
         return side_by_side([as_labels(column) for _, column in y.items()])
     if isinstance(getattr(y, "dtype", None), pd.api.extensions.ExtensionDtype):

@@ -94,8 +94,8 @@ def are_placeholders(packed: PackedGraphs) -> np.ndarray:
     graph, boundaries = packed
     if not _has_ogb_s_columns(graph):
         return np.zeros(packed.n_graphs, bool)
-    first_atoms = to_dense(graph.node_columns.values[boundaries[:-1]])
-    return (np.diff(boundaries) == 1) & (first_atoms[:, 0] == _NO_ELEMENT)
+    elements = to_dense(graph.node_columns.values)[boundaries[:-1], 0]
+    return (np.diff(boundaries) == 1) & (elements == _NO_ELEMENT)
 
 
 def _has_ogb_s_columns(graph: GraphRecord) -> bool:
