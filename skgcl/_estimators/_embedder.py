@@ -1,6 +1,8 @@
 """A fitted estimator, as all that builds on one sees it."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from skgcl._samples import (
 )
 from skgcl.data import Nodes
 from skgcl.preprocessing import KNNGraph
+
+T = TypeVar("T")
 
 MEMORY_ADVICE = "Lower memory_budget, or transform fewer samples at a time."
 
@@ -63,6 +67,10 @@ class Embedder:
         self.model.check(graph, self.name)
         with explaining_memory(MEMORY_ADVICE):
             return self._cache(graph).of_all()
+
+    def kept(self, graph: GraphRecord, key: Hashable, compute: Callable[[], T]) -> T:
+        """Return what follows from a graph alone, and keep it for this model's next answer."""
+        return self._cache(graph).kept(key, lambda: graph.cache.get(key, compute))
 
     def _cache(self, graph: GraphRecord) -> RowCache:
         return RowCache(self.model, graph, self.placement, self.max_kept_bytes)

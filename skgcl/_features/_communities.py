@@ -69,8 +69,9 @@ class Communities:
 
         Between types, most edges end in a leaf, and a few hops reach next to nothing.
         """
-        placed = _widened(_both_ways(graph), self.coordinates)
-        return replace(self, **placed._asdict() | {"signs": np.ones_like(self.signs)}, is_wide=True)
+        units, mean, scale, _ = _widened(_both_ways(graph), self.coordinates)
+        signs = np.ones_like(self.signs)
+        return replace(self, coordinates=units, mean=mean, scale=scale, signs=signs, is_wide=True)
 
     @property
     def key(self) -> tuple[int, ...]:

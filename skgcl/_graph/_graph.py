@@ -113,7 +113,8 @@ class Graph(Constructors):
         sources, targets : array-like of ids, or Nodes
             Each pair's two ends.
         edge_type : tuple or str, optional
-            Says whose ids these are, if the edges join several pairs of types.
+            The relation that a :class:`~skgcl.LinkPredictor` scores them for. It also says whose
+            ids these are, if the edges join several pairs of types.
         """
         sides = {each[::2] for each in self._record.types.find_edges(edge_type)}
         ends = []
@@ -132,7 +133,7 @@ class Graph(Constructors):
                     )
                 nodes = nodes.of_type(min(sides)[side])
             ends.append(nodes.loc[list(ids) if isinstance(ids, tuple) else ids])
-        return Pairs(*ends)
+        return Pairs(*ends, edge_type=edge_type)
 
     @property
     def node_ids(self) -> pd.Index:

@@ -7,7 +7,9 @@ from typing import Any, Generic, NoReturn
 import numpy as np
 import pandas as pd
 
+from skgcl._columns import EdgeTypeName
 from skgcl._graph._nodes import G, Nodes
+from skgcl._graph._record import record_of
 
 
 class Pairs(Generic[G]):
@@ -20,6 +22,8 @@ class Pairs(Generic[G]):
     ----------
     sources, targets : Nodes
         Equally many nodes of one graph.
+    edge_type : tuple or str, optional
+        The relation that a :class:`~skgcl.LinkPredictor` scores them for. By default any.
 
     Examples
     --------
@@ -29,7 +33,11 @@ class Pairs(Generic[G]):
     [('a', 'c')]
     """
 
-    def __init__(self, sources: Nodes[G], targets: Nodes[G]) -> None:
+    _edge_type: EdgeTypeName = None  # Pickles from before 0.5 have none.
+
+    def __init__(
+        self, sources: Nodes[G], targets: Nodes[G], *, edge_type: EdgeTypeName = None
+    ) -> None:
         if not isinstance(sources, Nodes) or not isinstance(targets, Nodes):
             raise TypeError("Pairs are made of Nodes. For ids, use graph.pairs(sources, targets).")
         if sources.graph is not targets.graph:
@@ -38,7 +46,8 @@ class Pairs(Generic[G]):
             raise ValueError(
                 f"Got {len(sources)} sources and {len(targets)} targets. A pair has one of each."
             )
-        self._sources, self._targets = sources, targets
+        record_of(sources.graph).types.find_edges(edge_type)
+        self._sources, self._targets, self._edge_type = sources, targets, edge_type
 
     @property
     def graph(self) -> G:
@@ -54,6 +63,11 @@ class Pairs(Generic[G]):
     def targets(self) -> Nodes[G]:
         """Each pair's second node."""
         return self._targets
+
+    @property
+    def edge_type(self) -> EdgeTypeName:
+        """The relation that these pairs may have, or None for any."""
+        return self._edge_type
 
     @property
     def positions(self) -> np.ndarray:
@@ -75,7 +89,7 @@ class Pairs(Generic[G]):
         return len(self._sources)
 
     def __getitem__(self, key: Any) -> Pairs[G]:
-        return Pairs(self._sources[key], self._targets[key])
+        return Pairs(self._sources[key], self._targets[key], edge_type=self._edge_type)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
         raise TypeError(

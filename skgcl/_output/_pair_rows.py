@@ -75,7 +75,7 @@ def _counts(graph: GraphRecord, ends: np.ndarray, relations: Relations | None) -
     links = neighbors_of(graph)
     degrees = np.diff(links.indptr)
     weights = np.column_stack([np.ones(graph.n_nodes), 1 / np.log(np.maximum(degrees, 2))])
-    shared = row_products(links, links, *ends, weights)
+    shared = row_products(links, links, ends[0], ends[1], weights)
     kinds = [links]
     if relations is not None:
         _, receivers, senders, message_kinds = relations.messages(graph)

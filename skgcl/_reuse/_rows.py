@@ -1,9 +1,11 @@
 """The cache of rows, which makes asking for a graph's nodes again a look-up."""
 
 import zlib
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,8 +15,11 @@ from skgcl._graph import N_FOLDS, GraphRecord, edge_checksum, without_fold
 from skgcl._output import FittedModel, has_known_layers
 from skgcl._samples import GraphSize, NodeSamples, Placement
 from skgcl._tensors import Sampler
+from skgcl._utils.cache import BoundedCache
 from skgcl.exceptions import DivergenceError
 from skgcl.nn._internal import reach
+
+T = TypeVar("T")
 
 # From one part in this many, the nodes within reach cost about as much as all.
 _FAR = 8
@@ -25,6 +30,10 @@ _MAX_FOLD_BYTES = 2**27
 # For each model, one graph's rows and a checksum of the weights. They end with either.
 _OWN: WeakKeyDictionary[FittedModel, WeakKeyDictionary[GraphRecord, tuple[int, np.ndarray]]]
 _OWN = WeakKeyDictionary()
+# Likewise, what is too large for the graph's own cache and is needed for every answer.
+_LARGE: WeakKeyDictionary[FittedModel, WeakKeyDictionary[GraphRecord, BoundedCache]]
+_LARGE = WeakKeyDictionary()
+_MAX_LARGE = 4
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,16 @@ class RowCache:
 
     def of_all(self) -> np.ndarray:
         """Return all nodes' rows, which must not be changed."""
-        return self._shared(None)
+        if not has_known_layers(self.model.encoder):
+            return self._shared(None)
+        return self.kept(("rows", self._checksum(), self.placement), lambda: self._shared(None))
+
+    def kept(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep the latest few results until the model or the graph ends, or they part."""
+        if (cache := _LARGE.get(self.model, WeakKeyDictionary()).get(self.graph)) is None:
+            cache = BoundedCache(int(self.max_bytes), _MAX_LARGE)
+            _LARGE[self.model] = WeakKeyDictionary({self.graph: cache})
+        return cache.get(key, compute)
 
     def without_fold(self, fold: int, nodes: np.ndarray) -> np.ndarray:
         """Return some nodes' rows on the graph without a fold of its pairs."""
