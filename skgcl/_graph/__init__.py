@@ -16,7 +16,7 @@ from skgcl._graph._graph import Graph, graph_of
 from skgcl._graph._graphs import Graphs, graphs_of, whole_collection
 from skgcl._graph._hiding import (
     N_FOLDS,
-    are_linked,
+    before,
     edge_checksum,
     fold_of,
     without_fold,

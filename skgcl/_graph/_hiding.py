@@ -15,21 +15,24 @@ from skgcl._utils.messages import silenced
 N_FOLDS = 8
 
 
-def without_pairs(
-    graph: GraphRecord, hidden: np.ndarray, until: float | None = None
-) -> GraphRecord:
-    """Drop all edges and events of these unordered pairs, by key, and events from `until` on."""
+def without_pairs(graph: GraphRecord, hidden: np.ndarray) -> GraphRecord:
+    """Drop all edges and events of these unordered pairs, by key."""
 
     def is_kept(ends: np.ndarray) -> np.ndarray:
         return ~pd.Index(pair_keys(ends, graph.n_nodes, ordered=False)).isin(hidden)
 
     events = None if graph.events is None else graph.events.take(is_kept(graph.events.ends))
-    if until is not None and events is not None and events.times is not None:
-        with silenced():  # Reading the whole graph has said it.
-            return derive(graph, **summed_up(events.take(~(events.times >= until)), graph.n_nodes))
     ends = graph.edge_index
     kept = np.flatnonzero(is_kept(ends))
     return derive(graph, Selection(kept, ends[:, kept]), events=events)
+
+
+def before(graph: GraphRecord, time: float) -> GraphRecord:
+    """Drop the events from a time on. One without a time has always been there."""
+    if (events := graph.events) is None or events.times is None:
+        return graph
+    with silenced():  # Reading the whole graph has said it.
+        return derive(graph, **summed_up(events.take(~(events.times >= time)), graph.n_nodes))
 
 
 def fold_of(graph: GraphRecord, ends: np.ndarray, by: FoldBy) -> np.ndarray:
@@ -50,9 +53,3 @@ def without_fold(graph: GraphRecord, fold: int, by: FoldBy) -> GraphRecord:
 def edge_checksum(graph: GraphRecord) -> int:
     """Return a checksum of which nodes are linked."""
     return zlib.crc32(graph.edges.indices.data, zlib.crc32(graph.edges.indptr.data))
-
-
-def are_linked(graph: GraphRecord, ends: np.ndarray) -> np.ndarray:
-    """Tell which pairs have an edge, in either direction."""
-    own = pair_keys(graph.edge_index, graph.n_nodes, ordered=False)
-    return pd.Index(pair_keys(ends, graph.n_nodes, ordered=False)).isin(own)

@@ -5,9 +5,17 @@ from skgcl._tasks.links import (
     BlockScores,
     Candidates,
     LinkPredictor,
+    LinkType,
     Paths,
+    Suitability,
     Walk,
+    are_links,
+    by_link_type,
     link_model_of,
+    links_only,
+    row_weights,
+    rows_of_type,
     singular_factors,
+    warn_of_labels,
 )
 from skgcl._tasks.tuning import FineTunedClassifier, FineTunedRegressor

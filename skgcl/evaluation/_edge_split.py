@@ -11,15 +11,18 @@ from skgcl._columns import EdgeTypeName, pair_keys
 from skgcl._graph import (
     GraphRecord,
     as_graph,
+    before,
     edge_checksum,
     graph_of,
     record_of,
     with_provenance,
     without_pairs,
 )
+from skgcl._tasks import links_only, row_weights, rows_of_type, warn_of_labels
 from skgcl._utils.part import check_choice, check_range
+from skgcl._utils.sparse import entries
 from skgcl.data import Graph, Nodes, Pairs
-from skgcl.evaluation._non_edges import non_edges
+from skgcl.evaluation._non_edges import classes_of, non_edges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,7 +36,7 @@ class EdgeSplit:
     graph : Graph
         The graph without the held-out edges, in either direction.
     X_valid, X_test : Pairs
-        Held-out edges and non-edges on `graph`, shuffled.
+        Held-out edges and non-edges on `graph`, shuffled. They carry any ``edge_type``.
     y_valid, y_test : ndarray of int
         1 for an edge and 0 for a non-edge.
     """
@@ -62,12 +65,10 @@ class EdgeSplit:
     def _train(self) -> tuple[Pairs, np.ndarray]:
         random = np.random.RandomState(self._seed)
         taken = np.vstack([self.X_valid.positions, self.X_test.positions]).T
-        return _labelled(
-            self.graph,
-            self._kept,
-            non_edges(record_of(self._whole), self._kept, self._hard, random, taken),
-            random,
-        )
+        edge_type = self.X_test.edge_type
+        classes = classes_of(record_of(self.graph), edge_type, by_history=False)
+        others = non_edges(record_of(self._whole), self._kept, self._hard, random, taken, classes)
+        return _labelled(self.graph, self._kept, others, edge_type, random)
 
     def __repr__(self) -> str:
         return f"EdgeSplit({self.graph!r}, n_valid={len(self.y_valid)}, n_test={len(self.y_test)})"
@@ -88,17 +89,20 @@ def split_edges(
     Parameters
     ----------
     graph : Graph, PyG data or networkx graph
-        The whole graph. Its loops always stay.
+        The whole graph. Loops, and edges whose weight or label is not positive, are no links and
+        are never held out.
     test_size : float, default=0.1
         The share of linked pairs to report on.
     valid_size : float, default=0.05
         The share to choose settings on, which may be 0.
     by : {"random", "time"}, default="random"
         "time" holds out the pairs that were linked last, and drops every event from then on.
-    negatives : {"random", "hard"}, default="random"
-        Non-edges join any two nodes of an edge's types, or its source to a node a few hops away.
+    negatives : {"random", "hard", "uniform"}, default="random"
+        "random" draws each non-edge's ends from the nodes that are like a held-out edge's: of the
+        same type, and with or without any edge left. "hard" joins the edge's source to such a
+        node a few hops away. "uniform" takes any nodes of the types, as most papers do.
     edge_type : tuple or str, optional
-        Hold out only pairs with an edge of this type.
+        Hold out only links of this relation, which the pairs are then scored for.
     random_state : int, RandomState or None, default=0
         The seed; None for a fresh one.
 
@@ -117,11 +121,12 @@ def split_edges(
     check_range("test_size", test_size, 0, 1, ends="()")
     check_range("valid_size", valid_size, 0, 1, ends="[)")
     check_choice("by", by, ["random", "time"])
-    check_choice("negatives", negatives, ["random", "hard"])
+    check_choice("negatives", negatives, ["random", "hard", "uniform"])
     whole = graph.graph if isinstance(graph, Nodes) else as_graph(graph)
     graph = record_of(whole)
     is_given = isinstance(random_state, np.random.RandomState)
     random: Any = random_state if is_given else np.random.RandomState(random_state)  # type: ignore[arg-type]
+    warn_of_labels(graph)
     ends, times = _linked_pairs(graph, edge_type, by == "time", random)
     n_test, n_valid = (round(share * ends.shape[1]) for share in (test_size, valid_size))
     cuts = [ends.shape[1] - n_test - n_valid, ends.shape[1] - n_test]
@@ -136,15 +141,16 @@ def split_edges(
             "each part at least 1."
         )
     held = np.hstack([valid, test])
-    kept_edges = without_pairs(
-        graph, pair_keys(held, graph.n_nodes, False), None if times is None else times[cuts[0]]
-    )
-    rest = graph_of(with_provenance(kept_edges, split_from=edge_checksum(graph)), whole)
-    others = np.split(
-        non_edges(graph, held, negatives == "hard", random, held[:, :0]), [valid.shape[1]], axis=1
-    )
-    X_valid, y_valid = _labelled(rest, valid, others[0], random)
-    X_test, y_test = _labelled(rest, test, others[1], random)
+    if times is None:
+        left = without_pairs(graph, pair_keys(held, graph.n_nodes, False))
+    else:  # What other relations said of a pair before that time stays.
+        left = before(graph, times[cuts[0]])
+    left = with_provenance(left, split_from=edge_checksum(graph), split_by=by)
+    classes = classes_of(left, edge_type, by_history=negatives != "uniform")
+    others = non_edges(graph, held, negatives == "hard", random, held[:, :0], classes)
+    rest, n_valid = graph_of(left, whole), valid.shape[1]
+    X_valid, y_valid = _labelled(rest, valid, others[:, :n_valid], edge_type, random)
+    X_test, y_test = _labelled(rest, test, others[:, n_valid:], edge_type, random)
     return EdgeSplit(
         rest,
         X_valid,
@@ -168,18 +174,18 @@ def _linked_pairs(
             "by='time' needs the edges' times, and the graph has none. Read it with time=, as in "
             "Graph.from_pandas(edges, time='when')."
         )
-    is_wanted = np.isin(
-        range(len(graph.edge_types)),
-        [*map(graph.edge_types.index, graph.types.find_edges(edge_type))],
-    )
-    is_chosen = (events.ends[0] != events.ends[1]) & is_wanted[
-        0 if events.relations is None else events.relations
-    ]
+    edge_types = () if edge_type is None else tuple(graph.types.find_edges(edge_type))
+    is_chosen = (events.ends[0] != events.ends[1]) & rows_of_type(graph, edge_types)
+    keys = pd.Index(events.pair_keys(graph.n_nodes, ordered=False))
+    is_link = (entries(links_only(graph, edge_types).adjacency, *events.ends) > 0) & is_chosen
     rows = random.permutation(np.flatnonzero(is_chosen))
     if by_time and events.times is not None:  # An edge without a time has always been there.
-        rows = rows[~np.isnan(events.times[rows])]
-        rows = rows[np.argsort(events.times[rows], kind="stable")]
-    rows = rows[~pd.Index(events.pair_keys(graph.n_nodes, ordered=False)[rows]).duplicated()]
+        rows = rows[np.argsort(np.nan_to_num(events.times[rows], nan=-np.inf), kind="stable")]
+        # A pair that began as a dislike is known from then on, and is never offered.
+        rows = rows[~keys[rows].duplicated()]
+        rows = rows[~np.isnan(events.times[rows]) & (row_weights(graph)[rows] > 0)]
+    rows = rows[is_link[rows]]
+    rows = rows[~keys[rows].duplicated()]
     if not by_time:  # Or pairs with many events would come first, and never be held out.
         rows = random.permutation(rows)
     ends = events.ends[:, rows].astype(np.int64)
@@ -189,8 +195,12 @@ def _linked_pairs(
 
 
 def _labelled(
-    graph: Graph, edges: np.ndarray, others: np.ndarray, random: np.random.RandomState
+    graph: Graph,
+    edges: np.ndarray,
+    others: np.ndarray,
+    edge_type: EdgeTypeName,
+    random: np.random.RandomState,
 ) -> tuple[Pairs, np.ndarray]:
     order = random.permutation(2 * edges.shape[1])
-    sources, targets = np.hstack([edges, others])[:, order]
-    return Pairs(Nodes(graph, sources), Nodes(graph, targets)), (order < edges.shape[1]).astype(int)
+    sources, targets = (Nodes(graph, each) for each in np.hstack([edges, others])[:, order])
+    return Pairs(sources, targets, edge_type=edge_type), (order < edges.shape[1]).astype(int)

@@ -11,14 +11,26 @@ import torch
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from skgcl._graph import are_linked, record_of
+from skgcl._columns import EdgeTypeName
+from skgcl._graph import GraphRecord, neighbors_of, record_of
 from skgcl._samples import PairSamples
-from skgcl._tasks import BlockScores, Candidates, Paths, Walk, link_model_of, singular_factors
+from skgcl._tasks import (
+    BlockScores,
+    Candidates,
+    LinkType,
+    Paths,
+    Walk,
+    are_links,
+    by_link_type,
+    link_model_of,
+    singular_factors,
+)
 from skgcl._utils.messages import warn
 from skgcl._utils.part import check_count
 from skgcl.data import Nodes, Pairs
 from skgcl.evaluation._edge_split import EdgeSplit
-from skgcl.evaluation._non_edges import non_edges
+from skgcl.evaluation._non_edges import classes_of, non_edges
+from skgcl.evaluation._ranking import ranking_metrics
 
 _SVD_RANK = 64
 
@@ -28,11 +40,13 @@ class _Contender(NamedTuple):
     of_sources: BlockScores
 
 
-def link_evaluation(estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20) -> pd.DataFrame:
+def link_evaluation(
+    estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20, edge_type: EdgeTypeName = None
+) -> pd.DataFrame:
     """Score a link predictor beside popularity, Adamic-Adar, SVD and the item-item filter.
 
-    ROC-AUC and average precision tell the held-out edges from as many non-edges. For the other
-    metrics, each source ranks all targets that it has no edge to, and the sources are averaged.
+    ROC-AUC and average precision tell the held-out edges from as many non-edges. The other metrics
+    score the lists that ``recommend`` gives on the same graph, as a mean over the sources.
 
     Parameters
     ----------
@@ -42,12 +56,16 @@ def link_evaluation(estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20)
         A split, whose test part is scored, or true edges on a graph that lacks them.
     k : int, default=20
         The length of the lists for recall and NDCG.
+    edge_type : tuple or str, optional
+        The relation to score, by default that of `held_out`. The baselines see its edges alone.
 
     Returns
     -------
     DataFrame
         A row for each method, with ``roc_auc``, ``average_precision``, ``recall@k``, ``ndcg@k`` and
-        ``mrr``, the mean reciprocal rank of a source's first hit.
+        ``mrr``, the mean reciprocal rank of a source's first hit. A *newcomer* is a node without
+        any edge in the graph. If held-out edges have one, other than by a random split, ROC-AUC
+        and recall also come with ``_known`` for the pairs without one, and with ``_newcomers``.
 
     Examples
     --------
@@ -57,68 +75,97 @@ def link_evaluation(estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20)
     ['popularity', 'Adamic-Adar', 'SVD', 'item-item']
     """
     check_count("k", k)
-    X, y = _labelled(held_out)
-    samples = PairSamples.of(X)
-    graph, ends = samples.graph, samples.ends
+    X, y = _labelled(held_out, edge_type)
     if estimator is not None and not hasattr(estimator, "estimator_"):
         estimator = clone(estimator).fit(X.graph)
-    types = graph.type_codes[ends]
+    samples, parts = PairSamples.of(X), {"": np.ones(len(y), bool)}
+    graph, ends = samples.graph, samples.ends
+    is_new = (np.diff(neighbors_of(graph).indptr) == 0)[ends].any(axis=0)
+    if graph.provenance.split_by != "random" and is_new[y == 1].any():
+        parts |= {"_known": ~is_new, "_newcomers": is_new}
     scores: dict[str, np.ndarray] = {}
-    ranked: dict[str, list[np.ndarray]] = {}
-    for one, other in np.unique(types, axis=1).T:
-        sides = graph.node_types[one], graph.node_types[other]
-        chosen, candidates = (
-            (types[0] == one) & (types[1] == other),
-            Candidates.between(graph, sides),
-        )
+    ranked: dict[tuple[str, str], list[np.ndarray]] = {}
+    for link, chosen in by_link_type(graph, ends, X.edge_type):
+        candidates = Candidates.between(graph, link)
         sources = np.searchsorted(candidates.sources, ends[0, chosen])
         targets = np.searchsorted(candidates.targets, ends[1, chosen])
-        is_edge = y[chosen] == 1
-        true = sp.csr_array(
-            (is_edge[is_edge], (sources[is_edge], targets[is_edge])), candidates.known.shape
-        )
-        if one == other and not graph.is_directed:
-            true = sp.csr_array(true + true.T)
-        contenders = _baselines(Paths.of(graph, sides))
+        is_symmetric = link.sides[0] == link.sides[1] and not graph.is_directed
+        truths = [
+            _matrix(sources, targets, (part & (y == 1))[chosen], candidates, is_symmetric)
+            for part in parts.values()
+        ]
+        contenders = _baselines(_paths(graph, link))
         if estimator is not None:
             model = link_model_of(estimator)
-            own = model.score_pairs(samples.take(np.flatnonzero(chosen)))
+            own = model.score_pairs(samples.take(chosen), X.edge_type)
             contenders[type(estimator).__name__] = _Contender(
-                lambda *_, own=own: own, model.block_scores(graph, sides)
+                lambda *_, own=own: own, model.block_scores(graph, link)
             )
         for name, contender in contenders.items():
             scores.setdefault(name, np.empty(len(y)))[chosen] = contender.of_pairs(sources, targets)
-            ranked.setdefault(name, []).extend(_ranking(candidates, contender.of_sources, true, k))
-    table = {
-        name: [
-            roc_auc_score(y, own),
-            average_precision_score(y, own),
-            *np.vstack(ranked[name]).mean(axis=0),
-        ]
-        for name, own in scores.items()
-    }
-    columns = ["roc_auc", "average_precision", f"recall@{k}", f"ndcg@{k}", "mrr"]
-    return pd.DataFrame.from_dict(table, orient="index", columns=columns)
+            results = ranking_metrics(candidates, contender.of_sources, truths, k)
+            for suffix, result in zip(parts, results, strict=True):
+                ranked.setdefault((name, suffix), []).append(result)
+    table: dict[str, dict[str, float]] = {name: {} for name in scores}
+    for (name, suffix), results in ranked.items():
+        true, own = y[parts[suffix]], scores[name][parts[suffix]]
+        area = roc_auc_score(true, own) if len({*true}) == 2 else np.nan
+        recall, ndcg, mrr = pd.DataFrame(np.vstack(results)).mean()
+        row = {f"roc_auc{suffix}": area, f"recall@{k}{suffix}": recall}
+        if not suffix:
+            row = {"roc_auc": area, "average_precision": average_precision_score(true, own)} | row
+            row |= {f"ndcg@{k}": ndcg, "mrr": mrr}
+        table[name] |= row
+    return pd.DataFrame.from_dict(table, orient="index")
 
 
-def _labelled(held_out: Any) -> tuple[Pairs, np.ndarray]:
-    if isinstance(held_out, EdgeSplit):
-        return held_out.X_test, held_out.y_test
-    if not isinstance(held_out, Pairs) or not len(held_out):
+def _labelled(held_out: Any, edge_type: EdgeTypeName) -> tuple[Pairs, np.ndarray]:
+    if not isinstance(held_out, EdgeSplit) and not (isinstance(held_out, Pairs) and len(held_out)):
         raise ValueError(
             f"held_out is {held_out!r:.80}, which holds no pairs. Pass split_edges(graph), or "
             "graph.pairs(sources, targets) of true edges that the graph lacks."
         )
-    graph, ends = held_out.graph, held_out.positions.T
-    if (known := are_linked(record_of(graph), ends)).any():
+    pairs = held_out.X_test if isinstance(held_out, EdgeSplit) else held_out
+    graph, ends = record_of(pairs.graph), pairs.positions.T
+    edge_type = pairs.edge_type if edge_type is None else edge_type
+    is_open = pairs is held_out and pairs.edge_type is None
+    if not is_open and graph.types.find_edges(edge_type) != graph.types.find_edges(pairs.edge_type):
+        raise ValueError(
+            f"edge_type={edge_type!r}, but the held-out edges are of "
+            f"{'any relation' if pairs.edge_type is None else repr(pairs.edge_type)}. Give the "
+            "same edge_type= to split_edges or graph.pairs."
+        )
+    if isinstance(held_out, EdgeSplit):
+        return pairs, held_out.y_test
+    if (known := are_links(graph, ends, edge_type)).any():
         warn(
             f"{known.sum()} of the {len(known)} held-out pairs are edges of their graph, such as "
-            f"{held_out[known].ids[0]}, so the scores are false. Build the graph without them."
+            f"{pairs[known].ids[0]}, so the scores are false. Build the graph without them."
         )
-    sources, targets = np.hstack(
-        [ends, non_edges(record_of(graph), ends, False, np.random.RandomState(0), ends)]
-    )
-    return Pairs(Nodes(graph, sources), Nodes(graph, targets)), np.repeat([1, 0], len(known))
+    classes = classes_of(graph, edge_type, by_history=True)
+    others = non_edges(graph, ends, False, np.random.RandomState(0), ends, classes)
+    sources, targets = (Nodes(pairs.graph, each) for each in np.hstack([ends, others]))
+    return Pairs(sources, targets, edge_type=edge_type), np.repeat([1, 0], len(known))
+
+
+def _matrix(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    chosen: np.ndarray,
+    candidates: Candidates,
+    is_symmetric: bool,
+) -> sp.csr_array:
+    cells = chosen[chosen], (sources[chosen], targets[chosen])
+    matrix = sp.csr_array(cells, candidates.known.shape)
+    return sp.csr_array(matrix + matrix.T) if is_symmetric else matrix
+
+
+def _paths(graph: GraphRecord, link: LinkType) -> Paths:
+    """Return a link's paths, also where it is asked for against the direction of its edges."""
+    listed = [each[::2] for each in link.edge_types or graph.edge_types]
+    if link.sides in listed or not graph.is_directed:
+        return Paths.of(graph, link)
+    return Paths.of(graph, link._replace(sides=link.sides[::-1])).turned()
 
 
 def _baselines(paths: Paths) -> dict[str, _Contender]:
@@ -147,37 +194,3 @@ def _baselines(paths: Paths) -> dict[str, _Contender]:
         "SVD": of_factors(*singular_factors(plain.links, _SVD_RANK)),
         "item-item": of_walk(Walk([plain.links, plain.transposed], plain.transposed)),
     }
-
-
-@torch.no_grad()
-def _ranking(
-    candidates: Candidates, score: BlockScores, true: sp.csr_array, k: int
-) -> list[np.ndarray]:
-    """Return each source's recall, NDCG and reciprocal rank. Ties count as if in random order."""
-    results, discounts = [], 1 / np.log2(np.arange(k) + 2)
-    gains = np.append(0, discounts.cumsum())
-    for sources, scores in candidates.blocks(score, np.flatnonzero(np.diff(true.indptr))):
-        rows, columns = true[sources].nonzero()
-        scores, size = scores.cpu(), min(k, scores.shape[1])
-        own, best = scores.numpy()[rows, columns], scores.topk(size).values.numpy()
-        above, last = (best[rows] > own[:, None]).sum(axis=1), best[:, -1]
-        n_tied = (best[rows] == own[:, None]).sum(axis=1)
-        n_all_tied = np.where(
-            own == last[rows], (scores.numpy() == last[:, None]).sum(axis=1)[rows], n_tied
-        )
-        shares = np.isfinite(own) / np.maximum(n_all_tied, 1)
-        counts = np.bincount(rows)
-        recall = np.bincount(rows, shares * n_tied) / counts
-        ndcg = (
-            np.bincount(rows, shares * (gains[above + n_tied] - gains[above]))
-            / gains[np.minimum(counts, k)]
-        )
-        first = np.maximum.reduceat(own, np.append(0, counts.cumsum()[:-1]))
-        n_above, n_equal = (
-            (compare(scores.numpy(), first[:, None])).sum(axis=1)
-            for compare in (np.greater, np.equal)
-        )
-        results.append(
-            np.column_stack([recall, ndcg, np.isfinite(first) / (n_above + (n_equal + 1) / 2)])
-        )
-    return results

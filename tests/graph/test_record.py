@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 
 from skgcl import Graph, Graphs
 from skgcl._graph import (
+    before,
     derive,
     graph_of,
     memoized,
@@ -63,7 +64,7 @@ NONE = np.empty(0, np.int64)
 DERIVATIONS = {
     "subgraph": lambda graph: subgraph(graph, np.arange(graph.n_nodes)),
     "without pairs": lambda graph: without_pairs(graph, NONE),
-    "until": lambda graph: without_pairs(graph, NONE, until=np.inf),
+    "until": lambda graph: before(graph, np.inf),
     "reweighted": lambda graph: reweighted(graph, graph.edge_weight.copy(), "same"),
     "provenance": with_provenance,
     "pickled": lambda graph: pickle.loads(pickle.dumps(graph)),

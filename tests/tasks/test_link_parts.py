@@ -9,16 +9,16 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
 
 from skgcl import FeaturePropagation, Graph, LinkPredictor
-from skgcl._graph import are_linked, record_of
+from skgcl._graph import record_of
 from skgcl._runtime import seeded
 from skgcl._samples import NodeSamples, PairSamples
-from skgcl._tasks import Candidates, Paths, link_model_of, singular_factors
-from skgcl._tasks.links._batches import EdgeBatches
-from skgcl._tasks.links._model import linked_sides
+from skgcl._tasks import Candidates, LinkType, Paths, are_links, link_model_of, singular_factors
+from skgcl._tasks.links._batches import EdgeBatches, Folds
+from skgcl._tasks.links._link_types import linked_sides
 from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer
 from tests.helpers import BUYS, communities, graphs, shop_tables
 
-CPU, NODES = torch.device("cpu"), ("node", "node")
+CPU, NODES = torch.device("cpu"), LinkType(("node", "node"))
 GRAPH = record_of(Graph.from_pyg(communities()))
 SHOP = Graph.from_tables(*shop_tables(12))
 
@@ -50,7 +50,7 @@ def test_loops_and_negative_edges_are_no_links():
 
 
 def test_paths_between_types_are_numbered_within_them():
-    paths = Paths.of(record_of(SHOP), ("item", "brand"))
+    paths = Paths.of(record_of(SHOP), LinkType(("item", "brand")))
     assert_array_equal(paths.links.toarray() > 0, np.arange(12)[:, None] % 3 == np.arange(3))
     assert_array_equal(paths.degrees[1][:, 0], [4, 4, 4])
     assert_array_equal(paths.turned().links.toarray(), paths.links.toarray().T)
@@ -80,7 +80,7 @@ def batches(seen):
         return GRAPH.node_columns.values
 
     with seeded(0, CPU):
-        loader = EdgeBatches(GRAPH, [NODES], embed, CPU)
+        loader = EdgeBatches(Folds(GRAPH, embed, CPU).of_any_edge([NODES.sides]), 10)
         return loader, list(loader)
 
 
@@ -91,25 +91,25 @@ def test_a_batch_s_positives_are_edges_that_its_signals_lack():
         # So few nodes are all among the targets, in order.
         targets, columns = batch.hidden.numpy()
         positives = np.stack([batch.sample_index.numpy()[columns], targets])
-        assert are_linked(GRAPH, positives).all()
-        rest = next(each for each in seen if not are_linked(each, positives).any())
+        assert are_links(GRAPH, positives, None).all()
+        rest = next(each for each in seen if not are_links(each, positives, None).any())
         assert_array_equal(batch.targets.degrees[:, 0], np.diff(rest.edges.indptr))
         targets, columns = batch.is_candidate.nonzero().numpy().T
         negatives = np.stack([batch.sample_index.numpy()[columns], targets])
-        assert not are_linked(GRAPH, negatives).any()
+        assert not are_links(GRAPH, negatives, None).any()
         assert (negatives[0] != negatives[1]).all()
 
 
 def test_a_graph_without_links_is_refused():
     with pytest.raises(ValueError, match="no link to learn from"):
-        EdgeBatches(record_of(Graph([[0], [0]], n_nodes=3)), [NODES], None, CPU)
+        Folds(record_of(Graph([[0], [0]], n_nodes=3)), None, CPU).of_any_edge([NODES.sides])
 
 
 @torch.no_grad()
 def test_the_loss_follows_its_formula():
     batch, scorer = batches([])[1][0], LinkScorer(is_symmetric=True)
     ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
-    scores, is_candidate = scorer(*ends, batch.two, batch.three).numpy(), batch.is_candidate.numpy()
+    scores, is_candidate = scorer(*ends, *batch.walks).numpy(), batch.is_candidate.numpy()
     targets, sources = batch.hidden.numpy()
     by_source = []
     for source in np.unique(sources):
@@ -136,15 +136,15 @@ def test_a_block_of_scores_is_each_pair_s_score(sides):
     )
     rows, columns = np.indices((12, 12)).reshape(2, -1)
     pairs = PairSamples.of(SHOP.pairs(sources[rows], targets[columns]))
-    block = model.block_scores(pairs.graph, sides)(np.arange(12))
+    block = model.block_scores(pairs.graph, LinkType(sides))(np.arange(12))
     assert_allclose(block.ravel(), model.score_pairs(pairs), atol=1e-4)
     with pytest.raises(ValueError, match="joins the types"):
-        model.block_scores(pairs.graph, ("user", "brand"))
+        model.block_scores(pairs.graph, LinkType(("user", "brand")))
 
 
 def test_candidates_leave_out_known_edges_and_rank_the_rest():
     candidates = Candidates.of(NodeSamples.of(SHOP.nodes.of_type("user")), None)
-    assert candidates.sides == ("user", "item")
+    assert candidates.link.sides == ("user", "item")
     _, best = candidates.best(
         lambda own: -torch.arange(12.0).repeat(len(own), 1), np.array([0, 2]), 2
     )

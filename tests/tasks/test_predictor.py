@@ -13,9 +13,10 @@ import skgcl
 from skgcl import GCL, FeaturePropagation, Graph, LinkPredictor
 from skgcl._cli import main
 from skgcl._graph import record_of
-from skgcl._tasks import Candidates, Paths
+from skgcl._tasks import Candidates, LinkType, Paths
 from skgcl.evaluation import link_evaluation, split_edges
-from skgcl.evaluation._links import _baselines, _ranking
+from skgcl.evaluation._links import _baselines
+from skgcl.evaluation._ranking import ranking_metrics
 from tests.helpers import communities, payments, quick, shop_tables
 
 
@@ -127,7 +128,9 @@ def test_the_baselines_follow_their_formulas(graph):
         "SVD": A,  # The rank is above its own.
         "item-item": A @ N.T @ N,
     }
-    for name, baseline in _baselines(Paths.of(record_of(graph), ("node", "node"))).items():
+    for name, baseline in _baselines(
+        Paths.of(record_of(graph), LinkType(("node", "node")))
+    ).items():
         atol = 0.15 if name == "SVD" else 1e-4  # Its weakest direction is below the rounding.
         assert_allclose(baseline.of_sources(everyone), expected[name], atol=atol)
         pairs = everyone, everyone[::-1].copy()
@@ -139,8 +142,12 @@ def test_the_ranking_metrics_follow_their_formulas(n_levels):
     rng = np.random.default_rng(0)
     scores, true = rng.integers(n_levels, size=(9, 12)).astype("float32"), rng.random((9, 12)) < 0.3
     true[:, 0] = True
-    candidates = Candidates(("a", "b"), np.arange(9), np.arange(12), sp.csr_array((9, 12)))
-    found = _ranking(candidates, lambda rows: torch.tensor(scores[rows]), sp.csr_array(true), 4)
+    candidates = Candidates(
+        LinkType(("a", "b")), np.arange(9), np.arange(12), sp.csr_array((9, 12))
+    )
+    found = ranking_metrics(
+        candidates, lambda rows: torch.tensor(scores[rows]), [sp.csr_array(true)], 4
+    )
     recall, ndcg, reciprocal = np.vstack(found).T
     assert ndcg.mean() == pytest.approx(ndcg_score(true, scores, k=4))
     hits = [

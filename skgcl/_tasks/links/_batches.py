@@ -1,13 +1,18 @@
 """Batches of hidden edges, with all that the rest of the graph says about them."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 
 from skgcl._graph import N_FOLDS, GraphRecord, without_fold
-from skgcl._tasks.links._paths import Paths, Sides
+from skgcl._tasks.links._evidence import Evidence
+from skgcl._tasks.links._link_types import LinkType, Sides
+from skgcl._tasks.links._paths import Paths
+from skgcl._tasks.links._roles import Suitability
 from skgcl._tasks.links._scorer import EdgeBatch
 from skgcl._tasks.links._signals import LinkSignals
 from skgcl._utils.random import randint
@@ -15,74 +20,95 @@ from skgcl._utils.random import randint
 _SOURCES, _TARGETS = 256, 2**12
 _CELLS = 2**24
 _ENOUGH_EDGES = 50_000
-STEPS_PER_EPOCH = 10
 
 
-class EdgeBatches:
-    """A loader for the trainer. Each step takes a fold of one pair of types."""
+class Fold(NamedTuple):
+    """The links of one type that a fold hides, and what the rest of the graph says about them."""
+
+    number: int
+    """Which scorer it is for."""
+    signals: LinkSignals
+    hidden: sp.csr_array
+    known: sp.csr_array
+    """The pairs that are no negatives."""
+    suitability: Suitability
+
+
+class Folds:
+    """A graph without each fold of its pairs, and its rows there, for all scorers to share."""
 
     def __init__(
-        self,
-        graph: GraphRecord,
-        all_sides: list[Sides],
-        embed: Callable[[GraphRecord], np.ndarray],
-        device: torch.device,
+        self, graph: GraphRecord, embed: Callable[[GraphRecord], np.ndarray], device: torch.device
     ) -> None:
-        self.device = device
-        self._folds: list[tuple[int, LinkSignals, sp.csr_array, sp.csr_array]] = []
-        n_hidden = 0
+        self.graph, self.device = graph, device
+        self.n_used = N_FOLDS
+        rest = self._rest = cache(lambda fold: without_fold(graph, fold, "position"))
+        self._rows = cache(lambda fold: embed(rest(fold)))
+
+    def of_any_edge(self, all_sides: list[Sides]) -> list[Fold]:
+        """Return folds for each pair of types until they hide enough. No later one is used."""
+        found: list[Fold] = []
         for fold in range(N_FOLDS):
-            rest, rows = without_fold(graph, fold, "position"), None
             for number, sides in enumerate(all_sides):
-                whole, paths = Paths.of(graph, sides).links != 0, Paths.of(rest, sides)
-                if (hidden := whole > (paths.links != 0)).nnz:
-                    rows = embed(rest) if rows is None else rows
-                    self._folds.append((number, LinkSignals(paths, rows, device), hidden, whole))
-                    n_hidden += hidden.nnz
-            if n_hidden >= _ENOUGH_EDGES:
+                found += self.of(LinkType(sides), fold, number)
+            if sum(each.hidden.nnz for each in found) >= _ENOUGH_EDGES:
+                self.n_used = fold + 1
                 break
-        if not n_hidden:
+        if not found:
             raise ValueError(
                 "X has no edge of positive weight between two nodes, so there is no link to learn "
                 "from. Give it some."
             )
+        return found
+
+    def of(self, link: LinkType, fold: int, number: int = 0) -> list[Fold]:
+        """Return a fold of one type of link, unless it hides none."""
+        graph, rest, is_relation = self.graph, self._rest(fold), bool(link.edge_types)
+        known, paths = Paths.of(graph, link).links != 0, Paths.of(rest, link, by_id=is_relation)
+        if not (hidden := known > (paths.links != 0)).nnz:
+            return []
+        signals = LinkSignals(paths, self._rows(fold), self.device)
+        if is_relation:  # The pairs that another relation joins are scored by a count.
+            signals.evidence = Evidence.of(rest, link, paths)
+            known = known + (signals.evidence.direct != 0)
+        return [Fold(number, signals, hidden, known, Suitability.of(graph, link))]
+
+
+class EdgeBatches:
+    """A loader for the trainer. Each step takes one fold."""
+
+    def __init__(self, folds: list[Fold], n_steps: int) -> None:
+        self._folds, self._n_steps, self.device = folds, n_steps, folds[0].signals.device
 
     def __len__(self) -> int:
-        return STEPS_PER_EPOCH
+        return self._n_steps
 
     def __iter__(self) -> Iterator[EdgeBatch]:
         random = np.random.default_rng(int(randint(2**62, 1, device="cpu")))
-        shares = np.sqrt([hidden.nnz for _, _, hidden, _ in self._folds])
+        shares = np.sqrt([each.hidden.nnz for each in self._folds])
         for chosen in random.choice(len(shares), len(self), p=shares / shares.sum()):
-            number, signals, hidden, whole = self._folds[chosen]
-            yield self._batch(number, signals, hidden, whole, random)
+            yield self._batch(self._folds[chosen], random)
 
-    def _batch(
-        self,
-        number: int,
-        signals: LinkSignals,
-        hidden: sp.csr_array,
-        whole: sp.csr_array,
-        random: np.random.Generator,
-    ) -> EdgeBatch:
-        def some(nodes: np.ndarray | int, count: int) -> np.ndarray:
-            return random.choice(
-                nodes, min(count, nodes if isinstance(nodes, int) else len(nodes)), False
-            )
+    def _batch(self, fold: Fold, random: np.random.Generator) -> EdgeBatch:
+        def some(nodes: np.ndarray, count: int) -> np.ndarray:
+            return random.choice(nodes, min(count, len(nodes)), False)
 
+        number, signals, hidden, known, suitability = fold
         size = int(np.clip(_CELLS // len(signals.rows), 8, _SOURCES))
-        n_sources, n_targets = hidden.shape
+        ends = signals.paths.sources, signals.paths.targets
+        suited = [np.flatnonzero(suitability.at_end(side, ends[side])) for side in (0, 1)]
         anchors = some(np.flatnonzero(np.diff(hidden.indptr)), size // 2)
         # Only targets and sources drawn at random are negatives. The others are too popular.
-        sources, drawn = np.append(anchors, some(n_sources, size // 2)), some(n_targets, _TARGETS)
+        sources, drawn = np.append(anchors, some(suited[0], size // 2)), some(suited[1], _TARGETS)
         targets = np.union1d(drawn, some(hidden[anchors].indices, _TARGETS))
-        is_candidate = ~whole[sources][:, targets].T.toarray() & np.isin(targets, drawn)[:, None]
-        is_candidate &= signals.paths.targets[targets, None] != signals.paths.sources[sources]
+        is_candidate = ~known[sources][:, targets].T.toarray() & np.isin(targets, drawn)[:, None]
+        is_candidate &= ends[1][targets, None] != ends[0][sources]
+        is_candidate &= suitability.between(ends[0][sources], ends[1][targets]).T
         edges = np.array(hidden[anchors][:, targets].T.nonzero(), np.int64)
         return EdgeBatch(
             number,
             signals.end(0, sources),
             signals.end(1, targets),
-            *signals.walks(lambda walk: walk.between(sources, targets)),
+            signals.walks(lambda walk: walk.between(sources, targets)),
             *(torch.from_numpy(each).to(self.device) for each in (edges, is_candidate, sources)),
         )

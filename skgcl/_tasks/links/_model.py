@@ -1,67 +1,54 @@
-"""What a link fit learns, and the scores that it gives on any graph."""
+"""The scores that a link fit gives on any graph."""
 
 import copy
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
+from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
 from skgcl._samples import PairSamples
-from skgcl._storage import History
-from skgcl._tasks._training import train_further
-from skgcl._tasks.links._batches import EdgeBatches
-from skgcl._tasks.links._paths import Paths, Sides
+from skgcl._tasks.links._evidence import Evidence
+from skgcl._tasks.links._link_types import LinkType, Sides, relations_between, warn_of_labels
+from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import BlockScores
-from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer
+from skgcl._tasks.links._scorer import LinkScorer
 from skgcl._tasks.links._signals import LinkSignals
-from skgcl._utils.messages import abridged, silenced
-from skgcl._utils.typing import Seed
+from skgcl._utils.messages import abridged, warn
 
 _PAIRS_AT_ONCE = 2**14
 
 
-def linked_sides(graph: GraphRecord) -> list[Sides]:
-    """Return the pairs of types that edges join. Without direction, either order is one link."""
-    sides = sorted({each[::2] for each in graph.edge_types})
-    if graph.is_directed:
-        return sides
-    return [each for each in sides if each[::-1] not in sides or each[0] <= each[1]]
-
-
-def train_scorers(
-    embedder: Embedder,
-    graph: GraphRecord,
-    max_epochs: int,
-    learning_rate: float,
-    random_state: Seed,
-) -> tuple[list[LinkScorer], History]:
-    """Learn a scorer for each of :func:`linked_sides`."""
-    sides = linked_sides(graph)
-    with silenced():
-        batches = EdgeBatches(graph, sides, embedder.all_rows, embedder.placement.device)
-    scorers = [LinkScorer(one == other and not graph.is_directed) for one, other in sides]
-    history = train_further(EdgeContrast(scorers), batches, max_epochs, learning_rate, random_state)
-    return [scorer.cpu().requires_grad_(False) for scorer in scorers], history
+def by_link_type(
+    graph: GraphRecord, ends: np.ndarray, edge_type: EdgeTypeName
+) -> Iterator[tuple[LinkType, np.ndarray]]:
+    """Yield each type of link that some pairs would be, and which pairs those are."""
+    types = graph.type_codes[ends]
+    for one, other in np.unique(types, axis=1).T:
+        link = LinkType.between(graph, (graph.node_types[one], graph.node_types[other]), edge_type)
+        yield link, np.flatnonzero((types[0] == one) & (types[1] == other))
 
 
 @dataclass(frozen=True)
 class LinkModel:
-    """An embedder, and a scorer for each pair of types."""
+    """An embedder, and the scorers."""
 
     embedder: Embedder
-    scorers: dict[Sides, LinkScorer]
+    by_sides: dict[Sides, LinkScorer]
+    by_relation: dict[EdgeType, LinkScorer]
+    """For the relations that share their two types with another."""
+    n_edges: int | None
+    """Those of the fit. None in models from before format 5, whose scores go by position."""
 
     @torch.no_grad()
-    def score_pairs(self, samples: PairSamples) -> np.ndarray:
+    def score_pairs(self, samples: PairSamples, edge_type: EdgeTypeName = None) -> np.ndarray:
         """Return the log odds of each pair."""
         graph, ends, scores = samples.graph, samples.ends, np.empty(len(samples), np.float32)
-        types, rows = graph.type_codes[ends], self.embedder.all_rows(graph)
-        for one, other in np.unique(types, axis=1).T:
-            chosen = np.flatnonzero((types[0] == one) & (types[1] == other))
-            sides = graph.node_types[one], graph.node_types[other]
-            scorer, signals, is_turned = self._between(graph, rows, sides)
+        for link, chosen in by_link_type(graph, ends, edge_type):
+            scorer, signals, is_turned = self._for(graph, link)
             own = ends[::-1, chosen] if is_turned else ends[:, chosen]
             sources = np.searchsorted(signals.paths.sources, own[0])
             targets = np.searchsorted(signals.paths.targets, own[1])
@@ -69,20 +56,49 @@ class LinkModel:
                 scores[chosen[piece]] = signals.score_pairs(scorer, sources[piece], targets[piece])
         return scores
 
-    def block_scores(self, graph: GraphRecord, sides: Sides) -> BlockScores:
+    def block_scores(self, graph: GraphRecord, link: LinkType) -> BlockScores:
         """Return what scores some nodes of the first type with all of the second."""
-        scorer, signals, is_turned = self._between(graph, self.embedder.all_rows(graph), sides)
+        scorer, signals, is_turned = self._for(graph, link)
         return signals.block_scores(scorer, is_turned)
 
-    def _between(
-        self, graph: GraphRecord, rows: np.ndarray, sides: Sides
-    ) -> tuple[LinkScorer, LinkSignals, bool]:
+    def _for(self, graph: GraphRecord, link: LinkType) -> tuple[LinkScorer, LinkSignals, bool]:
         """Also tell whether the links that were learnt run the other way."""
-        is_turned, device = sides not in self.scorers, self.embedder.placement.device
-        if (learnt := sides[::-1] if is_turned else sides) not in self.scorers:
+        rows, device = self.embedder.all_rows(graph), self.embedder.placement.device
+        scorer, learnt = self._scorer(graph, link)
+        self._warn_of_doubts(graph)
+
+        def counted() -> tuple[Paths, Evidence | None]:
+            paths = Paths.of(graph, learnt, by_id=self.n_edges is not None)
+            return paths, Evidence.of(graph, learnt, paths) if learnt.edge_types else None
+
+        paths, evidence = self.embedder.kept(
+            graph, ("paths", learnt, self.n_edges is None), counted
+        )
+        signals = LinkSignals(paths, rows, device, evidence)
+        return copy.deepcopy(scorer).to(device), signals, learnt.sides != link.sides
+
+    def _scorer(self, graph: GraphRecord, link: LinkType) -> tuple[LinkScorer, LinkType]:
+        for each in link.edge_types:
+            if each in self.by_relation:
+                return self.by_relation[each], link._replace(sides=each[::2])
+        sides = link.edge_types[0][::2] if link.edge_types else link.sides
+        if (learnt := sides if sides in self.by_sides else sides[::-1]) not in self.by_sides:
             raise ValueError(
                 f"No edge that LinkPredictor was fitted on joins the types {sides}. Choose pairs "
-                f"of {abridged(list(self.scorers))}."
+                f"of {abridged(list(self.by_sides))}."
             )
-        scorer = copy.deepcopy(self.scorers[learnt]).to(device)
-        return scorer, LinkSignals(Paths.of(graph, learnt), rows, device), is_turned
+        if link.edge_types and len(relations_between(graph, learnt)) > len(link.edge_types):
+            warn(
+                f"This LinkPredictor has not learnt to tell {link.edge_types[0][1]!r} from the "
+                "other relations between these types, and scores an edge of any. Fit it again."
+            )
+        return self.by_sides[learnt], LinkType(learnt)
+
+    def _warn_of_doubts(self, graph: GraphRecord) -> None:
+        warn_of_labels(graph)
+        if self.n_edges is not None and 2 * graph.n_edges < self.n_edges:
+            warn(
+                f"The graph has only {graph.n_edges / self.n_edges:.1%} as many edges as the one "
+                "that LinkPredictor was fitted on. A model stores no edges, and takes its paths "
+                "and candidates from the graph that it is given. Give it the earlier rows too."
+            )

@@ -1,5 +1,6 @@
 """The estimator of links."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from numbers import Integral, Real
@@ -13,20 +14,27 @@ from sklearn.base import ClassifierMixin, TransformerMixin
 from sklearn.metrics import roc_auc_score
 from sklearn.utils.validation import check_is_fitted
 
-from skgcl._columns import EdgeTypeName
+from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
-from skgcl._graph import are_linked, plain_ids
+from skgcl._graph import plain_ids
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
 from skgcl._samples import NodeSamples, PairSamples, as_input
 from skgcl._storage import History, estimator_record
 from skgcl._tasks._base import TaskEstimator
-from skgcl._tasks.links._model import LinkModel, linked_sides, train_scorers
-from skgcl._tasks.links._paths import Sides
+from skgcl._tasks.links._link_types import (
+    Sides,
+    are_links,
+    linked_sides,
+    relations_between,
+    warn_of_labels,
+)
+from skgcl._tasks.links._model import LinkModel
 from skgcl._tasks.links._ranking import Candidates
-from skgcl._tasks.links._scorer import LinkScorer
+from skgcl._tasks.links._scorer import LinkScorer, RelationScorer
+from skgcl._tasks.links._training import train_scorers
 from skgcl._utils.atomic import atomic_update
-from skgcl._utils.messages import each_once, warn
+from skgcl._utils.messages import abridged, each_once, warn
 from skgcl._utils.part import check_count
 from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
 from skgcl._utils.typing import Seed
@@ -43,7 +51,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     An estimator embeds the nodes. A part of the edges is then hidden, and InfoNCE with each node's
     hidden neighbours as its positives learns to add up four signals: the likeness of two rows,
     common neighbours, longer paths, and popularity. Nothing is learnt by node, so new nodes are
-    served from their edges or features.
+    served from their edges or features. Where several relations join the same types, each has its
+    own scores, to which the others are evidence.
 
     Parameters
     ----------
@@ -88,6 +97,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state"],
     }
+    # What pickles from before 0.5 lack.
+    _by_relation = ()  # type: Any
+    _n_edges = None  # type: int | None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a graph's own edges.
@@ -103,6 +115,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         nodes = _nodes_of_one_graph(X)
         graph = NodeSamples.of(nodes).graph
         with atomic_update(self), each_once():
+            warn_of_labels(graph)
             self._fit_estimator(GCL(n_components=DEFAULT_WIDTH), nodes.graph)
             self.classes_ = np.array([0, 1])
             self._sides, self._is_directed = linked_sides(graph), graph.is_directed
@@ -112,7 +125,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             if isinstance(self.random_state, Integral) and (start := embedder.model.fingerprint()):
                 key = StoreKey(("links", start, embedder.placement.device, options))
                 train = partial(FitStore(graph).get, key, train)
-            self._scorers, self.history_ = train()
+            self._scorers, self._by_relation, self.history_ = train()
+            self._n_edges = graph.n_edges
         return self
 
     def decision_function(self, X: Pairs) -> np.ndarray:
@@ -121,15 +135,15 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         Parameters
         ----------
         X : Pairs
-            They are scored on the graph that they carry.
+            They are scored on the graph that they carry, as edges of their ``edge_type``.
 
         Returns
         -------
         ndarray of shape (n_pairs,)
         """
         samples = _pair_samples(X)
-        scores, graph = link_model_of(self).score_pairs(samples), samples.graph
-        share = are_linked(graph, samples.ends).mean()
+        scores, graph = link_model_of(self).score_pairs(samples, X.edge_type), samples.graph
+        share = are_links(graph, samples.ends, X.edge_type).mean()
         if share * len(X) >= 5 and share > 0.25 + 2 * graph.n_edges / graph.n_nodes**2:
             _warn_of_known(share, "pairs")
         return scores
@@ -179,10 +193,10 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         float
         """
         samples = _pair_samples(X)
-        area = roc_auc_score(
-            y, link_model_of(self).score_pairs(samples), sample_weight=sample_weight
-        )
-        if share := are_linked(samples.graph, samples.ends[:, np.asarray(y) == 1]).mean():
+        scores = link_model_of(self).score_pairs(samples, X.edge_type)
+        area = roc_auc_score(y, scores, sample_weight=sample_weight)
+        true = samples.ends[:, np.asarray(y) == 1]
+        if share := are_links(samples.graph, true, X.edge_type).mean():
             _warn_of_known(share, "true edges")
         return float(area)
 
@@ -232,7 +246,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         k : int, default=10
             The most targets for a node. One with fewer candidates gets all of them.
         edge_type : tuple or str, optional
-            The edges to recommend, which with more types has to be said.
+            The relation to recommend. Only its own edges are left out, and only nodes that suit it
+            are offered. By default an edge of any relation counts.
 
         Returns
         -------
@@ -244,10 +259,22 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             raise ValueError("recommend takes nodes, but X holds pairs. Pass X.sources.")
         nodes = _nodes_of_one_graph(X)
         candidates = Candidates.of(samples := NodeSamples.of(nodes), edge_type)
-        score = link_model_of(self).block_scores(samples.graph, candidates.sides)
-        scores, targets = candidates.best(
-            score, np.searchsorted(candidates.sources, nodes.positions), k
-        )
+        sources = np.searchsorted(candidates.sources, nodes.positions)
+        graph, sides = samples.graph, candidates.link.sides
+        rivals = relations_between(graph, sides) or relations_between(graph, sides[::-1])
+        if edge_type is None and len(rivals) > 1:
+            warn(
+                f"These types have the relations {abridged([each[1] for each in rivals])}, and the "
+                "lists mix them all. Say which to recommend with edge_type=."
+            )
+        if (is_unsuited := ~candidates.can_link(sources)).any():
+            first = plain_ids(nodes)[is_unsuited].tolist()[0]
+            warn(
+                f"{is_unsuited.sum()} nodes, such as {first!r}, have no role in common with any "
+                f"source of {edge_type!r}, and get no list."
+            )
+        score = link_model_of(self).block_scores(graph, candidates.link)
+        scores, targets = candidates.best(score, sources, k)
         rows, ranks = np.nonzero(np.isfinite(scores))
         target_ids = plain_ids(nodes.graph.nodes[candidates.targets])[targets[rows, ranks]]
         columns = {"source": plain_ids(nodes)[rows], "target": target_ids}
@@ -263,6 +290,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             "is_directed": self._is_directed,
             "scorers": self._scorers,
             "history": self.history_,
+            "by_relation": self._by_relation,
+            "n_edges": self._n_edges,
         }
 
     def __skgcl_restore__(
@@ -273,7 +302,10 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         is_directed: bool,
         scorers: list[LinkScorer],
         history: History,
+        by_relation: Sequence[tuple[list[EdgeType], RelationScorer]] = (),
+        n_edges: int | None = None,
     ) -> None:
+        self._by_relation, self._n_edges = by_relation, n_edges
         self.estimator_, self.classes_, self.history_ = estimator, classes, history
         self._sides, self._is_directed, self._scorers = sides, is_directed, scorers
 
@@ -281,7 +313,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
 def link_model_of(predictor: LinkPredictor) -> LinkModel:
     """Return the interface of a fitted predictor."""
     embedder = predictor._embedder
-    return LinkModel(embedder, dict(zip(predictor._sides, predictor._scorers, strict=True)))
+    by_sides = dict(zip(predictor._sides, predictor._scorers, strict=True))
+    by_relation = {each: scorer for own, scorer in predictor._by_relation for each in own}
+    return LinkModel(embedder, by_sides, by_relation, predictor._n_edges)
 
 
 def _nodes_of_one_graph(X: object) -> Nodes[Graph]:

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from skgcl._columns import EdgeTypeName
-from skgcl._graph import GraphRecord
+from skgcl._graph import GraphRecord, memoized
 from skgcl._samples import NodeSamples
-from skgcl._tasks.links._paths import Sides
+from skgcl._tasks.links._link_types import LinkType, rows_of_type
+from skgcl._tasks.links._roles import Suitability
 from skgcl._utils.messages import abridged
 
 # Gives a row for each of some sources, and a column for each target.
@@ -24,10 +25,11 @@ _CELLS_AT_ONCE = 6 * 2**20
 class Candidates:
     """The targets that sources of one type may be offered. Both are numbered within their types."""
 
-    sides: Sides
+    link: LinkType
     sources: np.ndarray
     targets: np.ndarray
     known: sp.csr_array
+    suitability: Suitability | None = None
 
     @classmethod
     def of(cls, nodes: NodeSamples, edge_type: EdgeTypeName) -> "Candidates":
@@ -46,28 +48,33 @@ class Candidates:
                 f"Nodes of the type {own[0]!r} have the edges {abridged(choices)}. Say which to "
                 "recommend with edge_type=."
             )
-        return cls.between(graph, (own[0], others.pop()), edge_type)
+        return cls.between(graph, LinkType.between(graph, (own[0], others.pop()), edge_type))
 
     @classmethod
-    def between(
-        cls, graph: GraphRecord, sides: Sides, edge_type: EdgeTypeName = None
-    ) -> "Candidates":
-        """Leave out the edges of one type, or by default of any."""
-        types, events = graph.type_codes, graph.edge_rows
-        sources, targets = (np.flatnonzero(types == graph.types.place(each)) for each in sides)
-        ends, edge_types = events.ends, graph.types.find_edges(edge_type)
-        if edge_type is not None and events.relations is not None:
-            ends = ends[:, np.isin(events.relations, [*map(graph.edge_types.index, edge_types)])]
+    @memoized(lambda cls, link: link)
+    def between(cls, graph: GraphRecord, link: LinkType) -> "Candidates":
+        """Leave out the edges of the link's types, and what they cannot join."""
+        events, (sources, targets) = graph.edge_rows, link.nodes(graph)
+        # A random split takes whole pairs, so one that has any edge left is none of the missing.
+        is_whole = graph.provenance.split_by == "random"
+        ends = events.ends[:, rows_of_type(graph, () if is_whole else link.edge_types)]
         known = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (graph.n_nodes,) * 2)
-        if not events.directed or sides[0] != sides[1]:
+        if not events.directed or link.sides[0] != link.sides[1]:
             known = known + known.T
-        known = known + sp.eye_array(graph.n_nodes, dtype=bool)
-        return cls(sides, sources, targets, sp.csr_array(known)[sources][:, targets])
+        known = sp.csr_array(known + sp.eye_array(graph.n_nodes, dtype=bool))[sources][:, targets]
+        suitability = Suitability.of(graph, link)
+        return cls(link, sources, targets, known, None if suitability.table.all() else suitability)
+
+    def can_link(self, sources: np.ndarray) -> np.ndarray:
+        """Mark the sources that the relation suits."""
+        if self.suitability is None:
+            return np.ones(len(sources), bool)
+        return self.suitability.at_end(0, self.sources[sources])
 
     def blocks(
         self, score: BlockScores, sources: np.ndarray
     ) -> Iterator[tuple[np.ndarray, Tensor]]:
-        """Yield some sources and their scores, which for known targets are minus infinity."""
+        """Yield some sources and their scores, which for all but candidates are minus infinity."""
         # Products are fastest in whole vector registers.
         size = max(_CELLS_AT_ONCE // max(self.known.shape) // 16 * 16, 8)
         for start in range(0, len(sources), size):
@@ -75,6 +82,9 @@ class Candidates:
             scores[
                 tuple(torch.from_numpy(np.array(self.known[own].nonzero(), np.int64)))
             ] = -torch.inf
+            if self.suitability is not None:
+                suits = self.suitability.between(self.sources[own], self.targets)
+                scores.masked_fill_(torch.from_numpy(~suits).to(scores.device), -torch.inf)
             yield own, scores
 
     def best(

@@ -1,6 +1,6 @@
 """The score of a pair, and the contrast that learns it from hidden edges."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from skgcl.nn._internal import arguments_of
 _N_TRAITS = 6
 # Of rows, two hops and longer paths. They bring the three to one scale.
 _FIRST_LOG_SCALES = (0.7, 0.7, 2.5)
+_EVIDENCE_LOG_SCALE = 4.0
 
 
 class End(NamedTuple):
@@ -22,6 +23,7 @@ class End(NamedTuple):
     rows: Tensor
     spectrum: Tensor
     degrees: Tensor
+    affinities: Tensor | None = None
 
 
 class Prepared(NamedTuple):
@@ -65,7 +67,7 @@ class LinkScorer(nn.Module):
         return Prepared(rows, spectrum, scales[:, 1:], learnt[:, 3])
 
     def forward(
-        self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor
+        self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor, *_: Tensor
     ) -> Tensor:
         """Score pairs, or given matrices of paths every target with every source."""
         is_paired = three.ndim == 1
@@ -96,6 +98,36 @@ class LinkScorer(nn.Module):
         return scores * self.calibration[0].abs() + self.calibration[1]
 
 
+@network_record
+class RelationScorer(LinkScorer):
+    """Also adds what the other relations say: three more kinds of path, and the nodes' roles."""
+
+    def __init__(self, is_symmetric: bool) -> None:
+        super().__init__(is_symmetric)
+        # For each walk, the logarithm of its scale, and its weight.
+        self.of_walks = nn.Parameter(torch.tensor([[_EVIDENCE_LOG_SCALE, 0.7]]).repeat(3, 1))
+        # For a node without such a link, and for one that has shown what it is.
+        self.of_affinity = nn.Parameter(torch.tensor([[1.0, 0.0]]).repeat(len(self.by_degree), 1))
+
+    def prepare(self, end: End, side: int) -> Prepared:
+        """Apply the weights that concern one end."""
+        prepared, weights = super().prepare(end, side), self.of_affinity[side % len(self.by_degree)]
+        weight = torch.where(end.degrees[:, 0] > 0, weights[1], weights[0])
+        return prepared._replace(bias=prepared.bias + weight * cast(Tensor, end.affinities))
+
+    def forward(
+        self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor, *more: Tensor
+    ) -> Tensor:
+        """Score pairs, or given matrices of paths every target with every source."""
+        scores = super().forward(sources, targets, two, three)
+        # Where a pair is its own reverse, the first two walks are each other's.
+        places = (0, len(self.by_degree) - 1, 2)
+        for place, paths in zip(places, more, strict=True):
+            log_scale, weight = self.of_walks[place]
+            scores = scores.addcmul((paths * log_scale.exp()).log1p(), weight)
+        return scores
+
+
 class EdgeBatch(NamedTuple):
     """Some sources and targets on a graph from which a fold of the pairs is hidden."""
 
@@ -103,8 +135,7 @@ class EdgeBatch(NamedTuple):
     """Which scorer it is for."""
     sources: End
     targets: End
-    two: Tensor | None
-    three: Tensor
+    walks: tuple[Tensor | None, ...]
     hidden: Tensor
     """The row and the column of each hidden edge."""
     is_candidate: Tensor
@@ -126,7 +157,7 @@ class EdgeContrast(nn.Module):
         """Return the loss."""
         scorer: Any = self.scorers[batch.number]
         ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
-        scores = scorer(*ends, batch.two, batch.three)
+        scores = scorer(*ends, *batch.walks)
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
         # Each source counts once, however many edges it has.

@@ -1,58 +1,86 @@
-"""All that a graph says about the pairs between two types, on a device."""
+"""All that a graph says about the links of one type, on a device."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from skgcl._tasks.links._paths import Paths, Walk
+from skgcl._tasks.links._evidence import Evidence
+from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import BlockScores
 from skgcl._tasks.links._scorer import End, LinkScorer
+from skgcl._tasks.links._walk import Walk
+from skgcl._utils.sparse import entries
 
 
 @dataclass(eq=False)
 class LinkSignals:
-    """Paths, and each node's row, for the pairs between two types."""
+    """Paths and each node's row, and for one of several relations what the others say."""
 
     paths: Paths
     rows: np.ndarray
     device: torch.device
+    evidence: Evidence | None = None
 
     def end(self, side: int, nodes: np.ndarray | slice) -> End:
         """Return some sources, or with `side` 1 some targets."""
         paths = self.paths
         positions = (paths.targets if side else paths.sources)[nodes]
-        arrays = self.rows[positions], paths.spectrum[side][nodes], paths.degrees[side][nodes]
+        arrays = [self.rows[positions], paths.spectrum(side, nodes), paths.degrees[side][nodes]]
+        arrays += [] if self.evidence is None else [self.evidence.affinities[side][nodes]]
         return End(*(torch.from_numpy(each).to(self.device) for each in arrays))
 
-    def walks(
-        self, compute: Callable[[Walk], torch.Tensor]
-    ) -> tuple[torch.Tensor | None, torch.Tensor]:
-        """Return what `compute` takes from the paths of two hops, if any exist, and of three."""
+    def walks(self, compute: Callable[[Walk], Tensor]) -> tuple[Tensor | None, ...]:
+        """Apply `compute` to the paths of two hops, if any exist, of three, and of the evidence."""
         paths = self.paths
-        two = compute(paths.common_neighbors).to(self.device) if paths.share_neighbors else None
-        return two, compute(paths.three_hops).to(self.device)
+        walks = [paths.common_neighbors if paths.share_neighbors else None, paths.three_hops]
+        walks += self.evidence.walks if self.evidence else ()
+        return tuple(None if each is None else compute(each).to(self.device) for each in walks)
 
     def score_pairs(
         self, scorer: LinkScorer, sources: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
         """Return the log odds of some pairs."""
         if len(scorer.by_degree) == 1:  # Rounding must not tell a pair from its reverse.
-            sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+            nodes, hashes = self.paths.sources, self.paths.hashes
+            ranks = nodes if hashes is None else hashes[nodes]
+            is_turned = ranks[sources] > ranks[targets]
+            sources, targets = np.where(is_turned, [targets, sources], [sources, targets])
         ends = scorer.prepare(self.end(0, sources), 0), scorer.prepare(self.end(1, targets), 1)
         walks = self.walks(lambda walk: walk.of_pairs(sources, targets))
-        return scorer.log_odds(scorer(*ends, *walks)).cpu().numpy()
+        scores = scorer.log_odds(scorer(*ends, *walks)).cpu()
+        if self.evidence is not None:
+            direct = torch.from_numpy(entries(self.evidence.direct, sources, targets))
+            scores = torch.where(direct != 0, _settled(scores, direct), scores)
+        return scores.numpy()
 
     def block_scores(self, scorer: LinkScorer, is_turned: bool) -> BlockScores:
         """Return what scores some sources with all targets, or turned the other way round."""
         own, other = (1, 0) if is_turned else (0, 1)
-        everyone = scorer.prepare(self.end(other, slice(None)), other)
-        oriented = replace(self, paths=self.paths.turned()) if is_turned else self
+        everyone, oriented = scorer.prepare(self.end(other, slice(None)), other), self
+        if is_turned:
+            evidence = self.evidence and self.evidence.turned()
+            oriented = replace(self, paths=self.paths.turned(), evidence=evidence)
 
-        def score(nodes: np.ndarray) -> torch.Tensor:
+        def score(nodes: np.ndarray) -> Tensor:
             walks = oriented.walks(lambda walk: walk.between(nodes, None))
             scores = scorer(scorer.prepare(self.end(own, nodes), own), everyone, *walks)
-            return scorer.log_odds(scores).T.contiguous()
+            scores = scorer.log_odds(scores).T.contiguous()
+            if oriented.evidence is not None:
+                direct = oriented.evidence.direct[nodes].tocoo()
+                cells = tuple(torch.from_numpy(np.array([direct.row, direct.col], np.int64)))
+                odds = torch.from_numpy(direct.data).to(self.device)
+                scores[cells] = _settled(scores[cells], odds)
+            return scores
 
         return score
+
+
+def _settled(scores: Tensor, direct: Tensor) -> Tensor:
+    """Let the scores only order the pairs that another relation joins.
+
+    That edge inflates a pair's paths and likeness, which training has never met.
+    """
+    return direct + scores / (4 + scores.abs())
