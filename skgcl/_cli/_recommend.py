@@ -3,18 +3,19 @@
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from skgcl._cli import _input, _method, _output
+from skgcl._cli._held_out import read_held_out
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
 from skgcl._graph import record_of
 from skgcl._samples import NodeSamples
 from skgcl._tasks import DEFAULT_WIDTH, Candidates, LinkPredictor
-from skgcl._utils.messages import abridged, warn
+from skgcl._utils.messages import abridged
 from skgcl._utils.part import check_count
-from skgcl.data import Graph
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import link_evaluation, split_edges
 
@@ -24,18 +25,19 @@ def run(arguments: Namespace) -> None:
     check_count("-k", arguments.k)
     refuse(arguments, ["smiles"], "on links, which lie within one graph")
     model, (nodes, _, _) = prepare(arguments, "recommend")
-    graph = nodes.graph
+    graph, relation = nodes.graph, arguments.relation
     if "node_type" not in record_of(graph).provenance.reading:
-        sides = {each[::2] for each in record_of(graph).types.find_edges(arguments.relation)}
+        sides = {each[::2] for each in record_of(graph).types.find_edges(relation)}
         if len(sides) > 1:
             raise ValueError(
                 f"The edges have the types {abridged(graph.edge_types)}. Choose with --relation."
             )
         nodes = nodes.of_type(sides.pop()[0])
-    Candidates.of(NodeSamples.of(nodes), arguments.relation)  # Any error comes before the training.
+    candidates = Candidates.of(NodeSamples.of(nodes), relation)  # Any error comes before training.
+    nodes = nodes[candidates.can_link(np.searchsorted(candidates.sources, nodes.positions))]
     if arguments.model is None:
         keep(model := _predictor(model, arguments).fit(graph), arguments)
-    table = model.recommend(nodes, arguments.k, edge_type=arguments.relation)
+    table = model.recommend(nodes, arguments.k, edge_type=relation)
     ends = {
         name: _output.id_columns(pd.Index(table.pop(name)), name)[name]
         for name in ("source", "target")
@@ -56,13 +58,16 @@ def evaluate(arguments: Namespace) -> None:
     else:
         refuse(arguments, _input.INPUT_FLAGS, "with --dataset")
         graph = load_dataset(arguments.dataset, arguments.data_home).X
+    if arguments.relation is None and len(graph.edge_types) > 1:
+        tell(f"any of {len(graph.edge_types)} relations counts as a link; --relation chooses one")
     if arguments.held_out is None:
         options = given(arguments, ["test_size", "by"])
-        held_out = split_edges(graph, valid_size=0, random_state=model.random_state, **options)
+        options |= {"edge_type": arguments.relation, "random_state": model.random_state}
+        held_out = split_edges(graph, valid_size=0, **options)
         tell(f"{held_out.y_test.sum():,} edges are held out")
     else:
         refuse(arguments, ["test_size", "by", "dataset"], "with --held-out")
-        held_out = _read_pairs(arguments, graph)
+        held_out = read_held_out(arguments, graph)
     print(link_evaluation(model, held_out, **given(arguments, ["k"])).round(4).to_string())
 
 
@@ -73,30 +78,3 @@ def _predictor(embedder: Any, arguments: Namespace) -> LinkPredictor:
     }:
         embedder.set_params(n_components=DEFAULT_WIDTH)
     return LinkPredictor(embedder, random_state=embedder.random_state)
-
-
-def _read_pairs(arguments: Namespace, graph: Graph) -> Any:
-    """Read edges as the graph's own were read, and find their ends in it."""
-    names = ("source", "target", "bipartite", "directed", "edge_type", "format")
-    reading = record_of(graph).provenance.reading
-    options = {name: reading[name] for name in names if reading.get(name)}
-    if not isinstance(options.get("source"), str):
-        options = {}
-    later = (
-        Graph.read(arguments.held_out, **options, edge_attr=None)
-        if options
-        else Graph.read(arguments.held_out)
-    )
-    # As text, since one id with a letter makes a file's ids all text.
-    known, wanted = (each.node_ids.to_flat_index().map(_spelled) for each in (graph, later))
-    ends = known.get_indexer(wanted)[record_of(later).edge_rows.ends]
-    if not (is_known := ends.min(axis=0) >= 0).all():
-        warn(
-            f"{(~is_known).sum()} of the {len(is_known)} held-out edges have a node that the graph "
-            "lacks, and are left out. To count them, list all nodes with --nodes."
-        )
-    return graph.pairs(*(graph.nodes[each] for each in ends[:, is_known]))
-
-
-def _spelled(node_id: Any) -> str:
-    return "\0".join(map(str, node_id)) if isinstance(node_id, tuple) else str(node_id)
