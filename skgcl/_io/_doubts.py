@@ -56,8 +56,8 @@ def clear_ends(
     if not others:
         return guess
     # Without a header, numbers after the ends are their weights.
-    are_weights = not edges.has_header and others == edges.columns[2:3]
-    are_weights = are_weights and matches(_cells(edges, others[0]), ANY_NUMBER).all()
+    is_third = not edges.has_header and others == edges.columns[2:3]
+    are_weights = is_third and matches(_cells(edges, others[0]), ANY_NUMBER).all()
     if [*guess] == names[:2] and (are_weights or (not bipartite and _are_one_kind(edges, *guess))):
         return guess
     return _stop(edges, guess, names)

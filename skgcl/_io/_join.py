@@ -47,9 +47,9 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     ]
     linked = [end for table in tables for end in table.edge_type[::2]]
     if nodes and nodes is not node_sheets:
-        keys = keys_by_type(node_sheets, tables)
-        node_sheets = {name: node_sheets[key] for name, key in keys.items()}
-        own = {name: own[key] for name, key in keys.items()} | {k: own[k] for k in edge_sheets}
+        owners = keys_by_type(node_sheets, tables).items()
+        node_sheets = {name: node_sheets[key] for name, key in owners}
+        own |= {name: own[key] for name, key in owners}
     if not isinstance(sparse, Mapping):
         sparse = {} if sparse is None else {type_of(sparse, "sparse_features", tables): sparse}
     for option, keys in [("nodes", node_sheets), ("sparse_features", sparse)]:

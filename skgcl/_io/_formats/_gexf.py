@@ -39,7 +39,9 @@ def read_gexf(content: bytes) -> Tables:
         events.append([span | kind | {ONE_WAY: way == "directed"} for span in _take_spans(edge)])
 
     nodes, edges = rows_of(nx.read_gexf(_xml.as_file(root, _NAMESPACE), version="1.2draft"))
-    edges = [(*ends, own | each) for *ends, own in edges for each in events[int(own["id"])]]
+    edges = [
+        (one, other, own | each) for one, other, own in edges for each in events[int(own["id"])]
+    ]
     for node, spans in lives.items():
         nodes[node] |= _span(spans[0].get("start"), spans[-1].get("end"))
         if nodes[node]["label"] is None:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._columns import LINK, NODE
+from skgcl._columns import NODE
 from skgcl._io import _ids, _names
 from skgcl._io._doubts import refuse_one_type
 from skgcl._io._ends import find_ends
-from skgcl._io._formats import _sides
+from skgcl._io._formats import _sides, _split
 from skgcl._io._formats._aside import OWN
 from skgcl._io._formats._tables import Tables
 from skgcl._io._node_table import NodeTable
@@ -41,27 +41,25 @@ class ListedNodes:
             column, self.nodes.aside = wanted, {**self.nodes.aside, column: OWN}
         ids, sides = self.nodes.frame[column], self._sides(self.nodes.frame[column], ends)
         self._check_ids(column, sides)
-        options = options | dict(zip(["source", "target"], self._end_columns, strict=True))
+        options |= dict(zip(["source", "target"], self._end_columns, strict=True))
         options |= {} if given else {"nodes": self.nodes, "node_id": column}
         if sides is not None:
-            return options | self._by_type(ids, sides, ends, options)
+            return options | self._by_type(ids, sides, ends)
         if not (tables.has_mirrors or tables.directed or options["directed"]):
             ends = np.sort(ends, axis=0)  # So that a,b and b,a add up.
         return options | {"edges": self._with_ends(ids, ends)}
 
     @cached_property
     def _end_columns(self) -> tuple[str, str]:
-        source, target = (
-            next(iter(self._found(self.edges, e)), None) for e in ("source", "target")
-        )
+        source, target = self._found(self.edges, "source"), self._found(self.edges, "target")
         free = [name for name in self.edges.columns if name not in (source, target)]
         return find_ends(self.edges, free, source, target)
 
-    def _found(self, sheet: Sheet, option: str) -> list[str]:
+    def _found(self, sheet: Sheet, option: str) -> str | None:
         names = self.options.get(option)
         if isinstance(names, Preferred):
             names = [name for name in names if sheet.has(name)]
-        return found(sheet, option, names)
+        return next(iter(found(sheet, option, names)), None)
 
     @cached_property
     def _references(self) -> tuple[str, np.ndarray]:
@@ -98,10 +96,9 @@ class ListedNodes:
         """Return the attribute that is to name the nodes."""
         names = listed(self.options.get("node_id"))
         if not given:
-            return next(iter(self._found(self.nodes, "node_id")), None)
-        if not (
-            isinstance(given, Sheet) and names and given.has(names[0]) and self.nodes.has(names[0])
-        ):
+            return self._found(self.nodes, "node_id")
+        is_one = isinstance(given, Sheet) and names
+        if not (is_one and given.has(names[0]) and self.nodes.has(names[0])):
             return None
         # The caller's table may list the nodes by that attribute, or by the file's ids.
         own = _ids.all_ids(_ids.Ids.of(self.nodes, self.nodes.frame[self._references[0]]))
@@ -154,62 +151,28 @@ class ListedNodes:
         }
         return replace(self.edges, frame=self.edges.frame.assign(**columns))
 
-    def _by_type(
-        self, ids: pd.Series, sides: pd.Series, ends: np.ndarray, options: dict[str, Any]
-    ) -> dict[str, Any]:
+    def _by_type(self, ids: pd.Series, sides: pd.Series, ends: np.ndarray) -> dict[str, Any]:
         """Return the tables of each type of node, and of each direction between them."""
-        (first, second), codes = sides.cat.categories, sides.cat.codes.to_numpy()
+        tables, directed = self.tables, self.options["directed"]
+        types, codes = tuple(sides.cat.categories), sides.cat.codes.to_numpy()
         is_back = codes[ends[0]] == 1
-        edges: Any
-        if not options["directed"]:
-            ends = np.where(is_back, ends[::-1], ends)
-            keys = ends[0].astype(np.int64) * len(ids) + ends[1]
-            is_listed_twice = self.tables.has_mirrors or self.tables.directed
-            is_mirror = is_back & np.isin(keys, keys[~is_back]) & is_listed_twice
-            edges = replace(_rows(self._with_ends(ids, ends), ~is_mirror), sides=(first, second))
-        elif is_back.all() or not is_back.any():
-            pair = (second, first) if is_back.any() else (first, second)
-            edges = replace(self._with_ends(ids, ends), sides=pair)
-        else:
-            sheet = self._with_ends(ids, ends)
-            edges = {
-                (first, LINK[1], second): _rows(sheet, ~is_back),
-                (second, LINK[1], first): _rows(sheet, is_back),
-            }
-        tables = {"edges": edges, "nodes": options["nodes"]}
-        if isinstance(nodes := options["nodes"], Sheet):
+        edges = self._with_ends(ids, ends if directed else np.where(is_back, ends[::-1], ends))
+        if not directed and (tables.has_mirrors or tables.directed):
+            edges = _split.without_mirrors(edges, is_back)
+        arguments = {"edges": _split.by_direction(edges, types, is_back & directed)}
+        if isinstance(nodes := self.options["nodes"], Sheet):
             own = codes if nodes is self.nodes else self._codes_in(nodes, ids, codes)
-            tables["nodes"] = (
-                nodes
-                if own is None
-                else {
-                    name: _rows(nodes, own == code)
-                    for code, name in enumerate([first, second])
-                    if code in own
-                }
-            )
-        if (
-            sparse := options["sparse_features"]
-        ) is not None and sparse is self.tables.sparse_features:
-            tables["sparse_features"] = {first: sparse[codes == 0], second: sparse[codes == 1]}
-        return tables
+            arguments["nodes"] = nodes if own is None else _split.by_type(nodes, types, own)
+        sparse = tables.sparse_features
+        if sparse is not None and sparse is self.options["sparse_features"]:
+            arguments["sparse_features"] = {t: sparse[codes == n] for n, t in enumerate(types)}
+        return arguments
 
     def _codes_in(self, table: Sheet, ids: pd.Series, codes: np.ndarray) -> np.ndarray | None:
         """Return the type of each row of the caller's table, if it lists nodes of the file."""
-        if not ids.is_unique:
+        if not (known := pd.Index(ids)).is_unique:
             return None
-        column, _ = _ids.node_ids(
-            table, next(iter(self._found(table, "node_id")), None), pd.Index(ids)
-        )
+        column, _ = _ids.node_ids(table, self._found(table, "node_id"), known)
         cells = table.frame.index if column is None else table.frame[column]
-        rows = _ids.locate(_ids.Ids.of(table, cells), pd.Index(ids))
+        rows = _ids.locate(_ids.Ids.of(table, cells), known)
         return codes[rows] if (rows >= 0).all() else None
-
-
-def _rows(sheet: Sheet, is_kept: np.ndarray) -> Sheet:
-    """Return some rows, without the columns that only the others have."""
-    if is_kept.all():
-        return sheet
-    frame = sheet.frame[is_kept]
-    is_blank = (frame.isna() | frame.isin([""])).all()
-    return replace(sheet, frame=frame.loc[:, ~is_blank])
