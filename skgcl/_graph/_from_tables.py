@@ -143,7 +143,7 @@ class FromTables:
         ----------
         edges : path or DataFrame
             A row for each edge.
-        nodes : path or DataFrame, optional
+        nodes : path or DataFrame, or a list or dict of them by type, optional
             A row for each node.
         source, target, weight, edge_attr, node_id, features, label, categorical, text, time
             As in :meth:`from_pandas`. Columns without a header are named 0, 1 and so on.
@@ -210,14 +210,16 @@ class FromTables:
         ----------
         path : str or path
             The graph, or its edges.
-        nodes : path or DataFrame, optional
+        nodes : path or DataFrame, or a list or dict of them by type, optional
             A row for each node, in place of any attributes in the file.
         format : str, default="auto"
             One of "table", "graphml", "gexf", "gml", "pajek", "json", "adjlist", "sif", "mtx",
             "npz", "npy", "matrix", "edge-index" and "toml", which lists the files of
             :meth:`from_tables`. ``"auto"`` goes by what the file declares, or else by its suffix.
         **options
-            Those of :meth:`from_csv`, with attributes as columns. `directed` follows the file.
+            Those of :meth:`from_csv`, with attributes as columns. `directed`, and Pajek's
+            `bipartite` and `edge_type`, follow the file. `node_id` may name any attribute. A
+            drawing's attributes and a program's ids are features only if `features` names them.
         """
         return cls._of(
             read_file(path, format, options | {"nodes": nodes} if nodes is not None else options)

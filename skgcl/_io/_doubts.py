@@ -51,7 +51,13 @@ def clear_ends(
             return given[0] or choices[0], given[1] or choices[0]
         return _stop(edges, guess, choices) if choices else guess
     if len(names) > 1 and (pair := _actor_and_object(names)):
-        return pair if pair == (names[0], names[1]) else _stop(edges, guess, [*pair])
+        # A paper's authors are as likely to be wanted as an author's papers.
+        is_either = len(names) == 2 and _names.is_named(pair[0], f"author{_KEY}")
+        return (
+            (names[0], names[1])
+            if is_either or [*pair] == names[:2]
+            else _stop(edges, guess, [*pair])
+        )
     others = [name for name in names if name not in guess]
     if not others:
         return guess

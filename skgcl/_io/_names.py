@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-_FIELD_TYPE = re.compile(r"(?<=\w):(token|float)(_seq)?$")
+_FIELD_TYPE = re.compile(r"(?<=\w):(token|float)(_seq)?$", re.IGNORECASE)
 _SUFFIX = "(node|vertex)?(id|name)?"
 # In order of preference, since a table with a source and a target may run from and to a date.
 END_PAIRS = [

@@ -156,6 +156,7 @@ def test_tables_of_nodes_without_a_clear_type_are_refused(flags, message, capsys
         ("InvoiceNo CustomerID StockCode", "slip R B", ""),
         ("user stars day item", "R grade day B", ""),
         ("session_id:token user_id:token item_id:token", "slip R B", ""),
+        ("paper author", "R B", ""),
         ("user_id product_id store_id", "R B slip", ""),
         ("Leser Buch Note Betrag Tag", "R B grade fee day", ""),
         ("", "R B grade seconds", ""),
@@ -220,9 +221,12 @@ def test_links_within_one_type(header, columns, flags):
     assert read(f"recommend loans.csv {flags} -o out.csv").node_types == ["node"]
 
 
-def test_a_saved_model_names_the_types_as_in_fit():
-    write("reader book", "reader book")
-    write("BOOK Reader", "book reader", "export.csv")
+@pytest.mark.parametrize(
+    ("first", "later"), [("reader book", "BOOK Reader"), ("u:token i:token", "I:TOKEN u")]
+)
+def test_a_saved_model_names_the_types_as_in_fit(first, later):
+    write(first, "reader book")
+    write(later, "book reader", "export.csv")
     assert main(f"embed loans.csv --bipartite {PLAIN} --save-model m -o a.csv".split()) == 0
     assert main(["embed", "export.csv", "--model", "m", "-o", "b.csv"]) == 0
     assert Path("b.csv").read_text() == Path("a.csv").read_text()

@@ -76,11 +76,11 @@ def test_one_relation_needs_no_type(read):
 def test_the_drawing_is_left_out(read):
     text = (
         '*Vertices 4\n1 "van Dijk" 0.1 0.2 0.5 box ic Red [1-3, 5]\n2 O\'Neil 0.3 0.4 ic Blue\n'
-        '4 "d" ellipse x_fact 2\n*Arcs\n1 2 c Blue w 3\n2 4 2.5 c Red [2-*]\n'
+        "4 'd e' ellipse x_fact 2\n*Arcs\n1 2 c Blue w 3\n2 4 2.5 c Red [2-*]\n"
     )
     with pytest.warns(UserWarning, match=r"Left out .*\(a drawing's\)"):
         graph = read(text)
-    assert weights_of(graph) == {("van Dijk", "O'Neil"): 1, ("O'Neil", "d"): 2.5}
+    assert weights_of(graph) == {("van Dijk", "O'Neil"): 1, ("O'Neil", "d e"): 2.5}
     assert (graph.n_nodes, graph.n_features, graph.edge_attr, graph.labels) == (4, 0, None, None)
     asked = read(text, features=["y", "z", "ic"], edge_attr="w", node_id="id")
     assert asked.features.loc["1"].tolist() == [0.2, 0.5, "Red"]

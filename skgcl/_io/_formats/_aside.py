@@ -57,4 +57,4 @@ def set_aside(
 
 
 def _holds_numbers(cells: pd.Series) -> bool:
-    return bool(pd.to_numeric(cells.dropna().astype(str), errors="coerce").notna().all())
+    return bool(pd.to_numeric(cells.dropna().astype(str), errors="coerce").notna().mean() > 0.5)

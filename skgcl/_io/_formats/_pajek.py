@@ -15,7 +15,7 @@ from skgcl._io._sheet import Aside
 from skgcl._utils.messages import warn
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?!\S)"
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'[^']*'(?!\S))"""
 _SHAPE = r"(?i:ellipse|box|diamond|triangle|cross|empty|house|man|woman|circle|square)(?!\S)"
 _VERTEX = re.compile(rf"(\S+)\s*({_QUOTED}|\S*)((?:\s+{_NUMBER}){{0,3}})\s*({_SHAPE})?(.*)")
 _OF_DRAWN_NODES = "[xyzrq]|shape|s_size|[xy]_fact|phi|[ib]c|bw|l[car]|lphi|fos|font|url"
@@ -86,7 +86,7 @@ def _vertices(lines: list[str], n_nodes: int) -> dict[str, dict[str, Any]]:
         match: Any = _VERTEX.fullmatch(line)
         number, label, place, shape, rest = match.groups("")
         x, y, z = [*place.split(), "nan", "nan", "nan"][:3]
-        label = label if label.startswith('"') else f'"{label or number}"'
+        label = label if re.fullmatch(_QUOTED, label) else f'"{label or number}"'
         rows[number] = (
             f"{number} {number} {x} {y} {shape or 'nan'} z {z} label {label} {_paired(rest)}"
         )
