@@ -75,8 +75,7 @@ def _read_labelled(arguments: Namespace) -> tuple[Any, Any]:
     if is_regression(y, arguments.probe, arguments.metric):
         _labels.require_numbers(labels, "Choose another --metric")
         return X, y
-    # Reading has mentioned any doubtful class.
-    return X, pd.DataFrame(y, columns=labels.columns).astype("category")
+    return X, _labels.listed_classes(pd.DataFrame(y, columns=labels.columns))
 
 
 def _as_text(scores: pd.DataFrame, with_spread: bool) -> str:

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from skgcl._cli._messages import tell
 from skgcl._io import first_bound, plain
 from skgcl.preprocessing._internal import as_labels, has_fractions, holds_numbers, known
 
+_SHOWN = 20
 _EXACT_AS_FLOAT = 2**53
 
 
@@ -52,7 +54,8 @@ def require_numbers(labels: pd.DataFrame, advice: str) -> None:
 
 
 def as_classes(labels: pd.DataFrame) -> pd.DataFrame:
-    """Make integers again of whole numbers that a blank has made floats."""
+    """Make integers again of whole numbers that a blank has made floats, and text of dates."""
+    labels = labels.astype({n: "string" for n, kind in labels.dtypes.items() if kind.kind == "M"})
     for name, column in labels.select_dtypes(float).items():
         if has_fractions(column.to_numpy()):
             raise ValueError(
@@ -66,3 +69,12 @@ def as_classes(labels: pd.DataFrame) -> pd.DataFrame:
             )
         labels = labels.assign(**{name: column.astype("Int64")})
     return labels
+
+
+def listed_classes(labels: pd.DataFrame) -> pd.DataFrame:
+    """Tell each column's classes, and declare them, since reading has warned of doubtful ones."""
+    for name, column in labels.items():
+        counts = column.astype(object).value_counts()
+        some = [f"{each!r} ({count:,})" for each, count in counts.head(_SHOWN).items()]
+        tell(f"classes of {name!r}: {', '.join(some)}{' and more' * (len(counts) > _SHOWN)}")
+    return labels.astype("category")

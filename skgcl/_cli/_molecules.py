@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._cli._messages import tell
+from skgcl._cli._messages import flag, tell
 from skgcl._cli._sd_file import read_records
 from skgcl._columns import NODE
 from skgcl._graph import graphs_of, pack, with_provenance
@@ -79,9 +79,10 @@ def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index
 def _read_sd_file(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series, None]:
     layout = {name: options[name] for name in LAYOUT if name in options}
     layout = {k: v.get("edges", "auto") if isinstance(v, dict) else v for k, v in layout.items()}
-    for name in sorted(options.keys() & {"smiles", "sep", "header"}):
+    if unused := sorted(options.keys() & {"smiles", "sep", "header"}):
         # No error, since a saved model remembers these from a table.
-        tell(f"--{name} does not apply to {path}, whose records hold the structures")
+        flags = " or ".join(map(flag, unused))
+        tell(f"{path} holds its own structures, so a table's {flags} does not apply")
     decimal = layout.get("decimal", "auto")
     check_choice("decimal=", decimal, ["auto", ".", ","])
     sheet = read_records(

@@ -16,7 +16,7 @@ from skgcl._estimators import embedder_of, our_steps
 from skgcl._graph import graphs_of, pack, record_of
 from skgcl._io import listed
 from skgcl._tasks import FineTunedClassifier, FineTunedRegressor
-from skgcl._utils.messages import abridged, each_once
+from skgcl._utils.messages import each_once
 from skgcl.data import Nodes
 from skgcl.evaluation._internal import are_valid
 
@@ -93,10 +93,7 @@ def _trained(
     else:
         labels = _labels.as_classes(labels)
         tell(f"{list(labels)} taken as classes; --task changes that")
-        for name, column in labels.items():
-            tell(f"classes of {name!r}: {abridged(column.value_counts().index.tolist(), 20)}")
-        # Reading has mentioned any doubtful class.
-        labels = labels.apply(lambda column: column.astype("category"))
+        labels = _labels.listed_classes(labels)
     cls = FineTunedRegressor if for_numbers else FineTunedClassifier
     model = cls(embedder, random_state=embedder.random_state)
     print_scores(model, X, labels)

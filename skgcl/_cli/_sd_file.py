@@ -27,10 +27,12 @@ def read_records(path: str, encoding: str, decimal: str | None) -> Records:
     from rdkit import Chem, rdBase
 
     title, content = Opened(path).take()
+    # Without a blank line after it, a record's last value would run on into the next record.
+    text = decode(content, encoding, title).replace("\n$$$$", "\n\n$$$$")
     supplier, rows, molecules, faults = Chem.SDMolSupplier(), [], [], {}
     with rdBase.BlockLogs():
         # Unchecked, so that a molecule that breaks chemistry's rules keeps its properties.
-        supplier.SetData(text := decode(content, encoding, title), sanitize=False, removeHs=False)
+        supplier.SetData(text, sanitize=False, removeHs=False)
         for row in range(len(supplier) if text.strip() else 0):
             drawn, block = supplier[row], supplier.GetItemText(row)
             names = () if drawn is None else drawn.GetPropNames()

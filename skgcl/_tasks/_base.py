@@ -20,7 +20,7 @@ from skgcl.exceptions import ParameterWarning
 # A fit may come to other values of these than were given, so they do not show a later change.
 _ADJUSTED = (
     *("max_epochs", "max_steps", "learning_rate", "batch_size", "fanout", "n_negatives"),
-    *("architecture", "mode", "structure", "relations"),
+    *("architecture", "mode", "structure", "relations", "feature_scaling", "memory_budget"),
 )
 
 
@@ -102,8 +102,10 @@ class TaskEstimator(BaseEstimator):
 
 def _check_unchanged(start: GraphTransformer) -> None:
     """Refuse a fitted start whose parameters no longer describe it."""
-    params = start.get_params(deep=False)
-    for name, fitted in start.settings_.items():
+    params, settings = start.get_params(deep=False), start.settings_
+    if params.get("n_components") is not None:
+        settings = settings | {"n_components": embedder_of(start).model.width}
+    for name, fitted in settings.items():
         value = params.get(name, "auto")
         are_plain = all(isinstance(each, str | Real | None) for each in (value, fitted))
         if are_plain and name not in _ADJUSTED and value not in ("auto", fitted):

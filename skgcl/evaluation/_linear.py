@@ -25,6 +25,7 @@ from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
 from skgcl.evaluation._targets import check_targets, for_probes, is_regression
 from skgcl.exceptions import ParameterWarning
+from skgcl.preprocessing._internal import as_codes
 
 
 @each_once()
@@ -57,8 +58,9 @@ def linear_evaluation(
         The transformer's input.
     y : array-like of shape (n_samples,) or (n_samples, n_tasks)
         Classes or numbers. It is a regression if the probe or the metrics say so, or else if y has
-        fractions. Each of several tasks gets its own probe and may have NaN for missing targets;
-        as in ogb, scores are averaged over the tasks whose test targets are not all equal.
+        fractions. Several tasks must be all classes, of any kinds, or all amounts. Each gets its
+        own probe and may have NaN for missing targets; as in ogb, scores are averaged over the
+        tasks whose test targets are not all equal.
     splits : Splits, one split or a list of them, optional
         By default :func:`random_split`'s ten of 10%, 10% and 80%, which keep copies together.
     probe : str or estimator, default="auto"
@@ -191,6 +193,8 @@ def score_each(
     n_jobs: int | None = None,
 ) -> list[Scores]:
     """Probe each split's embedding, and leave out the splits that give no score."""
+    if y.dtype == object:  # Several tasks, each with its own kind of class.
+        y = np.column_stack([as_codes(column) for column in y.T])
     _check_training_parts(y, splits, is_classifier(probe.estimator))
     # A probe's products are small, and BLAS threads only slow them down.
     with threadpool_limits(1, "blas"):
@@ -200,15 +204,13 @@ def score_each(
         )
     defined = [each for each in scores if not np.isnan([*each.test.values()]).any()]
     if not defined:
-        subject = (
-            "No task has"
-            if y.ndim == 2
-            else f"The metrics {[*metrics]} need two classes, and y never has"
-        )
-        raise ValueError(
-            f"{subject} two distinct targets in a test part. Pass splits with larger or stratified "
-            "parts."
-        )
+        fault = "No task has two distinct targets in a test part"
+        if y.ndim == 1:
+            fault = (
+                f"No split gives a score: the metrics {[*metrics]} need two classes in a test "
+                "part, or the same ones as in training"
+            )
+        raise ValueError(f"{fault}. Pass splits with larger or stratified parts.")
     if len(defined) < len(scores):
         warn(
             f"{len(scores) - len(defined)} of {len(scores)} splits are left out, since their test "
@@ -220,6 +222,8 @@ def score_each(
 def _check_training_parts(y: np.ndarray, splits: Splits, are_classes: bool) -> None:
     tasks = pd.DataFrame(y)
     counts = np.array([tasks.iloc[split.train].nunique() for split in splits])
+    if are_classes and y.ndim == 1 and len(np.unique(y)) < 2:
+        raise ValueError(f"y has only one class, {y[:1].tolist()[0]!r}, and a probe needs 2.")
     if y.ndim == 2 and counts.max() < 2:
         raise ValueError(
             f"Task 0 has {counts[0, 0]} distinct targets in a training part, too few to learn "

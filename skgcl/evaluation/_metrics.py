@@ -1,6 +1,7 @@
 """Metrics by name, as scorers."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,4 +84,14 @@ def _as_metric(metric: Any) -> Metric:
             f"Unknown metric {metric!r}. Choose from {list(_NAMED)} or scikit-learn's scorer "
             "names, or pass a scorer."
         )
-    return Metric(get_scorer(metric))
+    return Metric(partial(_if_defined, get_scorer(metric)))
+
+
+def _if_defined(scorer: Scorer, probe: Any, X: object, y: np.ndarray) -> float:
+    """Give NaN where a scorer of probabilities refuses a part that has other classes."""
+    try:
+        return scorer(probe, X, y)
+    except ValueError:
+        if not hasattr(probe, "classes_") or np.array_equal(np.unique(y), probe.classes_):
+            raise
+        return np.nan

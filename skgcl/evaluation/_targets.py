@@ -11,7 +11,6 @@ from skgcl._graph import pack
 from skgcl.data import Graphs
 from skgcl.preprocessing._internal import (
     are_placeholders,
-    as_codes,
     as_labels,
     as_numbers,
     first_text,
@@ -95,7 +94,7 @@ def for_probes(given: Any, y: np.ndarray, for_numbers: bool, is_guessed: bool) -
     if for_numbers:
         return y if y.dtype.kind in "iuf" else as_numbers(y)
     warn_of_doubtful_classes(given, columns)
-    return np.column_stack([*map(as_codes, columns.T)]) if y.dtype == object else y
+    return y
 
 
 def _is_binary(column: np.ndarray) -> bool:

@@ -56,7 +56,9 @@ def narrowed(labels: np.ndarray) -> np.ndarray:
     if kind in ("mixed", "mixed-integer") and any(isinstance(each, str) for each in labels):
         return labels
     plain = np.array(labels.tolist())
-    return labels if kind == "integer" and plain.dtype.kind == "f" else plain
+    if kind == "integer" and plain.dtype != np.int64:  # Beyond it, numpy may round them.
+        return labels
+    return plain
 
 
 def known(column: np.ndarray) -> np.ndarray:

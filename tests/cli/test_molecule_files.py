@@ -57,6 +57,11 @@ def test_records_give_the_graphs_of_their_smiles(read, name, in_3d, newline):
     np.testing.assert_array_equal(labels["pKa"], [np.nan, 0.5, 1, 1.5])
 
 
+def test_a_value_ends_with_its_record(read):
+    text = (record("CCO", y="low") + record("CCN", y="high")).replace("\n\n$$$$", "\n$$$$")
+    assert read(text, label=["y"])[2]["y"].tolist() == ["low", "high"]
+
+
 def test_a_mol_file_is_one_record(read):
     assert_same(read(record("CCO").removesuffix("$$$$\n"), "a.mol")[0], ["CCO"])
 

@@ -101,7 +101,9 @@ def test_labels_of_no_one_kind_are_refused(run, command, labels, message):
 
 def test_declared_classes_may_look_like_bounds(run):
     write(rooms=[3, ">3"])
-    assert "warning" not in run(f"{PREDICT} --label rooms --categorical rooms").err
+    told = run(f"{PREDICT} --label rooms --categorical rooms").err
+    assert "classes of 'rooms': '3' (5), '>3' (5)" in told
+    assert "warning" not in told
     assert written()["prediction"].tolist() == ["3", ">3"]
 
 

@@ -84,10 +84,11 @@ def test_a_class_that_training_lacks_scores_at_chance(metric):
         assert score(y, metrics=metric) == pytest.approx(0.5 if metric == "roc_auc" else 0.1)
 
 
-def test_a_split_whose_test_part_lacks_a_class_is_left_out():
+@pytest.mark.parametrize("metric", ["roc_auc", "neg_log_loss"])
+def test_a_split_whose_test_part_lacks_a_class_is_left_out(metric):
     y, turned = np.isin(np.arange(90), [5, 70]), Split(SPLIT.train, SPLIT.test, SPLIT.valid)
     with pytest.warns(InputWarning, match="1 of 2 splits are left out"):
-        table = linear_evaluation(Z, y, splits=[SPLIT, turned], metrics="roc_auc")
-    assert table.iloc[0].tolist() == [score(y, metrics="roc_auc"), 0]
+        table = linear_evaluation(Z, y, splits=[SPLIT, turned], metrics=metric)
+    assert table.iloc[0].tolist() == [score(y, metrics=metric), 0]
     with pytest.raises(ValueError, match="need two classes"):
-        linear_evaluation(Z, y, splits=turned, metrics="roc_auc")
+        linear_evaluation(Z, y, splits=turned, metrics=metric)

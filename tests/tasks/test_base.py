@@ -52,9 +52,10 @@ def test_setting_a_fitted_start_s_parameter_trains_a_clone(cls, change, graph, l
     assert start.get_params() == before
 
 
-def test_a_start_that_was_changed_after_its_fit_is_refused(cls, graph, labels):
-    start = quick(GCL).fit(graph).set_params(n_layers=5)
-    with pytest.raises(ValueError, match=r"n_layers=5 would have no effect.*clone"):
+@pytest.mark.parametrize("name", ["n_layers", "n_components"])
+def test_a_start_that_was_changed_after_its_fit_is_refused(cls, name, graph, labels):
+    start = quick(GCL).fit(graph).set_params(**{name: 5})
+    with pytest.raises(ValueError, match=rf"{name}=5 would have no effect.*clone"):
         clone(cls(start)).fit(graph, labels)
 
 

@@ -59,6 +59,7 @@ def test_classes_come_back_unchanged(classes, form, gap):
 @pytest.mark.parametrize("form", [pd.DataFrame, lambda tasks: [*zip(*tasks.values(), strict=True)]])
 def test_each_task_keeps_its_kind_of_class_in_a_stored_model(form, tmp_path):
     kinds = {"a": ("x", "y"), "b": (LONG, LONG + 1), "c": (False, True), "d": (10**30, 3)}
+    kinds["e"] = (2**63 + 1, 2**63 + 2)
     y = form({name: spelled(*classes) for name, classes in kinds.items()})
     tuned().fit(NODES, y).save(tmp_path / "model")
     model = skgcl.load(tmp_path / "model")
