@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from skgcl._cli import _labels, _output
-from skgcl._cli._held_out import print_scores
 from skgcl._cli._messages import refuse, tell
 from skgcl._cli._model import keep, prepare
+from skgcl._cli._predict_scores import print_scores
 from skgcl._cli._predictions import by_task, output_columns
 from skgcl._estimators import embedder_of, our_steps
 from skgcl._graph import graphs_of, pack, record_of
