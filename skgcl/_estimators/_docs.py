@@ -49,8 +49,8 @@ text_encoder : transformer, "tfidf", None or "auto"
     Turns a column of text into numbers, and is cloned and fitted for each. ``"auto"`` is TF-IDF of
     words. None takes text for categories, and tells 256 of a column's apart.
 transductive : bool
-    Given some nodes of a graph, whether to train on all of it or only on their subgraph. Labels
-    are never used.""",
+    Given some nodes of a graph, whether to train on all of it or only on their subgraph, with
+    the nodes of any type that X lacks. Labels are never used.""",
     "Output": """\
 n_hops : int or "auto"
     After training, how many more times each node's row is mixed with its neighbours'.

@@ -17,7 +17,9 @@ from skgcl._features import InputEncoding
 from skgcl._graph import FoldBy, GraphRecord, PackedGraphs, cut, fold_of, record_of, subgraph
 from skgcl._samples._budget import GraphSize, Placement
 from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
+from skgcl._utils.messages import warn
 from skgcl.data import Graph, GraphBatch, GraphLoader, Graphs, Nodes, Pairs
+from skgcl.exceptions import ParameterWarning
 from skgcl.nn import Encoder
 from skgcl.nn._internal import embed_in_pieces
 
@@ -125,10 +127,20 @@ class NodeSamples(Samples):
 
     def for_training(self, transductive: bool) -> Self:
         graph = self.graph
-        if not transductive and len(np.unique(self.positions)) < graph.n_nodes:
-            graph = subgraph(graph, self.positions)
+        if not transductive:
+            # Without the types that are no samples, customers would lose all their purchases.
+            is_kept = ~np.isin(graph.type_codes, graph.type_codes[self.positions])
+            is_kept[self.positions] = True
+            graph = graph if is_kept.all() else subgraph(graph, np.flatnonzero(is_kept))
         if graph.n_nodes < 2:
             raise ValueError("X has 1 sample, or only equal ones, and training needs at least 2.")
+        if self.graph.n_edges and not graph.n_edges:
+            warn(
+                "transductive=False leaves no edge to train on, since none joins two of X's "
+                f"{graph.n_nodes} nodes. If they are one side of the graph, read it with "
+                "bipartite=True. Otherwise fit on more nodes, or with transductive=True.",
+                ParameterWarning,
+            )
         return self.on(graph)
 
     def members(self) -> sp.csr_array:

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from skgcl import Graph, Graphs, Nodes
+from skgcl import GCL, Graph, Graphs, Nodes
 from skgcl._graph import fold_of
 from skgcl._samples import GraphSamples, NodeSamples, PairSamples, as_input, as_samples
-from tests.helpers import ring, shop_tables
+from tests.helpers import quick, ring, shop_tables
 
 GRAPH = Graph(ring(6), node_ids=list("abcdef"))
 RINGS = [nx.cycle_graph(size) for size in (3, 4, 5, 4)]
@@ -74,3 +74,17 @@ def test_input_is_converted_to_a_form_that_needs_no_more(X, cls):
 def test_a_plain_list_has_no_ids():
     assert as_samples(RINGS, None).ids is None
     assert as_samples(pd.Series(RINGS, list("wxyz")), None).ids.tolist() == list("wxyz")
+
+
+def test_an_inductive_fit_on_one_type_keeps_the_others_and_its_edges_to_them():
+    edges, nodes = shop_tables(20)
+    users = Graph.from_tables(edges, {"item": nodes["item"]}).nodes.of_type("user")
+    seen = as_samples(users[:5], None).for_training(transductive=False).graph
+    assert np.bincount(seen.type_codes).tolist() == [5, 20, 3]
+    assert len(seen.edge_rows) == 2 * 5 + 20
+    assert np.isfinite(quick(GCL, transductive=False).fit(users[:5]).transform(users)).all()
+
+
+def test_an_inductive_fit_without_any_edge_says_so():
+    with pytest.warns(UserWarning, match="leaves no edge to train on"):
+        as_samples(GRAPH.nodes[::2], None).for_training(transductive=False)
