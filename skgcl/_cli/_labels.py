@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from skgcl._cli._messages import tell
-from skgcl._io import first_bound, plain
+from skgcl._io import EXACT_AS_FLOAT, first_bound, plain
 from skgcl.preprocessing._internal import as_labels, has_fractions, holds_numbers, known
 
 _SHOWN = 20
-_EXACT_AS_FLOAT = 2**53
 
 
 def are_amounts(labels: pd.DataFrame, most_classes: int, if_amounts: str, if_classes: str) -> bool:
@@ -62,7 +61,7 @@ def as_classes(labels: pd.DataFrame) -> pd.DataFrame:
                 f"--label {name!r} has fractions. Pass --categorical {name!r} if each value is a "
                 "class."
             )
-        if np.abs(column).max() >= _EXACT_AS_FLOAT:
+        if np.abs(column).max() >= EXACT_AS_FLOAT:
             raise ValueError(
                 f"--label {name!r} has long numbers as floats, which may have lost digits. Store "
                 "them as text, or as plain integers in a CSV file."

@@ -31,7 +31,7 @@ from skgcl._utils.part import check_choice
 from skgcl.data import Graphs
 from skgcl.evaluation._internal import are_valid
 from skgcl.preprocessing import SmilesToGraph
-from skgcl.preprocessing._internal import PLACEHOLDER, copies_among
+from skgcl.preprocessing._internal import copies_among
 
 _OWN_ID = (
     "(molecule|mol|compound|cmpd|substance|ligand|drug).*(id|name)|(pubchem)?cid|id|name|title"
@@ -88,17 +88,7 @@ def _read_sd_file(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series,
     sheet = read_records(
         path, layout.get("encoding", "auto"), None if decimal == "auto" else decimal
     )
-    if faults := sheet.faults:
-        row, reason = next(iter(faults.items()))
-        message = (
-            f"The molecule {sheet.frame.iat[row, 0]!r} in {sheet.place(row)} is invalid: {reason}."
-        )
-        if len(faults) > 1:
-            message += f" In all {len(faults)} are, in records {abridged([n + 1 for n in faults])}."
-        if options.get("on_invalid", "raise") == "raise":
-            raise ValueError(f"{message} Mend or remove it, or pass on_invalid='placeholder'.")
-        warn(f"{message} Each such record gets a placeholder of one atom.")
-    molecules = [PLACEHOLDER if isinstance(each, str) else each for each in sheet.molecules]
+    molecules = sheet.with_placeholders(options.get("on_invalid", "raise"))
     return sheet, pd.Series(molecules, _numbered("record", sheet.frame.index + 1)), None
 
 

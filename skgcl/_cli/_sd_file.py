@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from skgcl._io import Opened, TextSheet, decode
-from skgcl.preprocessing._internal import require_rdkit
+from skgcl._utils.messages import abridged, warn
+from skgcl.preprocessing._internal import PLACEHOLDER, require_rdkit
 
 
 @dataclass
@@ -19,6 +20,19 @@ class Records(TextSheet):
 
     def place(self, row: int) -> str:
         return f"record {row + 1} of {self.title}"
+
+    def with_placeholders(self, on_invalid: str) -> list[Any]:
+        """Return a molecule for each record, after an error or a warning for the broken ones."""
+        if self.faults:
+            row, reason = next(iter(self.faults.items()))
+            name, numbers = self.frame.iat[row, 0], [each + 1 for each in self.faults]
+            message = f"The molecule {name!r} in {self.place(row)} is invalid: {reason}."
+            if len(numbers) > 1:
+                message += f" In all {len(numbers)} are invalid, in records {abridged(numbers)}."
+            if on_invalid == "raise":
+                raise ValueError(f"{message} Mend or remove it, or pass on_invalid='placeholder'.")
+            warn(f"{message} Each such record gets a placeholder of one atom.")
+        return [PLACEHOLDER if row in self.faults else m for row, m in enumerate(self.molecules)]
 
 
 def read_records(path: str, encoding: str, decimal: str | None) -> Records:

@@ -11,7 +11,7 @@ from skgcl._io._sheet import Sheet, TextSheet
 from skgcl._utils.messages import abridged, warn
 
 _WHOLE = "0|-?[1-9][0-9]*"
-_EXACT_AS_FLOAT = 2**53
+EXACT_AS_FLOAT = 2**53
 _ALSO_CLASSES = ("none", "-")  # As in none, mild and severe, or + and -.
 _BOUND = "(?:[<>~\u2264\u2265\u2248]{1,2}=?|ca\\.?) ?"
 _UNIT = " ?[^0-9<>+-]{0,8}"
@@ -56,7 +56,7 @@ def _read(sheet: Sheet, name: str, categorical: list[str]) -> pd.Series:
     if is_text and (integers := _long_integers(sheet.frame[name])) is not None:
         return integers
     labels = read_column(sheet, name, categorical, "")
-    if labels.dtype.kind in "iu" and (labels.astype(float).abs() >= _EXACT_AS_FLOAT).any():
+    if labels.dtype.kind in "iu" and (labels.astype(float).abs() >= EXACT_AS_FLOAT).any():
         return labels.convert_dtypes()  # Or the gaps of other node types would round them.
     if labels.dtype.kind != "O" or sheet.frame[name].dtype == "category":
         return labels
@@ -73,8 +73,11 @@ def _read(sheet: Sheet, name: str, categorical: list[str]) -> pd.Series:
 def _long_integers(cells: pd.Series) -> pd.Series | None:
     """Return whole numbers of which a float would round some."""
     cells = cells.reset_index(drop=True)
-    present = cells[~cells.str.lower().isin(MISSING)]
-    if present.empty or present.str.len().max() < 16 or not matches(present, _WHOLE).all():
+    present = cells[~cells.str.lower().isin(MISSING)].str.removesuffix(".0")
+    if (
+        not (present.str.len() >= len(str(EXACT_AS_FLOAT))).any()
+        or not matches(present, _WHOLE).all()
+    ):
         return None
     numbers = pd.Series([int(cell) for cell in present], present.index)
     return (numbers if numbers.dtype == object else numbers.convert_dtypes()).reindex(cells.index)

@@ -8,6 +8,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import check_array
 
 from skgcl._graph import pack
+from skgcl._io import EXACT_AS_FLOAT
 from skgcl.data import Graphs
 from skgcl.preprocessing._internal import (
     are_placeholders,
@@ -23,7 +24,6 @@ from skgcl.preprocessing._internal import (
 )
 
 _REGRESSION_METRICS = ("mae", "rmse", "r2", "explained_var", "neg_me", "neg_root_")
-_EXACT_AS_FLOAT = 2**53
 
 
 def check_targets(y: Any, n_samples: int) -> np.ndarray:
@@ -59,7 +59,7 @@ def check_targets(y: Any, n_samples: int) -> np.ndarray:
 
 def _has_long_integers(column: np.ndarray) -> bool:
     labels = known(column)
-    return labels.dtype.kind in "iuO" and bool((abs(as_numbers(labels)) >= _EXACT_AS_FLOAT).any())
+    return labels.dtype.kind in "iuO" and bool((abs(as_numbers(labels)) >= EXACT_AS_FLOAT).any())
 
 
 def is_regression(y: np.ndarray, probe: Any, metrics: Any) -> bool:

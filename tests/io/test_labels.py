@@ -29,6 +29,10 @@ def test_long_integers_keep_every_digit(read, long, gap, bipartite):
     assert list(map(repr, labels)) == list(map(repr, values))
 
 
+def test_a_long_integer_may_end_in_a_point_and_a_zero(read):
+    assert read([f"{2**53 + 1}.0", "", "7.0"]) == [2**53 + 1, None, 7]
+
+
 def test_a_frame_s_long_integers_survive_the_gaps_of_another_type():
     edges = pd.DataFrame({"user": [0, 1], "item": [5, 6]})
     users = pd.DataFrame({"user": [0, 1], "y": [2**53 + 1, 7]})
