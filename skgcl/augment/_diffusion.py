@@ -10,6 +10,7 @@ import scipy.sparse as sp
 
 from skgcl._tensors import with_derived_edges
 from skgcl._utils.part import check_count
+from skgcl._utils.sparse import entries
 from skgcl.augment._base import Augmentor
 from skgcl.data import GraphBatch
 
@@ -22,6 +23,7 @@ class Diffusion(Augmentor):
 
     n_neighbors: int | None
     tol: float
+    _shares_ties = False
 
     @abstractmethod
     def _sum_series(self, starts: sp.csr_array, transition: sp.csr_array) -> sp.csr_array:
@@ -54,10 +56,10 @@ class Diffusion(Augmentor):
         for start in range(0, len(degrees), _BLOCK_ROWS):
             visits = self._sum_series(identity[start : start + _BLOCK_ROWS], transition).tocoo()
             is_loop = visits.row + start == visits.col
-            kept = self._strongest(visits, is_loop)
+            kept, shares = self._strongest(visits, is_loop, looped[start : start + _BLOCK_ROWS])
             rows, columns = visits.row[kept], visits.col[kept]
             # D^1/2 P D^-1/2 turns the random walk's matrix P into the symmetric one.
-            weights = visits.data[kept] * roots[rows + start] / roots[columns]
+            weights = shares * visits.data[kept] * roots[rows + start] / roots[columns]
             blocks.append(sp.csr_array((weights, (rows, columns)), visits.shape, np.float32))
         return sp.csr_array(sp.vstack(blocks, format="csr"))
 
@@ -72,17 +74,29 @@ class Diffusion(Augmentor):
             mass.eliminate_zeros()
             mass = mass @ step
 
-    def _strongest(self, visits: sp.coo_array, is_loop: np.ndarray) -> np.ndarray:
-        """Return the places of the entries to keep."""
+    def _strongest(
+        self, visits: sp.coo_array, is_loop: np.ndarray, edges: sp.csr_array
+    ) -> tuple[np.ndarray, np.ndarray | int]:
+        """Return the places of the entries to keep, and the share of each that is kept."""
         strength = np.where(is_loop, np.inf, visits.data)
         candidates = np.flatnonzero(strength >= self.tol)
         if self.n_neighbors is None:
-            return candidates
+            return candidates, 1
         keys = (visits.col[candidates], -strength[candidates], visits.row[candidates])
         ranked = candidates[np.lexsort(keys)]
         rows = visits.row[ranked]
-        rank_in_row = np.arange(len(rows)) - np.searchsorted(rows, rows)
-        return ranked[rank_in_row < self.n_neighbors]
+        is_early = np.arange(len(rows)) - np.searchsorted(rows, rows) < self.n_neighbors
+        if not self._shares_ties:
+            return ranked[is_early], 1
+        # Sums in another order differ in their last digits.
+        sizes = strength[ranked]
+        ties = np.append(0, (sizes[1:] < sizes[:-1] * (1 - 1e-9)) | (np.diff(rows) > 0)).cumsum()
+        n_places = np.bincount(ties, is_early)[ties]
+        is_edge = entries(edges, rows, visits.col[ranked]) > 0
+        is_whole = n_places == np.bincount(ties)[ties]
+        is_kept = is_whole | (is_edge & (n_places > 0))
+        shares = n_places[is_kept] / np.bincount(ties, is_kept)[ties[is_kept]]
+        return ranked[is_kept], np.minimum(shares, 1)
 
 
 @dataclass(eq=False, repr=False)
@@ -120,6 +134,16 @@ class PPRDiffusion(Diffusion, abbreviation="PPR"):
 
     def _sum_series(self, starts: sp.csr_array, transition: sp.csr_array) -> sp.csr_array:
         return self.alpha * sum(self._spread(starts, (1 - self.alpha) * transition), starts)
+
+
+class OrderlessPPR(PPRDiffusion):
+    """For a fitted model, whose rows must not depend on the nodes' order.
+
+    Where equal entries compete for the last places, the node's own neighbours among them share
+    those places' weight. The others are dropped, or a hub's leaves would each keep all the rest.
+    """
+
+    _shares_ties = True
 
 
 @dataclass(eq=False, repr=False)

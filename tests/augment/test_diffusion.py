@@ -1,10 +1,13 @@
 import networkx as nx
+import numpy as np
 import pytest
+import scipy.sparse as sp
 import torch
 from hypothesis import given, strategies as st
 from torch.testing import assert_close
 
 from skgcl.augment import EdgeRemoving, MarkovDiffusion, PPRDiffusion, _diffusion
+from skgcl.augment._internal import OrderlessPPR
 from skgcl.data import GraphBatch, GraphLoader
 from tests.helpers import dense_adjacency, graphs, small_graphs
 
@@ -78,3 +81,14 @@ def test_batches_are_cut_from_one_diffusion_of_the_collection(monkeypatch):
     monkeypatch.setattr(PPRDiffusion, "_diffuse", None)
     for batch, alone in zip(loader, expected, strict=True):
         assert_close(dense_adjacency(PPRDiffusion()(batch)), dense_adjacency(alone))
+
+
+def test_a_hub_s_equal_neighbours_share_the_last_places():
+    star = sp.csr_array(nx.to_scipy_sparse_array(nx.star_graph(10), dtype=np.float32))
+    every, shared = (
+        cls(n_neighbors=n)._diffuse(star).toarray()
+        for cls, n in [(PPRDiffusion, None), (OrderlessPPR, 4)]
+    )
+    expected = np.diag(every.diagonal())
+    expected[0, 1:], expected[1:, 0] = every[0, 1:] * 3 / 10, every[1:, 0]
+    np.testing.assert_allclose(shared, expected, rtol=1e-6)
