@@ -44,10 +44,14 @@ def _read(arguments: Namespace, graph: Graph) -> Graph:
     if isinstance(reading.get("source"), str):
         names = ("source", "target", "bipartite", "directed", "format")
         options = {name: reading[name] for name in names if reading.get(name)}
+        if reading.get("bipartite"):  # The types keep their names, whatever the headers' case.
+            options["bipartite"] = Preferred([reading["source"], reading["target"]])
         options |= {n: Preferred([reading[n]]) for n in ("weight", "edge_type") if reading.get(n)}
     options |= {
         n: None for n in ("weight", "edge_attr") if vars(arguments)[n] in ("none", ["none"])
     }
+    if arguments.node_id and arguments.nodes is None:  # The ids in a graph's own file.
+        options["node_id"] = Preferred([arguments.node_id])
     with silenced():  # What is said of its columns concerns features, and these are none.
         if isinstance(reading.get("source"), dict) and not path.lower().endswith(".toml"):
             if len(edge_types := record.types.find_edges(arguments.relation)) > 1:

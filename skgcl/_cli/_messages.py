@@ -42,6 +42,7 @@ _PHRASES = {
     # Of a call that reads a graph, the options are what the command line has.
     r"Graph\.(?:read|from_csv|from_pandas)\((?:\w+, )+(\w+=[^()]*)\)": r"\1",
     r"give nodes= a dict such as \{'([^']*)': table\}": r"pass --nodes '\1=FILE'",
+    "recommend with edge_type=": "recommend with --relation",
     "Give it to SmilesToGraph, or on the command line pass": "Pass",
     "as sparse_features.": "as --sparse-features.",
     ", as Graph.from_pandas does": "",

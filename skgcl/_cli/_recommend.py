@@ -63,7 +63,7 @@ def evaluate(arguments: Namespace) -> None:
     if arguments.held_out is None:
         options = given(arguments, ["test_size", "by"])
         options |= {"edge_type": arguments.relation, "random_state": model.random_state}
-        held_out = split_edges(graph, valid_size=0, **options)
+        held_out: Any = split_edges(graph, valid_size=0, **options)
         tell(f"{held_out.y_test.sum():,} edges are held out")
     else:
         refuse(arguments, ["test_size", "by", "dataset"], "with --held-out")

@@ -155,7 +155,8 @@ def test_the_evidence_follows_its_formulas(seed):
         assert_allclose(walk.between(everyone, None).T, matrix, atol=1e-5)
         assert_allclose(walk.turned().between(everyone, None), matrix, atol=1e-5)
         assert_allclose(walk.of_pairs(*pairs), matrix.ravel(), atol=1e-5)
-    odds = [(e * own).sum() / own.sum() / ((e * (1 - own)).sum() + 1) * size**2 for e in ties]
+    n_pairs = (edges.any(axis=(0, 1)) | edges.any(axis=(0, 2))).sum() ** 2
+    odds = [(e * own).sum() / own.sum() / ((e * (1 - own)).sum() + 1) * n_pairs for e in ties]
     direct = np.tensordot(np.log(np.maximum(odds, np.exp(-20))), ties, 1)
     assert_allclose(evidence.direct.toarray(), direct, atol=1e-4)
 

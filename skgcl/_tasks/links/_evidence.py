@@ -100,7 +100,10 @@ def _overlaps(
     cells, roles = (rows[chosen], columns[chosen]), ties.roles[chosen]
     n_pairs, n_links = np.bincount(roles)[roles], np.bincount(roles, entries(links, *cells))[roles]
     among_links = n_links / max(links.nnz, 1)
-    among_others = (n_pairs - n_links + 1) / np.prod(links.shape, dtype=float)
+    n_linked = [
+        np.count_nonzero(paths.n_neighbors[each]) for each in (paths.sources, paths.targets)
+    ]
+    among_others = (n_pairs - n_links + 1) / np.prod(n_linked, dtype=float)
     log_odds = np.log(np.maximum(among_links / among_others, np.exp(-_SURE)))
     likely = sp.csr_array((n_links / (n_pairs + _PRIOR), cells), links.shape, np.float32)
     return likely, sp.csr_array((log_odds, cells), links.shape, np.float32)
