@@ -91,7 +91,7 @@ def main() -> None:
         data, rows = load_dataset(name, arguments.data_home), []
         splits = data.splits
         if arguments.share:
-            splits = random_split(data.X, train_size=arguments.share, test_size=0.1)
+            splits = random_split(len(data.X), train_size=arguments.share, test_size=0.1)
         for seed in range(arguments.splits):
             for method, predict in contenders(data).items():
                 start, split = time.perf_counter(), splits[seed]

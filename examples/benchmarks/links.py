@@ -2,7 +2,8 @@
 
     python examples/benchmarks/links.py DIR [CASE ...]
 
-DIR is a data home with the Planetoid graphs, and with lastfm, gowalla and bitcoin_otc under csv/.
+DIR is a data home with the Planetoid graphs, and with lastfm, gowalla, bitcoin_otc and
+online_retail under csv/.
 """
 
 import argparse
@@ -28,7 +29,8 @@ from skgcl.evaluation import link_evaluation, split_edges
 def citations(name: str, home: Path) -> dict[str, Any]:
     graph, tables, seconds = load_dataset(name, home).X.graph, [], 0.0
     for seed in range(3):
-        split, start = split_edges(graph, random_state=seed), time.perf_counter()
+        split = split_edges(graph, negatives="uniform", random_state=seed)
+        start = time.perf_counter()
         model = LinkPredictor(random_state=seed).fit(split.graph)
         seconds += time.perf_counter() - start
         areas = link_evaluation(model, split)["roc_auc"].to_dict()
@@ -38,6 +40,8 @@ def citations(name: str, home: Path) -> dict[str, Any]:
         ]:
             ends = normalize(embedder.transform(split.graph))[split.X_test.positions]
             areas[f"cosine, {label}"] = roc_auc_score(split.y_test, ends.prod(axis=1).sum(axis=1))
+        matched = split_edges(graph, random_state=seed)  # The same edges, and other non-edges.
+        areas["default non-edges"] = model.score(matched.X_test, matched.y_test)
         tables.append(areas)
     return (100 * pd.DataFrame(tables).mean()).round(2).to_dict() | {"fit_s": round(seconds / 3)}
 
@@ -85,10 +89,60 @@ def bitcoin_otc(home: Path) -> dict[str, Any]:
     return areas
 
 
+def distrust(home: Path) -> dict[str, Any]:
+    """Predict one relation from its own edges, and with the other as evidence."""
+    ratings = pd.read_csv(home / "csv/bitcoin_otc/edges.csv.gz")
+    ratings["verb"] = np.where(ratings.pop("rating") > 0, "trusts", "distrusts")
+    accounts = pd.DataFrame({"id": np.union1d(ratings["source"], ratings["target"])})
+    graph = Graph.from_pandas(ratings, accounts, edge_type="verb", directed=True)
+    split, start = split_edges(graph, 0.2, 0, edge_type="distrusts"), time.perf_counter()
+    model = LinkPredictor(random_state=0).fit(split.graph)
+    results = {"fit_s": round(time.perf_counter() - start)}
+    results |= link_evaluation(model, split)["recall@20"].round(3).to_dict()
+    held = split.X_test[split.y_test == 1].ids
+    pairs = ratings.set_index(["source", "target"]).index
+    rest = ratings[
+        (ratings["verb"] == "distrusts") & ~pairs.isin(held) & ~pairs.isin(held.swaplevel())
+    ]
+    alone = Graph.from_pandas(rest[["source", "target"]], accounts, directed=True)
+    true = alone.pairs(*map(held.get_level_values, (0, 1)))
+    scores = link_evaluation(LinkPredictor(random_state=0), true)
+    return results | {"own edges alone": round(scores["recall@20"].iloc[-1], 3)}
+
+
+def later_orders(home: Path) -> dict[str, Any]:
+    """Hold out the tenth of the pairs that came last, beside each kind of non-edge."""
+    orders = pd.read_csv(home / "csv/online_retail/orders.csv.gz").query("quantity > 0")
+    graph = Graph.from_pandas(orders[["customer", "product", "time"]], bipartite=True, time="time")
+    kinds = ("random", "hard", "uniform")
+    splits = {kind: split_edges(graph, 0.1, 0, by="time", negatives=kind) for kind in kinds}
+    model = LinkPredictor(random_state=0).fit(splits["random"].graph)
+    return {
+        kind: link_evaluation(model, split).filter(like="roc_auc").round(3).T.to_dict("list")
+        for kind, split in splits.items()
+    }
+
+
+def generated(n_nodes: int, n_edges: int, n_relations: int, home: Path) -> dict[str, Any]:
+    """Time a fit and three answers on random edges."""
+    drawn = np.random.default_rng(0).integers([n_nodes, n_nodes, n_relations], size=(n_edges, 3))
+    edges = pd.DataFrame(drawn, columns=["source", "target", "verb"])
+    graph, times = Graph.from_pandas(edges, edge_type="verb", directed=True), [time.perf_counter()]
+    model = LinkPredictor(random_state=0).fit(graph)
+    for node in range(3):
+        times.append(time.perf_counter())
+        model.recommend(graph.nodes[[node]], edge_type=0)
+    return {"fit_and_answers_s": np.diff([*times, time.perf_counter()]).round(2).tolist()}
+
+
 CASES = {
     **{name: partial(citations, name) for name in ("Cora", "CiteSeer", "PubMed")},
     **{name: partial(recommender, name) for name in ("lastfm", "gowalla")},
     "bitcoin_otc": bitcoin_otc,
+    "distrust": distrust,
+    "later_orders": later_orders,
+    "relations": partial(generated, 10_000, 100_000, 1000),
+    "large": partial(generated, 200_000, 600_000, 1),
 }
 
 

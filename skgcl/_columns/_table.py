@@ -219,7 +219,16 @@ def as_table(values: object, all_categorical: bool) -> Table | None:
 
 def as_frame(values: Any) -> Any:
     """Return a polars or Arrow table as a pandas frame, and anything else unchanged."""
-    return values.to_pandas() if is_a(values, "polars.DataFrame", "pyarrow.Table") else values
+    if not is_a(values, "polars.DataFrame", "pyarrow.Table"):
+        return values
+    table = values if is_a(values, "pyarrow.Table") else values.to_arrow()
+    frame = values.to_pandas()
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        # Beside a gap, whole numbers become floats, which round the long ones.
+        is_rounded = str(column.type).endswith("int64") and column.null_count and name in frame
+        if is_rounded and frame[name].dtype.kind == "f" and frame[name].abs().max() >= 2**53:
+            frame[name] = pd.array(column.to_pylist())
+    return frame
 
 
 def is_free_text(column: pd.Series) -> bool:

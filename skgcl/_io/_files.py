@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import charset_normalizer
-import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
+from pyarrow import parquet
 
 from skgcl._io._delimited import read_delimited
 from skgcl._io._layout import WHITESPACE
@@ -129,7 +129,7 @@ def _read(
     title, content = source.take() if isinstance(source, Opened) else Opened(source).take()
     if content.startswith(b"PAR1\x15"):
         with _refusing_damage(title):
-            return Sheet.of_frame(pd.read_parquet(pa.BufferReader(content)), title)
+            return Sheet.of_frame(parquet.read_table(pa.BufferReader(content)), title)
     if re.match(_MOLFILE, content[:4096]):
         refuse_molecules(title)
     if (kind := format_by_content(content)) != "table":

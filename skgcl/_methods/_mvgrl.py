@@ -10,7 +10,7 @@ from skgcl._storage import network_record
 from skgcl._tensors import HostGraph
 from skgcl._utils.sklearn_compat import Interval
 from skgcl.augment import Augmentor, Compose, PPRDiffusion, Views
-from skgcl.augment._internal import OrderlessPPR, diffuse
+from skgcl.augment._internal import PPRDiffusionOrderless, diffuse
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
 from skgcl.contrast import DualBranchContrast
 from skgcl.data import GraphBatch
@@ -87,7 +87,7 @@ class MVGRL(ContrastiveEstimator):
     )
 
     def _diffusion(self) -> PPRDiffusion:
-        return OrderlessPPR(self.alpha, n_neighbors=self.n_neighbors, tol=self.tol)
+        return PPRDiffusionOrderless(self.alpha, n_neighbors=self.n_neighbors, tol=self.tol)
 
     def _views(self, augmentation: str | Augmentor | Views | None) -> Sequence[Augmentor]:
         first, second = super()._views(augmentation)

@@ -7,7 +7,7 @@ from torch import nn
 from skgcl import augment, mining, objectives
 from skgcl._columns import Categories
 from skgcl._storage._records import network_record, record, register
-from skgcl.augment._internal import OrderlessPPR
+from skgcl.augment._internal import PPRDiffusionOrderless
 from skgcl.nn import MLPHead
 from skgcl.nn._internal import ENCODERS, Resized
 
@@ -28,7 +28,7 @@ record(Categories)
 for _package in (augment, mining, objectives):
     for _cls in (getattr(_package, name) for name in _package.__all__):
         register(_cls, lambda part: part.get_params(deep=False), _cls)
-register(OrderlessPPR, lambda part: part.get_params(deep=False), OrderlessPPR)
+register(PPRDiffusionOrderless, lambda part: part.get_params(deep=False), PPRDiffusionOrderless)
 for _cls in (*ENCODERS.values(), MLPHead, Resized):
     network_record(_cls)
 register(nn.Identity, lambda _: {}, nn.Identity, "NoLayer")

@@ -38,6 +38,8 @@ class Dataset(NamedTuple):
     y: np.ndarray
     splits: Splits | None = None
     metric: str | None = None
+    groups_copies: bool = False
+    """A user's molecules are split with their copies, and a benchmark as it was published."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _read_molecules(
     sheet = read_tables({"edges": molecules}, {}, {"edges": [smiles, *listed(label)]})["edges"]
     strings = pd.Series(sheet.frame[sheet.find(smiles, "smiles")])
     graphs = SmilesToGraph(on_invalid=on_invalid).transform(strings)
-    return Dataset(*labelled_samples(graphs, read_labels(sheet, label, [])))
+    return Dataset(*labelled_samples(graphs, read_labels(sheet, label, [])), groups_copies=True)
 
 
 def _find(name: object, *folders: Path) -> Path:

@@ -110,11 +110,11 @@ def prepare_scoring(
         raise ValueError(f"Its targets are classes, such as {str(y[0])!r}. Choose another metric.")
     probe = as_probe(protocol.probe, protocol.param_grid, for_numbers)
     metrics = dict([next(iter(as_metrics(metric, for_numbers).items()))])
-    splits = dataset.splits
+    splits, X = dataset.splits, dataset.X if dataset.groups_copies else len(y)
     if protocol.splits == "random":
-        splits = random_split(len(y), **protocol.sizes)
+        splits = random_split(X, **protocol.sizes)
     elif protocol.splits == "folds":
-        splits = fold_split(y, stratify=not for_numbers and y.ndim == 1, **protocol.sizes)
+        splits = fold_split(y, stratify=not for_numbers and y.ndim == 1, X=X, **protocol.sizes)
     elif splits is None:
         raise ValueError('It has no official splits. Set protocol.splits to "random" or "folds".')
     return y, splits, probe._replace(refit=protocol.refit), metrics

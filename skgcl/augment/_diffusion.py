@@ -136,7 +136,7 @@ class PPRDiffusion(Diffusion, abbreviation="PPR"):
         return self.alpha * sum(self._spread(starts, (1 - self.alpha) * transition), starts)
 
 
-class OrderlessPPR(PPRDiffusion):
+class PPRDiffusionOrderless(PPRDiffusion):
     """For a fitted model, whose rows must not depend on the nodes' order.
 
     Where equal entries compete for the last places, the node's own neighbours among them share

@@ -4,7 +4,7 @@ from skgcl._tensors import HostGraph
 from skgcl.augment._base import Augmentor
 from skgcl.augment._centrality import CENTRALITIES, with_centrality
 from skgcl.augment._combine import as_augmentor, split_views, walk
-from skgcl.augment._diffusion import Diffusion, OrderlessPPR
+from skgcl.augment._diffusion import Diffusion, PPRDiffusionOrderless
 
 
 def diffuse(diffusion: Diffusion, graph: HostGraph) -> HostGraph:

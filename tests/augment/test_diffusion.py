@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 from torch.testing import assert_close
 
 from skgcl.augment import EdgeRemoving, MarkovDiffusion, PPRDiffusion, _diffusion
-from skgcl.augment._internal import OrderlessPPR
+from skgcl.augment._internal import PPRDiffusionOrderless
 from skgcl.data import GraphBatch, GraphLoader
 from tests.helpers import dense_adjacency, graphs, small_graphs
 
@@ -87,7 +87,7 @@ def test_a_hub_s_equal_neighbours_share_the_last_places():
     star = sp.csr_array(nx.to_scipy_sparse_array(nx.star_graph(10), dtype=np.float32))
     every, shared = (
         cls(n_neighbors=n)._diffuse(star).toarray()
-        for cls, n in [(PPRDiffusion, None), (OrderlessPPR, 4)]
+        for cls, n in [(PPRDiffusion, None), (PPRDiffusionOrderless, 4)]
     )
     expected = np.diag(every.diagonal())
     expected[0, 1:], expected[1:, 0] = every[0, 1:] * 3 / 10, every[1:, 0]

@@ -146,7 +146,8 @@ def test_collections_subgraphs_and_pandas_output_take_tables():
     with config_context(transform_output="pandas"):
         model = quick(GRACE, n_components=2).fit(members)
         assert_allclose(model.transform(members[:0:-1]), model.transform(members)[:0:-1], atol=1e-4)
-    inductive = quick(GRACE, transductive=False).fit(people(30, cities="aab").nodes[::3])
+    with pytest.warns(UserWarning, match="no edge to train on"):
+        inductive = quick(GRACE, transductive=False).fit(people(30, cities="aab").nodes[::3])
     assert inductive._fitted.encoding.find(FeatureInput).columns.categories == {"city": ("a",)}
 
 

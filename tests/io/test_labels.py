@@ -1,7 +1,9 @@
 """Label columns keep their values, and doubtful classes are mentioned."""
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from skgcl import Graph
 from skgcl.exceptions import InputWarning
@@ -65,3 +67,11 @@ def test_a_doubtful_class_stays_and_is_mentioned(read, cells, message):
 @pytest.mark.parametrize("cells", [["+", "-", "+"], ["<=50K", ">50K", ">50K"]])
 def test_plain_classes_pass_in_silence(read, cells):
     assert read(cells) == cells
+
+
+def test_long_integers_beside_a_gap_survive_arrow(tmp_path):
+    table = pa.table({"id": [0, 1, 2], "code": [2**53 + 1, None, 2**53 + 3]})
+    parquet.write_table(table, tmp_path / "nodes.parquet")
+    for nodes in (table, tmp_path / "nodes.parquet"):
+        graph = Graph.from_csv(pd.DataFrame({"from": [0, 1], "to": [1, 2]}), nodes, label="code")
+        assert graph.labels.dropna().tolist() == [2**53 + 1, 2**53 + 3]

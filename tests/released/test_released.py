@@ -98,12 +98,15 @@ def test_links_and_fine_tuned_models_predict_as_they_did(release, name, tmp_path
 @each("samples")
 def test_pickled_samples_are_whole(release, name):
     require_libraries(name, has_frames=True)
-    stored, fresh = (
-        pickle.loads((release.folder / f"{name}.pickle").read_bytes()),
-        cases.SAMPLES[name](),
-    )
+    stored = pickle.loads((release.folder / f"{name}.pickle").read_bytes())
+    expected = repr(cases.SAMPLES[name]())
+    if name == "held-out" and release.version < "0.5":  # Those splits held out refunds too.
+        expected = (
+            "Pairs(24 of Graph(n_nodes=12, n_edges=25, n_features=0, n_edge_types=2, "
+            "n_edge_attr=2, weighted=True), ids=[(0, 4), (6, 8)])"
+        )
     for samples in (stored, pickle.loads(pickle.dumps(stored))):
-        assert repr(samples) == repr(fresh)
+        assert repr(samples) == expected
         rows = skgcl.FeaturePropagation(scale_output=False).fit_transform(samples)
         assert_allclose(rows, release.rows[f"samples {name}"], atol=1e-4)
 

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 
 from skgcl import GRACE, Graph
+from skgcl._study._config import Protocol
 from skgcl._study._run import run_trials
-from skgcl._study._source import read
+from skgcl._study._source import Source, read
 from skgcl._study._summary import summarize
 from skgcl._study._table import ResultTable
+from skgcl._study._trial import prepare_scoring
 from skgcl.evaluation import linear_evaluation, random_split
 from skgcl.evaluation._splits import fold_split
 
@@ -160,3 +162,13 @@ def test_a_trial_that_kills_its_worker_costs_no_other(tmp_path):
         "deadly": True,
         "b": False,
     }
+
+
+@pytest.mark.parametrize("splits", ["random", "folds"])
+def test_a_user_s_molecules_are_split_with_their_copies(splits, tmp_path):
+    pytest.importorskip("rdkit")
+    rows = [f"{'C' * size}O,{size / 7}\nO{'C' * size},{size / 7}\n" for size in range(1, 31)]
+    (tmp_path / "in.csv").write_text("smiles,y\n" + "".join(rows))
+    source = Source.locate("own", {"molecules": "in.csv", "label": "y"}, tmp_path, str(tmp_path))
+    for train, _, test in prepare_scoring(read(source), Protocol(splits=splits))[1]:
+        assert {*train // 2}.isdisjoint(test // 2)
