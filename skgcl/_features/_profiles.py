@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._columns import Columns, Events, Table, group, pair_keys, spelled_date, split_fallback
+from skgcl._columns import Columns, Events, Table, group, pair_keys, split_fallback
 from skgcl._features._relations import Relations
 from skgcl._features._table import numbers_in, places_in, require_same_kinds
-from skgcl._features._times import Period, may_be_seconds
+from skgcl._features._times import Period, describe_strays
 from skgcl._graph import GraphRecord, memoized, was_taken_for_dates
 from skgcl._io import typical
 from skgcl._storage import record
@@ -216,29 +216,24 @@ class Profiles:
     @memoized(lambda self: self.key)
     def _doubts(self, graph: GraphRecord) -> list[str]:
         """Name stray times, and times that run on another scale than in fit."""
-        doubts = []
-        for name, times in _numbers_of(graph.edge_rows, self.dated):
-            period, noun = Period.of(times), "the edges' times" if name == _TIME else repr(name)
-            if (strays := period.strays(times)).size:
-                effect = (
-                    "They count as the nearest of those"
-                    if self.ignores_strays
-                    else "This model counts all ages from the latest, so fit it again"
-                )
-                stray, start, end = _spelled([strays[0], *period], name)
-                doubts.append(
-                    f"{len(strays)} of {noun}, such as {stray}, lie far outside all others, which "
-                    f"run from {start} to {end}. {effect}. Correct them if they are slips."
-                )
-            ages = period.ages(times)
-            ratio = _unit(ages) / self.units[name]
-            if (ages > 0).any() and not 1 / _OTHER_SCALE < ratio < _OTHER_SCALE:
-                doubts.append(
-                    f"The ages by {noun} are {ratio:.2g} times those in fit, so the rows do not "
-                    "compare. Give the whole history, and dates where fit had dates, not serial "
-                    "days or milliseconds."
-                )
-        return doubts
+        return [
+            doubt
+            for name, times in _numbers_of(graph.edge_rows, self.dated)
+            for doubt in self._doubts_about(times, name)
+        ]
+
+    def _doubts_about(self, times: np.ndarray, name: str) -> Iterator[str]:
+        period, noun = Period.of(times), "the edges' times" if name == _TIME else repr(name)
+        if (strays := period.strays(times)).size:
+            yield describe_strays(strays, period, noun, self.ignores_strays)
+        ages = period.ages(times)
+        ratio = _unit(ages) / self.units[name]
+        if (ages > 0).any() and not 1 / _OTHER_SCALE < ratio < _OTHER_SCALE:
+            yield (
+                f"The ages by {noun} are {ratio:.2g} times those in fit, so the rows do not "
+                "compare. Give the whole history, and dates where fit had dates, not serial days "
+                "or milliseconds."
+            )
 
 
 def is_profiled_as_released(graph: GraphRecord) -> bool:
@@ -274,12 +269,6 @@ def _numbers_of(events: Events, names: Iterable[str]) -> Iterator[tuple[str, np.
             yield name, np.full(len(events), np.nan) if events.times is None else events.times
         else:
             yield name, events.weights if name == _WEIGHT else numbers_in(table, (name,))[:, 0]
-
-
-def _spelled(times: list[float], name: str) -> list[str]:
-    # time= also takes plain numbers, and only a message has to guess which these were.
-    is_date = name != _TIME or may_be_seconds(times[-1])
-    return [spelled_date(each) if is_date and abs(each) < 1e12 else f"{each:g}" for each in times]
 
 
 def _unit(values: np.ndarray) -> float:

@@ -4,6 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from skgcl._columns import spelled_date
+
 # Databases write 9999-12-31 for what has not ended yet.
 _YEAR_9999 = (253_370_764_800, 253_402_387_200)
 _MAX_SHARE_OF_STRAYS = 0.1
@@ -38,6 +40,22 @@ class Period(NamedTuple):
 def may_be_seconds(value: float) -> bool:
     """Tell seconds since 1970 from years, serial days and milliseconds. It settles no kind."""
     return 1e8 < abs(value) < _YEAR_9999[1]
+
+
+def describe_strays(strays: np.ndarray, period: Period, noun: str, are_ignored: bool) -> str:
+    """Return the warning about some strays."""
+    # time= also takes plain numbers, and only a message has to guess which these were.
+    stray, start, end = (
+        spelled_date(each) if may_be_seconds(period.end) and abs(each) < 1e12 else f"{each:g}"
+        for each in (strays[0], *period)
+    )
+    effect = "They count as the nearest of those"
+    if not are_ignored:
+        effect = "This model counts all ages from the latest, so fit it again"
+    return (
+        f"{len(strays)} of {noun}, such as {stray}, lie far outside all others, which run from "
+        f"{start} to {end}. {effect}. Correct them if they are slips."
+    )
 
 
 def _are_open(times: np.ndarray) -> np.ndarray:
