@@ -3,7 +3,6 @@
 What is kept belongs to the table that first held the text, and ends with it.
 """
 
-import pickle
 import threading
 import types
 import uuid
@@ -61,7 +60,7 @@ def identity_of(*values: object) -> str:
     """Return a name that copies of a user's objects share in this process, if they have one."""
     try:
         return _Hasher().hash(values)
-    except (pickle.PicklingError, AttributeError, TypeError, RecursionError):
+    except Exception:  # Each kind of object that cannot be pickled has its own error.
         return uuid.uuid4().hex
 
 

@@ -173,3 +173,16 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert ("recall@5" in header, rows[-1].split()[0], len(rows)) == (True, "LinkPredictor", 5)
     assert main(f"evaluate {small} --task links --by time".split()) == 1
     assert "Read it with --time" in capsys.readouterr().err
+
+
+def test_equal_scores_are_ranked_alike_in_any_order_of_the_nodes():
+    items = pd.DataFrame({"item": range(300)})  # Most have no edge, and nothing tells them apart.
+    graph, other = (
+        Graph.from_pandas(orders(), each, bipartite=True) for each in (items, items[::-1])
+    )
+    model = LinkPredictor(FeaturePropagation(n_components=1), max_epochs=1, random_state=0).fit(
+        graph
+    )
+    first, second = (model.recommend(each.nodes.of_type("user")[:5], 50) for each in (graph, other))
+    assert first["score"].duplicated().any()
+    assert first["target"].tolist() == second["target"].tolist()

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
-from skgcl._graph import plain_ids
+from skgcl._graph import hashed_ids, plain_ids
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
 from skgcl._samples import NodeSamples, PairSamples, as_input
@@ -274,7 +274,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
                 f"source of {edge_type!r}, and get no list."
             )
         score = link_model_of(self).block_scores(graph, candidates.link)
-        scores, targets = candidates.best(score, sources, k)
+        order = None if self._n_edges is None else hashed_ids(graph)[candidates.targets].argsort()
+        scores, targets = candidates.best(score, sources, k, order)
         rows, ranks = np.nonzero(np.isfinite(scores))
         target_ids = plain_ids(nodes.graph.nodes[candidates.targets])[targets[rows, ranks]]
         columns = {"source": plain_ids(nodes)[rows], "target": target_ids}

@@ -88,11 +88,20 @@ class Candidates:
             yield own, scores
 
     def best(
-        self, score: BlockScores, sources: np.ndarray, k: int
+        self, score: BlockScores, sources: np.ndarray, k: int, order: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return each source's `k` highest scores, and their targets."""
+        """Return each source's `k` highest scores, and their targets. Ties go by any `order`."""
         k = min(k, len(self.targets))
-        values, targets = zip(
-            *(scores.topk(k) for _, scores in self.blocks(score, sources)), strict=True
-        )
+        found = (_top(scores, k, order) for _, scores in self.blocks(score, sources))
+        values, targets = zip(*found, strict=True)
         return torch.cat(values).cpu().numpy(), torch.cat(targets).cpu().numpy()
+
+
+def _top(scores: Tensor, k: int, order: np.ndarray | None) -> tuple[Tensor, Tensor]:
+    values, targets = scores.topk(min(k + (order is not None), scores.shape[1]))
+    is_tied = ((values[:, 1:] == values[:, :-1]) & values[:, 1:].isfinite()).any(dim=1)
+    if order is not None and is_tied.any():
+        columns = torch.from_numpy(order).to(scores.device)
+        ranked = scores[is_tied][:, columns].argsort(dim=1, descending=True, stable=True)
+        targets[is_tied] = columns[ranked[:, : targets.shape[1]]]
+    return values[:, :k], targets[:, :k]
