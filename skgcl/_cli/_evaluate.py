@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from skgcl._cli import _input, _labels, _method, _recommend
-from skgcl._cli._messages import given, refuse, tell
+from skgcl._cli._messages import as_score, given, refuse, tell
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
 from skgcl.evaluation._internal import (
@@ -82,5 +82,7 @@ def _as_text(scores: pd.DataFrame, with_spread: bool) -> str:
     table = {}
     for metric in [name.removesuffix("_mean") for name in scores.columns[::2]]:
         pairs = zip(scores[f"{metric}_mean"], scores[f"{metric}_std"], strict=True)
-        table[metric] = [f"{mean:.4f}" + f" +- {std:.4f}" * with_spread for mean, std in pairs]
+        table[metric] = [
+            as_score(mean) + f" +- {as_score(std, mean)}" * with_spread for mean, std in pairs
+        ]
     return pd.DataFrame(table, scores.index).to_string()

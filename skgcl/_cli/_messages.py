@@ -71,6 +71,11 @@ def tell(message: str) -> None:
     tqdm.write(f"skgcl: {' '.join(line.strip() for line in message.splitlines())}", file=sys.stderr)
 
 
+def as_score(value: float, beside: float | None = None) -> str:
+    """Spell four decimals, unless that would show a small error, or its spread, as none."""
+    return f"{value:.3e}" if 0 < abs(value if beside is None else beside) < 1e-3 else f"{value:.4f}"
+
+
 def show_warning(said: set[str], message: Warning | str, *_: Any, **__: Any) -> None:
     """Stand in for `warnings.showwarning`, leaving out what has been said."""
     if str(message) not in said:

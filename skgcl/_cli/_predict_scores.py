@@ -16,7 +16,7 @@ from sklearn.metrics import (
 from sklearn.model_selection import train_test_split
 from sklearn.utils import check_random_state
 
-from skgcl._cli._messages import tell
+from skgcl._cli._messages import as_score, tell
 from skgcl._cli._predictions import by_task
 from skgcl.evaluation import Split, linear_evaluation
 from skgcl.preprocessing._internal import as_codes, as_labels, as_numbers, find_copies
@@ -59,7 +59,7 @@ def print_scores(model: Any, X: Any, labels: pd.DataFrame) -> None:
         y = y[:, is_scored]
         split = Split(*(part[~np.isnan(y[part]).all(axis=1)] for part in split))
         tell(f"scores on {len(split.test):,} of the {len(labelled):,} labelled samples, held out:")
-        print(_scores(clone(model), X, y, split).round(4).to_string())
+        print(_scores(clone(model), X, y, split).to_string(float_format=as_score))
 
 
 def _split(y: np.ndarray, labelled: np.ndarray, groups: np.ndarray, model: Any) -> Split:

@@ -40,7 +40,7 @@ def output_columns(
         if classes is not None and chances is not None:
             columns[f"probability{suffix}"] = pa.array(chances.max(axis=1)).take(rows)
             by_class += [
-                (f"probability{suffix}_{name}", pa.array(column).take(rows))
+                (f"probability{suffix}_{_spelled(name)}", pa.array(column).take(rows))
                 for name, column in zip(classes.tolist(), chances.T, strict=True)
             ]
     for name, column in by_class:
@@ -50,6 +50,10 @@ def output_columns(
             header += "_"
         columns[header] = column
     return columns
+
+
+def _spelled(name: object) -> str:
+    return str(name).lower() if isinstance(name, bool) else str(name)  # As in the file's cells.
 
 
 def _as_arrow(guesses: np.ndarray) -> pa.Array:

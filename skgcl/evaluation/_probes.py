@@ -32,6 +32,8 @@ _NAMED: dict[str, tuple[BaseEstimator, BaseEstimator | None, dict[str, list[Any]
     "ridge": (RidgeClassifier(), Ridge(), {"alpha": _POWERS[::-1]}),
 }
 
+_MAX_OFFSET = 100
+
 
 class Scores(NamedTuple):
     """The first metric on the validation part, and every metric on the test part."""
@@ -56,6 +58,8 @@ class Probe(NamedTuple):
         """Fit on the training part, choose on validation by the first metric, and test once."""
         if y.ndim == 2:
             return self._mean_over_tasks(embedding, y, split, metrics)
+        if not is_classifier(self.estimator) and np.abs(y.mean()) > _MAX_OFFSET * y.std():
+            embedding = embedding.astype(np.float64)  # A ridge gives y the precision of the rows.
         train, valid, test = ((embedding[part], y[part]) for part in split)
         chooser, models = next(iter(metrics.values())), self._fit_each(*train)
         if is_classifier(self.estimator) and len(np.unique(train[1])) < 2:

@@ -11,7 +11,7 @@ from skgcl._columns import ColumnSet, Table, as_frame
 from skgcl._graph import PackedGraphs, cut, has_constant_features, is_collection, pack
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import silenced
-from skgcl.preprocessing._molecules import are_placeholders, atom_codes, read_smiles
+from skgcl.preprocessing._molecules import are_placeholders, read_smiles, skeleton
 
 _CELLS_TO_TRY = 20
 _LONGEST_CODE = 3  # A column of grades or of countries may be valid SMILES by chance.
@@ -42,7 +42,9 @@ def copies_among(packed: PackedGraphs) -> np.ndarray:
     """Return a number for each graph, shared by those that differ only in their nodes' order.
 
     Weisfeiler-Lehman colours never miss a copy. The rare other graphs that they join look alike
-    to message passing too. Graphs without features coincide by chance, and are never copies.
+    to message passing too. Molecules are compared by their skeletons.
+
+    Graphs without features coincide by chance, and are never copies.
     """
     own = np.arange(packed.n_graphs)
     if not packed.graph.n_features or (
@@ -75,17 +77,24 @@ def _as_packed(cells: Any, is_alone: bool) -> PackedGraphs | None:
 def _hashes(packed: PackedGraphs, n_rounds: int) -> np.ndarray:
     """Hash each graph by its nodes' colours, refined until they tell no more nodes apart."""
     graph, boundaries = packed
-    atoms = atom_codes(graph)
-    colors = _row_hashes(graph.node_columns if atoms is None else ColumnSet(atoms), graph.n_nodes)
-    links = _row_hashes(graph.edge_columns, graph.n_edges) + _mixed(graph.edge_weight)
     (sources, targets), n_colors = graph.edge_index, 0
+    is_counted, totals = np.ones(graph.n_nodes, bool), np.zeros(packed.n_graphs, np.uint64)
+    if (molecules := skeleton(graph)) is None:
+        colors = _row_hashes(graph.node_columns, graph.n_nodes)
+        links = _row_hashes(graph.edge_columns, graph.n_edges) + _mixed(graph.edge_weight)
+    else:
+        is_counted, atoms, bonds, summands = molecules
+        colors, is_kept = _row_hashes(ColumnSet(atoms), len(atoms)), is_counted[sources]
+        sources, targets, links = sources[is_kept], targets[is_kept], _mixed(bonds[is_kept])
+        sums = np.add.reduceat(summands, boundaries[:-1])
+        totals = _row_hashes(ColumnSet(sums), len(sums))
     for _ in range(n_rounds):
         refined = _mixed(colors)
         np.add.at(refined, targets, _mixed(colors[sources] + links))
         colors = _mixed(refined)
         if n_colors == (n_colors := len(pd.unique(colors))):
             break
-    return np.add.reduceat(colors, boundaries[:-1])
+    return np.add.reduceat(colors * is_counted, boundaries[:-1]) + totals
 
 
 def _row_hashes(columns: ColumnSet, n_rows: int) -> np.ndarray:

@@ -16,11 +16,13 @@ from skgcl._columns import WithFallback, to_dense
 from skgcl._graph import GraphArrays, GraphRecord, PackedGraphs, derive
 from skgcl._utils.cache import BoundedCache
 from skgcl.preprocessing._ogb import import_ogb
-from skgcl.preprocessing._racemates import spell
+from skgcl.preprocessing._racemates import as_racemate, spell
 
 PLACEHOLDER = "*"  # One atom of no element.
 _N_ATOM_CODES, _N_BOND_CODES, _NO_ELEMENT = 9, 3, 118
 _CHIRALITY, _STEREO = 1, 1  # Columns of ogb's atom and bond features.
+_CHARGE, _HYDROGENS = 3, 4
+_HYDROGEN, _CARBON, _NO_CHARGE = 0, 5, 5  # ogb's codes.
 _CIP_CODES = {"R": 1, "S": 2, "Z": 1, "E": 2}
 _UNRANKED, _CIS_OR_TRANS = 3, (3, 4)
 _R_OR_S_IN_A_RACEMATE = (3, 4)
@@ -37,6 +39,16 @@ class _Molecule(NamedTuple):
     bonds: np.ndarray
     hands: np.ndarray
     """Each atom's chirality by the CIP rules. ogb's depends on the order of the bonds."""
+
+
+class Skeleton(NamedTuple):
+    """Molecules without bond orders, and without the place of a charge or of a mobile hydrogen."""
+
+    is_heavy: np.ndarray
+    atoms: np.ndarray
+    bonds: np.ndarray
+    summands: np.ndarray
+    """Each atom's hydrogens and charge, which count only as a molecule's totals."""
 
 
 def require_rdkit() -> None:
@@ -79,14 +91,24 @@ def read_smiles(
     return packed._replace(graph=derive(packed.graph, cache=cache)), faults
 
 
-def atom_codes(graph: GraphRecord) -> np.ndarray | None:
-    """Return molecules' atom features as no spelling changes them, or None for other graphs."""
+def skeleton(graph: GraphRecord) -> Skeleton | None:
+    """Return molecules as InChI sees them, which no spelling changes. Other graphs give None."""
     if not _has_ogb_s_columns(graph):
         return None
-    codes = to_dense(graph.node_columns.values).copy()
+    codes = to_dense(graph.node_columns.values).astype(np.int64)
+    elements, hands, (sources, targets) = codes[:, 0], codes[:, _CHIRALITY], graph.edge_index
     if graph.node_columns.fallback is None:  # ogb's own hands follow the order of the string.
-        codes[:, _CHIRALITY] = codes[:, _CHIRALITY] > 0
-    return codes
+        hands = np.minimum(hands, 1)
+    # An isotope of hydrogen is an atom of its own, and the others are counted on their neighbour.
+    is_heavy = elements != _HYDROGEN
+    counts = codes[:, _HYDROGENS] + np.bincount(targets[~is_heavy[sources]], minlength=len(codes))
+    bonds = graph.edge_columns.values
+    return Skeleton(
+        is_heavy,
+        np.column_stack([elements, hands, counts * (elements == _CARBON)]),
+        np.zeros(0) if bonds is None else to_dense(bonds)[:, _STEREO],
+        np.column_stack([counts, codes[:, _CHARGE] - _NO_CHARGE]) * is_heavy[:, None],
+    )
 
 
 def are_placeholders(packed: PackedGraphs) -> np.ndarray:
@@ -120,9 +142,10 @@ def _read(value: object) -> _Molecule | str:
     elif isinstance(value, str) and re.fullmatch(_INCHI_KEY, value.strip()):
         return "it is an InChIKey, which is a hash and holds no structure"
     elif isinstance(value, str) and re.fullmatch(_CXSMILES, value.strip()):
-        value = Chem.MolFromSmiles(" ".join(value.split()))
-        if value is None:
+        is_relative = re.search(r"[|,]r[|,]", value)  # rdkit reads past this flag.
+        if (value := Chem.MolFromSmiles(" ".join(value.split()))) is None:
             return "rdkit cannot read this CXSMILES"
+        value = as_racemate(value) if is_relative else value
     is_racemate = False
     if isinstance(value, Chem.Mol):
         value, is_racemate = spell(value)

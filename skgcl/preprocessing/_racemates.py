@@ -36,6 +36,18 @@ def spell(molecule: Any) -> tuple[str, bool]:
     return min(_isomers(plain, groups)), True
 
 
+def as_racemate(molecule: Any) -> Any:
+    """Put all stereocentres into one AND group, unless the molecule has groups of its own."""
+    from rdkit import Chem
+
+    centres = [place for place, _ in Chem.FindMolChiralCenters(molecule)]
+    if molecule.GetStereoGroups() or not centres:
+        return molecule
+    mixed = Chem.RWMol(molecule)
+    mixed.SetStereoGroups([Chem.CreateStereoGroup(Chem.StereoGroupType.STEREO_AND, mixed, centres)])
+    return mixed.GetMol()
+
+
 def _isomers(molecule: Any, groups: list[list[int]]) -> set[str]:
     """Return the canonical SMILES of each way to mirror some of the groups."""
     from rdkit import Chem

@@ -109,3 +109,22 @@ def test_noise_scores_at_chance_unless_given_splits_flatter_it():
     assert error(random_split(SPELLINGS, 3, train_size=0.6, test_size=0.3)) > 0.8
     with pytest.warns(InputWarning, match="have a copy in the training part"):
         assert error(random_split(120, 3, train_size=0.6, test_size=0.3)) < 0.5
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_copies"),
+    [
+        ("CC(N)=O", "InChI=1S/C2H5NO/c1-2(3)4/h1H3,(H2,3,4)", True),
+        ("CS(C)=O", "C[S+](C)[O-]", True),
+        ("[2H]C([2H])([2H])CO", "CCO", True),
+        ("C[C@H](N)[C@H](O)CC |r|", "C[C@@H](N)[C@@H](O)CC |r|", True),
+        ("C[C@H](N)CC", "C[C@@H](N)CC", False),
+        ("C=CCC", "CC=CC", False),
+        ("C/C=C/C", "C/C=C\\C", False),
+        ("CC(=O)O", "CC(=O)[O-]", False),
+        ("CN=NC", "CNNC", False),
+    ],
+)
+def test_molecules_are_copies_where_inchi_would_say_so(one, other, are_copies):
+    pytest.importorskip("rdkit")
+    assert (find_copies([one, other]) is not None) == are_copies

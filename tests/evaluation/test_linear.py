@@ -176,3 +176,9 @@ def test_torch_logistic_regression_finds_scikit_learn_s_solution(device, n_class
     theirs = LogisticRegression(C=0.3, tol=1e-10, max_iter=5000).fit(X, y)
     assert ours.coef_ == pytest.approx(theirs.coef_, abs=2e-3)
     assert ours.predict_proba(X) == pytest.approx(theirs.predict_proba(X), abs=2e-3)
+
+
+def test_a_large_offset_in_the_targets_changes_no_error():
+    rows, y = make_regression(100, 5, noise=9, random_state=0)
+    near, far = (linear_evaluation(rows.astype("float32"), y + each) for each in (0, 1.7e9))
+    np.testing.assert_allclose(far, near, rtol=1e-3)
