@@ -34,15 +34,17 @@ def run(arguments: Namespace) -> None:
             )
         nodes = nodes.of_type(sides.pop()[0])
     candidates = Candidates.of(NodeSamples.of(nodes), relation)  # Any error comes before training.
+    if len({*(ends := candidates.link.sides)}) > 1:
+        tell(f"each {ends[0]!r} is offered nodes of {ends[1]!r}; --node-type chooses who is served")
     nodes = nodes[candidates.can_link(np.searchsorted(candidates.sources, nodes.positions))]
     if arguments.model is None:
         keep(model := _predictor(model, arguments).fit(graph), arguments)
     table = model.recommend(nodes, arguments.k, edge_type=relation)
-    ends = {
+    ids = {
         name: _output.id_columns(pd.Index(table.pop(name)), name)[name]
         for name in ("source", "target")
     }
-    _output.write_table(arguments.output, pa.table(ends | dict(table.items())), arguments.raw_ids)
+    _output.write_table(arguments.output, pa.table(ids | dict(table.items())), arguments.raw_ids)
     tell(f"wrote {len(table):,} recommendations for {len(nodes):,} nodes to {arguments.output}")
 
 

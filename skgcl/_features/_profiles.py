@@ -1,6 +1,6 @@
 """What a node's edges and events add up to, and those of a pair of nodes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from skgcl._columns import Columns, Events, Table, group, pair_keys, split_fallback
 from skgcl._features._relations import Relations
-from skgcl._features._table import numbers_in, places_in, require_same_kinds
+from skgcl._features._table import by_name, numbers_in, places_in, require_same_kinds
 from skgcl._features._times import Period, describe_strays
 from skgcl._graph import GraphRecord, memoized, was_taken_for_dates
 from skgcl._io import typical
@@ -101,7 +101,7 @@ class Profiles:
         events, receivers, senders, _ = relations.messages(graph)
         _, edges = group(pair_keys(np.stack([receivers, senders]), graph.n_nodes, ordered=True))
         rows, size = np.tile(np.arange(len(events)), 2), edges.max(initial=-1) + 1
-        frame = typical(_table(events, whole=True)[rows], group(edges)[0], edges)
+        frame = typical(_learnt(events, self.names)[rows], group(edges)[0], edges)
         summaries = {"(events)": np.log1p(np.bincount(edges, minlength=size))}
         for name, values in self._numbers(events):
             for statistic, column in self._summaries(name, values[rows], edges, size):
@@ -158,7 +158,7 @@ class Profiles:
             yield name, values / np.float64(self.units[name])
 
     def _marks(self, events: Events) -> Iterator[np.ndarray]:
-        table = _table(events, whole=True)
+        table = _learnt(events, self.names)
         for name, kept in self.categories.items():
             places = places_in(table, name, kept)
             yield from (places == place for place in range(len(kept)))
@@ -198,9 +198,8 @@ class Profiles:
     def check(self, graph: GraphRecord, user: str) -> None:
         """Require the columns and the times that were learnt from."""
         events = graph.edge_rows
-        if absent := [
-            name for name in self.names if name not in _table(events, True).names and len(events)
-        ]:
+        table = _learnt(events, self.names)
+        if absent := [name for name in self.names if name not in table.names and len(events)]:
             raise ValueError(
                 f"X lacks the edge attributes {abridged(absent)}, which {user} was fitted on. Read "
                 "its edges as in fit."
@@ -209,7 +208,7 @@ class Profiles:
             return
         if self.ignores_strays:  # Before that, any column of large numbers was among the dated.
             sizes = {name: self.units[name] for name in self.names if name in self.units}
-            require_same_kinds(_table(events, True), self.dated, sizes)
+            require_same_kinds(table, self.dated, sizes)
         for doubt in self._doubts(graph):
             warn(doubt)
 
@@ -262,8 +261,12 @@ def _table(events: Events, whole: bool) -> Table:
     return Table.from_frame(frame)
 
 
-def _numbers_of(events: Events, names: Iterable[str]) -> Iterator[tuple[str, np.ndarray]]:
-    table = _table(events, whole=True)
+def _learnt(events: Events, names: Collection[str]) -> Table:
+    return by_name(_table(events, whole=True), list(names))
+
+
+def _numbers_of(events: Events, names: Collection[str]) -> Iterator[tuple[str, np.ndarray]]:
+    table = _learnt(events, names)
     for name in names:
         if name == _TIME:
             yield name, np.full(len(events), np.nan) if events.times is None else events.times

@@ -121,7 +121,7 @@ class TableEncoding:
             unused += values.sparse_names
         if unused:
             warn(f"The {noun} {_listed(unused)} are not used, since fit did not see them.")
-        table = self._by_name(values)
+        table = by_name(values, self.names)
         for block in self.numbers:
             if self.dates is not None:
                 medians = dict(zip(block.names, block.imputer.statistics_, strict=True))
@@ -137,7 +137,9 @@ class TableEncoding:
     def transform(self, values: object) -> Columns:
         """Repeat the encoding on any rows. An unseen category sets no column."""
         values = _whole(values)
-        table = self._by_name(values) if isinstance(values, Table) else self._by_position(values)
+        table = (
+            by_name(values, self.names) if isinstance(values, Table) else self._by_position(values)
+        )
         blocks = [block.transform(numbers_in(table, block.names)) for block in self.numbers]
         if self.flagged:
             blocks.append(np.isnan(_cells(table, self.flagged)))
@@ -163,13 +165,6 @@ class TableEncoding:
         named = pd.factorize(pd.Index(sources, dtype=object))[0]
         n_others = len(self.sparse_names) + sum(encoding.width for _, encoding in self.texts)
         return np.concatenate([named, len(named) + np.arange(n_others)])
-
-    def _by_name(self, table: Table) -> Table:
-        learnt = dict(zip(_find(self.names, table), self.names, strict=True))
-        categories = {learnt.get(own, own): kinds for own, kinds in table.categories.items()}
-        names = tuple(learnt.get(own, own) for own in table.names)
-        dates = tuple(learnt.get(own, own) for own in table.dates)
-        return replace(table, names=names, categories=categories, dates=dates)
 
     def _by_position(self, matrix: Matrix) -> Table:
         frame = pd.DataFrame(to_dense(matrix[:, : len(self.names)]), columns=[*self.names])
@@ -210,6 +205,16 @@ def _frequent(
         )
         counts = counts.sort_values(ascending=False, kind="stable").iloc[:limit].sort_index()
     return tuple(counts.index)
+
+
+def by_name(table: Table, names: Sequence[str]) -> Table:
+    """Return a table whose columns are spelled as these learnt names are."""
+    learnt = dict(zip(_find(names, table), names, strict=True))
+    categories = {learnt.get(own, own): kinds for own, kinds in table.categories.items()}
+    own_names, dates = (
+        tuple(learnt.get(n, n) for n in each) for each in (table.names, table.dates)
+    )
+    return replace(table, names=own_names, categories=categories, dates=dates)
 
 
 def _find(names: Sequence[str], table: Table) -> list[Any]:

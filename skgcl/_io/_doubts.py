@@ -16,8 +16,8 @@ from skgcl._io._sheet import Sheet
 from skgcl._utils.messages import warn
 
 _KEY = "s?(id|idx|key|no|nr|num|number|code|name)?"
-_ACTOR = f"({_names.ACTOR}|shopper|cust|player|reviewer|subscriber|household){_KEY}|uid"
-_ITEM = f"(item|product|prod|sku|article|good|stock|asin|isbn){_KEY}|iid"
+ACTOR = f"({_names.ACTOR}|shopper|cust|player|reviewer|subscriber|household|e?mail){_KEY}|uid"
+_ITEM = f"((line)?item|product|prod|\\w*sku|variant|article|good|stock|asin|isbn){_KEY}|iid"
 _OBJECT = f"{_ITEM}|({_names.OBJECT}|anime|restaurant|hotel|poi){_KEY}"
 # What numbers the rows, or groups them.
 _RECORD = (
@@ -46,7 +46,7 @@ def clear_ends(
     names = [name for name in free[:_COLUMNS_TO_JUDGE] if name not in given]
     names = [name for name in names if _may_be_end(edges, name)]
     if given != (None, None):
-        kind = _OBJECT if given[0] else _ACTOR
+        kind = _OBJECT if given[0] else ACTOR
         if len(choices := _names.named(names, kind) or names) == 1:
             return given[0] or choices[0], given[1] or choices[0]
         return _stop(edges, guess, choices) if choices else guess
@@ -58,6 +58,10 @@ def clear_ends(
             if is_either or [*pair] == names[:2]
             else _stop(edges, guess, [*pair])
         )
+    is_first_offered = _names.is_named(guess[0], _OBJECT) > _names.is_named(guess[1], _OBJECT)
+    is_second_served = _names.is_named(guess[1], ACTOR) > _names.is_named(guess[0], ACTOR)
+    if bipartite and (is_first_offered or is_second_served):
+        return _stop(edges, guess, names)
     others = [name for name in names if name not in guess]
     if not others:
         return guess
@@ -95,6 +99,21 @@ def require_one_type(edges: Sheet, columns: tuple[str, str], ends: tuple[Ids, Id
     refuse_one_type(f"The columns {columns[0]!r} and {columns[1]!r} of {edges.title} {sign}")
 
 
+def warn_of_shared_names(edges: Sheet, columns: tuple[str, str], ends: tuple[Ids, Ids]) -> None:
+    """Warn if two types have most of their names in common. Numbers may well repeat."""
+    one, other = (each.distinct for each in ends)
+    if one.dtype.kind in "iuf" or other.dtype.kind in "iuf":
+        return
+    shared = one[one.isin(other)]
+    shared = shared[~matches(shared.astype(str), r"\d+")]
+    if 2 * len(shared) > max(min(len(one), len(other)), _MOST_GRADES):
+        warn(
+            f"{len(shared):,} ids, such as {shared[0]!r}, are in both {columns[0]!r} and "
+            f"{columns[1]!r} of {edges.title}, and each becomes two nodes. If the rows list their "
+            "ends in either order, put one type in each column, or leave out bipartite=True."
+        )
+
+
 def refuse_one_type(sign: str) -> NoReturn:
     """Stop at a sign of two types."""
     raise ValueError(
@@ -113,7 +132,7 @@ def _stop(edges: Sheet, guess: tuple[str, str], names: list[str]) -> NoReturn:
 
 def _actor_and_object(names: list[str]) -> tuple[str, str] | None:
     """Return the columns such as user and item, unless more could be either."""
-    actors = _names.named(names, _ACTOR)
+    actors = _names.named(names, ACTOR)
     objects = _names.named(names, _ITEM) or _names.named(names, _OBJECT)
     if actors == names[:1] and objects[:1] == names[1:2] and _names.named(objects, _ITEM):
         return names[0], names[1]  # Such as product_id, which product_name may follow.
@@ -128,7 +147,7 @@ def _cells(edges: Sheet, name: str) -> pd.Series:
 
 def _may_be_end(edges: Sheet, name: str) -> bool:
     """Rule out what numbers or measures the rows, by its name or else by its cells."""
-    if _names.is_named(name, f"{_ACTOR}|{_OBJECT}"):
+    if _names.is_named(name, f"{ACTOR}|{_OBJECT}"):
         return True
     if _names.is_named(name, f"{_RECORD}|{_MEASURE}|{_names.SAVED_INDEX}|id"):
         return False

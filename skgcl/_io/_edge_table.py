@@ -10,7 +10,7 @@ import pandas as pd
 
 from skgcl._columns import LINK, NODE, EdgeType, Table, category_name
 from skgcl._io import _names
-from skgcl._io._doubts import clear_ends, require_one_type, warn_of_other_ends
+from skgcl._io._doubts import clear_ends, require_one_type, warn_of_other_ends, warn_of_shared_names
 from skgcl._io._ends import find_ends, warn_of_odd_ends
 from skgcl._io._ids import Ids, read_ids
 from skgcl._io._roles import (
@@ -80,6 +80,8 @@ class EdgeTable(NamedTuple):
             elif edge_type[0] == edge_type[2]:
                 is_guess &= sheet.has_header and not _names.are_ends(source, target)
                 warn_of_odd_ends(sheet, source, target, is_guess)
+            elif roles.bipartite and sheet.sides is None:
+                warn_of_shared_names(sheet, (source, target), ends)
         return cls(sheet, roles._replace(**named), edge_type, ends)
 
     def weights(self) -> np.ndarray:

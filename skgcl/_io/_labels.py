@@ -41,6 +41,9 @@ def doubt_about(classes: Collection[object]) -> str | None:
         return f"{gaps.iloc[0]!r} is taken as a class, and not as a missing label"
     if len(bounds := texts[matches(texts, _BOUND + ANY_NUMBER)]):
         return f"{bounds.iloc[0]!r} is taken as a class, and not as a bound on an amount"
+    words = texts[~matches(texts, ANY_NUMBER)]
+    if len(words) and matches(texts, r"-?\d*[.,]\d+").sum() > max(len(words), 2):
+        return f"{words.iloc[0]!r} stands among numbers, which makes each value a class"
     return None
 
 
@@ -58,6 +61,9 @@ def _read(sheet: Sheet, name: str, categorical: list[str]) -> pd.Series:
     labels = read_column(sheet, name, categorical, "")
     if labels.dtype.kind in "iu" and (labels.astype(float).abs() >= EXACT_AS_FLOAT).any():
         return labels.convert_dtypes()  # Or the gaps of other node types would round them.
+    if is_text and labels.dtype.kind in "bf" and not (labels.dropna().astype(float) % 1).any():
+        cells = sheet.frame[name].to_numpy(object)[labels.isna().to_numpy()]
+        _warn_of_gaps(cells[cells != ""], f"Column {name!r} of {sheet.title}", name)
     if labels.dtype.kind != "O" or sheet.frame[name].dtype == "category":
         return labels
     if is_text:
@@ -89,10 +95,13 @@ def _without_gaps(classes: pd.Series, place: str, name: str) -> pd.Series:
     is_gap = names.str.lower().isin(np.setdiff1d(MISSING, _ALSO_CLASSES))
     if matches(names[~is_gap], "[A-Z]{2}").all():
         is_gap &= names.str.len() != 2
-    if is_gap.any():
-        warn(
-            f"{place} has {classes.isin(names[is_gap]).sum():,} cells of "
-            f"{abridged(names[is_gap].tolist())}, which are taken as missing labels. If they are a "
-            f"class, pass categorical={name!r}."
-        )
+    _warn_of_gaps(classes[classes.isin(names[is_gap])].to_numpy(object), place, name)
     return classes.cat.remove_categories(names[is_gap])
+
+
+def _warn_of_gaps(cells: np.ndarray, place: str, name: str) -> None:
+    if cells.size:
+        warn(
+            f"{place} has {len(cells):,} cells of {abridged(sorted({*cells}))}, which are taken as "
+            f"missing labels. If they are a class, pass categorical={name!r}."
+        )

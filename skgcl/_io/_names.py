@@ -36,6 +36,8 @@ NO_END = (
     "(edge)?(weights?|type|id)|rel(ation)?(type)?|predicate|interaction|sign|value|amount|count|score"
     "|rating|price|qty|quantity|distance|time(stamp)?|ts|date(time)?|day|month|year"
 )
+# What groups the rows of a shop's export. A bare "order" may be a bond's.
+RECEIPT = "(order|invoice|receipt|basket|cart)(id|key|no|nr|num|number)|invoice|receipt"
 MOLECULE = ".*smiles.*|(std|standard)?inchi"
 SAVED_INDEX = r"unnamed\d+|index|level0|indexlevel0|"  # The last is for "#".
 # Words that head columns of ids far more often than they are ids.

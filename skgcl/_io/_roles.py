@@ -19,6 +19,7 @@ ColumnNames: TypeAlias = Hashable | Sequence[Hashable] | None
 # Text is no category if nearly every row has its own, which a few rows cannot show.
 _MOSTLY_DISTINCT = 0.9
 _MIN_ROWS_OF_IDS = 20
+_RECEIPTS = "the numbers of orders"
 _OF_EDGES = ("source", "target", "weight", "time", "edge_type", "edge_attr")
 _OF_NODES = ("node_id", "features", "label")
 _OF_BOTH = ("categorical", "text")
@@ -176,6 +177,9 @@ def read_attributes(
             for n in free
             if n in aside or (n not in verbatim and n not in plain)
         }
+        if option_name == "edge_attr":
+            receipts = (n for n in _names.named(free, _names.RECEIPT) if n not in verbatim)
+            reasons |= {n: _RECEIPTS for n in receipts if not reasons.get(n) and n not in aside}
         # A fit on other rows may have had a use for them, but an edge's id would only take room.
         is_kept = {"ids": option_name == "features", "a saved index": False}
         columns = {
@@ -199,7 +203,7 @@ def read_attributes(
             f"Left out of {sheet.title}: {', '.join(left_out)}. To choose the columns yourself, "
             f"pass {option_name}=."
         )
-    as_typed = [*verbatim, *(name for name in reasons if reasons[name] == "ids")]
+    as_typed = [*verbatim, *(name for name in reasons if reasons[name] in ("ids", _RECEIPTS))]
     as_typed += [name for name in reasons if name in aside and sheet.frame[name].dtype.kind == "O"]
     in_bulk = {*numbers.columns}.intersection(name for name in columns if columns[name] == name)
     read = {

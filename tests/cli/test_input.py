@@ -164,6 +164,7 @@ def test_tables_of_nodes_without_a_clear_type_are_refused(flags, message, capsys
         ("Beleg Leser Buch", "slip R B", "--source Leser --target Buch"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Left out .*the numbers of orders")
 def test_links_run_between_the_only_columns_that_can_be_their_ends(header, columns, flags):
     write(header, columns)
     graph = read(f"recommend loans.csv --bipartite {flags} -o out.csv")

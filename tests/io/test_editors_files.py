@@ -286,7 +286,6 @@ def test_cytoscape_s_json(read):
     [
         ([{"id": 7}, {"id": 5}, {"id": 6}], [(0, 1), (1, 2)], [7, 5, 6]),
         ([{"id": 2}, {"id": 0}, {"id": 1}], [(2, 0), (0, 1)], [2, 0, 1]),
-        ([{"id": 1}, {"id": 2}, {"id": 3}], [(0, 1), (1, 2)], [1, 2, 3]),
         ([{"id": "2"}, {"id": "0"}, {"id": "1"}], [(2, 0), (0, 1)], ["2", "0", "1"]),
         ([{"key": name} for name in "abc"], ["ab", "bc"], [*"abc"]),
         ([*"abc"], [(0, 1), (1, 2)], [*"abc"]),
@@ -302,6 +301,14 @@ def test_cytoscape_s_json(read):
 def test_json_s_links_refer_to_ids_or_else_to_positions(nodes, ends, ids, read):
     graph = read({"nodes": nodes, "links": [{"source": s, "target": t} for s, t in ends]})
     assert graph.node_ids.tolist() == ids
+    assert graph.adjacency.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+
+
+def test_links_that_count_from_0_beside_ids_from_1_are_positions_with_a_warning(read):
+    links = [{"source": 0, "target": 1}, {"source": 1, "target": 2}]
+    with pytest.warns(UserWarning, match="taken for positions"):
+        graph = read({"nodes": [{"id": each} for each in (1, 2, 3)], "links": links})
+    assert graph.node_ids.tolist() == [1, 2, 3]
     assert graph.adjacency.toarray().tolist() == [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
 
 

@@ -11,6 +11,7 @@ def read_gml(text: str) -> Tables:
 
     # Gephi gives each edge a direction, and networkx would forget the order of undirected ends.
     text = re.sub(r'("[^"]*")|\bdirected(?=\s+[01]\b)', lambda each: each[1] or ONE_WAY, text)
+    text = re.sub(r'("[^"]*")|\bNaN\b', lambda each: each[1] or "NAN", text)  # As igraph writes it.
     # Many files repeat an edge without declaring that they may.
     text = re.sub(r'(?m)("[^"]*"|^#.*)|\bgraph\s*\[', _as_multigraph, text)
     graph = nx.parse_gml(text, "id")

@@ -88,6 +88,13 @@ class ListedNodes:
         names = names if nodes.has_header else nodes.columns
         if names and ends.dtype.kind == "i" and ends.isin(nodes.frame.index).all():
             cells = nodes.frame[names[0]]
+            if cells.astype(str).tolist() == [*map(str, nodes.frame.index + 1)]:
+                warn(
+                    f"The links of {self.title} count from 0 and its ids from 1, so the links are "
+                    "taken for positions. If node 0 is only missing, add it."
+                )
+            elif 2 * ends.astype(str).isin(cells.astype(str)).sum() > len(ends):
+                return names[0], names[0]  # They name ids, and some of them dangle.
             return None, names[0] if cells.is_unique and cells.notna().all() else None
         column = _ids.node_ids(nodes, None, ends)[0]
         return column, column

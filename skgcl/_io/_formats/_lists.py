@@ -4,18 +4,24 @@ import re
 
 import pandas as pd
 
-from skgcl._io._formats._tables import Tables
+from skgcl._io._formats._tables import Tables, as_tables, rows_of
 
 
 def read_adjacency_list(text: str, bipartite: bool) -> Tables:
     """Read networkx's adjacency list, or a recommender's lines of a user and their items."""
     import networkx as nx
 
-    lines = [line for line in text.replace(",", " ").split("\n") if line.partition("#")[0].strip()]
-    lines = [re.sub(r"^(\S+):", r"\1", line.strip()) for line in lines]
-    graph = nx.parse_adjlist(lines, create_using=nx.DiGraph)
+    lines = [each for line in text.split("\n") if (each := line.partition("#")[0].strip())]
+    # A space before a line's first tab is a part of a name.
+    sep = "\t" if any(re.match(r"[^\t]*\S +\S[^\t]*\t", line) for line in lines) else None
+    if any(line.endswith("}") for line in lines):  # networkx's form with a line for each edge.
+        graph = nx.parse_multiline_adjlist(iter(lines), delimiter=sep, create_using=nx.DiGraph)
+        return as_tables(*rows_of(graph), False)._replace(has_mirrors=True)
+    if sep is None:
+        lines = [re.sub(r"^(\S+):", r"\1", line.replace(",", " ").strip()) for line in lines]
+    graph = nx.parse_adjlist(lines, delimiter=sep, create_using=nx.DiGraph)
     edges = pd.DataFrame(list(graph.edges), columns=["source", "target"])
-    heads, others = [line.partition("#")[0].split()[0] for line in lines], {*edges["target"]}
+    heads, others = [line.split(sep)[0] for line in lines], {*edges["target"]}
     # networkx gives every node a line. So it may seem where users and items each count from 0.
     lists_all = others <= {*heads} and (
         others.isdisjoint(edges["source"]) or not all(map(str.isdecimal, graph))

@@ -138,9 +138,13 @@ def read_text_matrix(text: str, bipartite: bool) -> Tables:
         len(rows) == width
     )
     has_header |= len(rows) == width - has_index + 1
+    if has_corner and not rows[0][0] and (has_index or not all(map(_is_number, rows[0]))):
+        has_index = has_header = True  # Text along one side shows that the blank is a corner.
     frame = pd.DataFrame([row[has_index:] for row in rows[has_header:]])
     frame.index = _ids([row[0] for row in rows[has_header:]]) if has_index else frame.index
     frame.columns = _ids(rows[0][-frame.shape[1] :]) if has_header else frame.columns
+    if list(frame) == [f"V{number + 1}" for number in range(len(frame))]:  # R's names for none.
+        frame.columns = frame.index
     if frame.isna().any(axis=None):
         raise ValueError("its rows are not equally long")
     frame = frame.replace("", "0").replace(",", ".", regex=True).astype(float)

@@ -21,6 +21,7 @@ _VERTEX = re.compile(rf"(\S+)\s*({_QUOTED}|\S*)((?:\s+{_NUMBER}){{0,3}})\s*({_SH
 _OF_DRAWN_NODES = "[xyzrq]|shape|s_size|[xy]_fact|phi|[ib]c|bw|l[car]|lphi|fos|font|url"
 _OF_DRAWN_EDGES = "[wcpsa]|ap|l[prca]|lphi|fos|font|[hak][12]"
 _TIMES = Aside("spans of time", is_kept=False)
+_MISSING = r"9{6,8}8(\.0*)?"
 _MODES = ["mode1", "mode2"]
 
 
@@ -49,9 +50,9 @@ def read_pajek(text: str) -> Tables:
                 edges.append((numbers.get(source, source), numbers.get(target, target), own))
         elif before.name in ("partition", "vector") and len(section.lines) == n_nodes:
             for own, line in zip(nodes.values(), section.lines, strict=True):
-                own[before.heading.strip('"') or before.name] = (
-                    line if before.name == "partition" else float(line)
-                )
+                if not re.fullmatch(_MISSING, line):
+                    name = before.heading.strip('"') or before.name
+                    own[name] = line if before.name == "partition" else float(line)
         elif section.lines:
             warn(f"Pajek's section *{section.name} {section.heading} is not read.")
     is_multiple = len({own["relation"] for *_, own in edges}) > 1

@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skgcl._columns import category_name
 from skgcl._io import _names
+from skgcl._io._doubts import ACTOR
 from skgcl._io._sheet import Sheet
 from skgcl._utils.messages import abridged, warn
 
@@ -29,12 +30,15 @@ def column_of_sides(nodes: Sheet, ends: np.ndarray, any_name: bool) -> str | Non
 
 
 def sides_by_column(cells: pd.Series, ends: np.ndarray) -> pd.Series:
-    """Name the types after the values. Edges start from 0 or False, or where most are listed."""
+    """Name the types after the values.
+
+    Edges start from 0 or False, from the likes of customers, or else where most are listed.
+    """
     sides = cells.map(category_name)
     names = sorted(sides.unique())
-    if cells.dtype.kind not in "biuf" and 2 * (sides.to_numpy()[ends[0]] == names[1]).sum() > len(
-        ends[0]
-    ):
+    if len(actors := _names.named(names, ACTOR)) == 1:
+        names.sort(key=lambda name: name not in actors)
+    elif cells.dtype.kind not in "biuf" and (sides.to_numpy()[ends[0]] == names[1]).mean() > 0.5:
         names.reverse()
     return sides.astype(pd.CategoricalDtype(names))
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from skgcl._io import _names
 from skgcl._io._formats._aside import NESTED, OWN, set_aside
+from skgcl._io._labels import EXACT_AS_FLOAT
 from skgcl._io._sheet import Aside
 
 MARK = "@"
@@ -119,7 +120,11 @@ def as_frame(rows: Iterable[dict[str, Any]]) -> tuple[pd.DataFrame, dict[str, As
             yield f"{prefix}{key}", value
 
     records = [dict(flat(row, "")) for row in rows]
-    return pd.DataFrame(records, index=range(len(records))), nested
+    frame = pd.DataFrame(records, index=range(len(records)))
+    for name, cells in frame.select_dtypes(float).items():
+        if cells.abs().max() >= EXACT_AS_FLOAT:  # A gap makes floats, which round long integers.
+            frame[name] = pd.array([each.get(name) for each in records])
+    return frame, nested
 
 
 def unmark(rows: list[dict[str, Any]]) -> dict[str, str]:
