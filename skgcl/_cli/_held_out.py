@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skgcl._cli._messages import tell
-from skgcl._columns import LINK
+from skgcl._columns import LINK, Table, split_fallback
 from skgcl._graph import GraphRecord, record_of
 from skgcl._io import Preferred
 from skgcl._tasks import row_weights, rows_of_type
@@ -20,6 +20,8 @@ def read_held_out(arguments: Namespace, graph: Graph) -> Pairs:
     later, relation = record_of(_read(arguments, graph)), arguments.relation
     is_named = relation is not None and {each[1] for each in later.edge_types} != {LINK[1]}
     is_wanted = rows_of_type(later, tuple(later.types.find_edges(relation)) if is_named else ())
+    if relation is not None:
+        is_wanted &= _are_of(later, relation, record_of(graph))
     if (is_denied := is_wanted & (row_weights(later) <= 0)).any():
         tell(f"{is_denied.sum()} held-out rows have a weight or label of 0 or less: no true edges")
     if not (is_link := is_wanted & ~is_denied).any():
@@ -58,6 +60,16 @@ def _read(arguments: Namespace, graph: Graph) -> Graph:
                 raise ValueError(f"{path} may hold any type of edge. Say which with --relation.")
             return Graph.from_tables({edge_types[0]: path}, directed=record.is_directed, **options)
         return Graph.read(path, **options)
+
+
+def _are_of(later: GraphRecord, relation: str, graph: GraphRecord) -> np.ndarray:
+    """Mark the rows that no column gives to another of the graph's relations."""
+    events, names = later.edge_rows, {each[1] for each in graph.edge_types}
+    is_own, (shown, whole) = np.ones(len(events), bool), split_fallback(events.attributes)
+    if isinstance(table := shown if whole is None else whole, Table):
+        for name, categories in table.categories.items():
+            is_own &= names.isdisjoint(categories) or (table.frame[name] == relation).to_numpy()
+    return is_own
 
 
 def _spelled(graph: GraphRecord, with_types: bool) -> pd.Index:

@@ -23,6 +23,7 @@ _MAX_CATEGORIES = 8
 _ROWS_TO_LEARN_FROM = 2**16
 _ENOUGH_EVENTS = 25
 _OTHER_SCALE = 300  # No history grows so, and milliseconds are 1,000 times off.
+_OTHER_UNIT = 30  # Cents are 100 times off.
 _NARROW = 0.2  # A spread, in the units of a column.
 _WEIGHT, _TIME = "(weight)", "(time)"
 
@@ -214,12 +215,21 @@ class Profiles:
 
     @memoized(lambda self: self.key)
     def _doubts(self, graph: GraphRecord) -> list[str]:
-        """Name stray times, and times that run on another scale than in fit."""
-        return [
-            doubt
-            for name, times in _numbers_of(graph.edge_rows, self.dated)
-            for doubt in self._doubts_about(times, name)
-        ]
+        """Name stray times, and times or amounts on another scale than in fit."""
+        doubts: list[str] = []
+        for name, values in _numbers_of(graph.edge_rows, self.units):
+            ratio = _unit(values) / self.units[name]
+            if name in self.dated:
+                doubts += self._doubts_about(values, name)
+            elif (
+                np.abs(values) > 0
+            ).sum() >= _ENOUGH_EVENTS and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+                noun = "The edges' weights" if name == _WEIGHT else f"The edges' values of {name!r}"
+                doubts.append(
+                    f"{noun} are {ratio:.2g} times as large as in fit, so the rows do not compare. "
+                    "Give them in the unit of fit, or fit again."
+                )
+        return doubts
 
     def _doubts_about(self, times: np.ndarray, name: str) -> Iterator[str]:
         period, noun = Period.of(times), "the edges' times" if name == _TIME else repr(name)
@@ -272,6 +282,10 @@ def _numbers_of(events: Events, names: Collection[str]) -> Iterator[tuple[str, n
             yield name, np.full(len(events), np.nan) if events.times is None else events.times
         else:
             yield name, events.weights if name == _WEIGHT else numbers_in(table, (name,))[:, 0]
+
+
+def _n_amounts(values: np.ndarray) -> int:
+    return np.count_nonzero((np.abs(values) > 0) & (values != 1))  # No weights are all 1.
 
 
 def _unit(values: np.ndarray) -> float:

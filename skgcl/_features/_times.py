@@ -8,10 +8,12 @@ from skgcl._columns import spelled_date
 
 # Databases write 9999-12-31 for what has not ended yet.
 _YEAR_9999 = (253_370_764_800, 253_402_387_200)
-_MAX_SHARE_OF_STRAYS = 0.1
-# Strays lie beyond a gap of so many typical gaps, and of so many times their due of the period.
-_TYPICAL_GAPS, _TIMES_THEIR_SHARE = 10, 20
-_LEAST_GAP = 0.05  # As a share of the period. A shorter one hardly changes an age.
+_DAY = 86_400
+# Strays lie beyond a gap. The more they are, the longer it must be, since shops close for holidays.
+# Each rule has their share of all times, and the gap as a share of the period and in seconds.
+_RULES = ((0.001, 0.1, 20 * _DAY), (0.1, 2.0, 180 * _DAY))
+_FEW = 2
+_TYPICAL_GAPS = 10
 
 
 class Period(NamedTuple):
@@ -26,7 +28,8 @@ class Period(NamedTuple):
         ordered = np.sort(times[~np.isnan(times) & ~_are_open(times)])
         if not ordered.size:
             return cls(0.0, 0.0)
-        return cls(-_last(-ordered[::-1]), _last(ordered))
+        # What grows has few early events, and those set no clock.
+        return cls(-_last(-ordered[::-1], least_share=2), _last(ordered, least_share=0))
 
     def ages(self, times: np.ndarray) -> np.ndarray:
         """Count back from the end. A stray counts as the nearest end of the period."""
@@ -62,13 +65,17 @@ def _are_open(times: np.ndarray) -> np.ndarray:
     return (times >= _YEAR_9999[0]) & (times < _YEAR_9999[1])
 
 
-def _last(ordered: np.ndarray) -> float:
-    n_suspects = max(int(_MAX_SHARE_OF_STRAYS * len(ordered)), 1)
+def _last(ordered: np.ndarray, least_share: float) -> float:
+    """Return the last time before any gap that is at least this share of the period."""
+    n_suspects = max(int(_RULES[-1][0] * len(ordered)), 1)
     gaps = np.diff(ordered[n_suspects:-n_suspects])
     if not gaps.any():
         return float(ordered[-1])
     tail, period = ordered[-n_suspects - 1 :], gaps.sum()
-    shares = np.arange(n_suspects, 0, -1) / len(ordered)
-    limits = np.maximum(_TIMES_THEIR_SHARE * shares, _LEAST_GAP) * period
-    is_far = np.diff(tail) > np.maximum(limits, _TYPICAL_GAPS * np.median(gaps[gaps > 0]))
+    n_beyond, limits = np.arange(n_suspects, 0, -1), np.full(n_suspects, np.inf)
+    for share, of_period, seconds in reversed(_RULES):
+        limit = seconds * may_be_seconds(tail[0])
+        limits[n_beyond <= max(share * len(ordered), _FEW)] = max(limit, of_period * period)
+    least = max(least_share * period, _TYPICAL_GAPS * np.median(gaps[gaps > 0]))
+    is_far = np.diff(tail) > np.maximum(limits, least)
     return float(tail[is_far.argmax()] if is_far.any() else tail[-1])

@@ -17,6 +17,7 @@ from skgcl._samples import PairSamples
 from skgcl._tasks import (
     BlockScores,
     Candidates,
+    LinkPredictor,
     LinkType,
     Paths,
     Walk,
@@ -50,7 +51,7 @@ def link_evaluation(
 
     Parameters
     ----------
-    estimator : LinkPredictor or None
+    estimator : LinkPredictor, a fitted search over one, or None
         Unless it is fitted, a clone is fitted on the graph of the pairs. None gives the baselines.
     held_out : EdgeSplit or Pairs
         A split, whose test part is scored, or true edges on a graph that lacks them.
@@ -76,6 +77,12 @@ def link_evaluation(
     """
     check_count("k", k)
     X, y = _labelled(held_out, edge_type)
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    if not isinstance(estimator, LinkPredictor | None):
+        raise ValueError(
+            f"estimator is a {type(estimator).__name__}, which ranks no targets. Pass a "
+            "LinkPredictor, such as LinkPredictor(GCL()), or a fitted search over one."
+        )
     if estimator is not None and not hasattr(estimator, "estimator_"):
         estimator = clone(estimator).fit(X.graph)
     samples, parts = PairSamples.of(X), {"": np.ones(len(y), bool)}

@@ -92,3 +92,12 @@ def test_a_split_by_time_keeps_what_came_before_a_link():
     split = split_edges(graph, 0.3, 0, by="time", edge_type="buys")
     true = split.X_test[split.y_test == 1].positions
     assert (split.graph.adjacency[*true.T] == 1).all()
+
+
+def test_being_left_without_an_edge_puts_no_item_on_the_lists():
+    split = split_edges(sparse_events(), 0.1, 0)
+    model = LinkPredictor(FeaturePropagation(n_components=8), max_epochs=5, random_state=0)
+    users, items = (split.graph.nodes.of_type(name) for name in ("user", "item"))
+    offers = model.fit(split.graph).recommend(users, 200)
+    is_bare = np.bincount(split.graph.edge_index[0], minlength=split.graph.n_nodes) == 0
+    assert offers["target"].isin(items.ids[is_bare[items.positions]]).mean() < 0.15

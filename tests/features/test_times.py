@@ -51,7 +51,7 @@ def test_dates_of_any_year_are_read(column, tmp_path):
 def test_ordinary_times_have_no_strays_and_a_slip_is_one(seed, size, growth):
     times = np.random.default_rng(seed).random(size) ** (1 / growth) * 1e7
     assert Period.of(times).end == times.max()
-    assert Period.of(times).start <= np.quantile(times, 0.01, method="higher")
+    assert Period.of(times).start == times.min()
     assert Period.of(np.append(times, [5e8, 3e7])).end == times.max()
     assert Period.of(np.append(times, -5e8)).start >= 0
 
@@ -125,3 +125,17 @@ def test_a_value_far_beyond_those_of_fit_is_named_and_limited():
     with pytest.warns(UserWarning, match=r"'pay' holds 9e\+09, .* counts as 80 "):
         assert_array_equal(model.transform(graph(9e9)), model.transform(graph(80)))
     assert np.abs(model.transform(graph(80)) - model.transform(graph(70))).max() > 0.01
+
+
+@pytest.mark.parametrize(("n_days", "pause", "n_later"), [(23, 12, 90), (3, 30, 200), (300, 15, 1)])
+def test_a_holiday_or_a_second_sale_is_no_slip(n_days, pause, n_later):
+    first = 1.7e9 + np.linspace(0, n_days * DAY, 3000)
+    times = np.append(first, first[-1] + pause * DAY + np.linspace(0, DAY, n_later))
+    assert Period.of(times) == (times[0], times[-1])
+    assert Period.of(np.append(times, first[:99] + 3650 * DAY)) == (times[0], times[-1])
+
+
+def test_amounts_in_another_unit_draw_a_warning():
+    table = payments(30)
+    with pytest.warns(UserWarning, match="'amount' are 1e.02 times as large as in fit"):
+        quick(GCL).fit(paid(table)).transform(paid(table.assign(amount=100 * table["amount"])))

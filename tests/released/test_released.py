@@ -13,6 +13,7 @@ from sklearn.base import clone
 import skgcl
 from skgcl._cli import main
 from skgcl._estimators import _job
+from skgcl._tasks.links import _batches
 from tests.helpers import recipe_of_0_1
 from tests.released import cases
 from tests.released.steps import assert_same_steps, recording
@@ -47,9 +48,10 @@ def each(kind, among="rows"):
 
 @pytest.fixture(autouse=True)
 def folds_of_the_release(request, monkeypatch):
-    """New fits deal pairs out by id. All else about their rows is still as it was released."""
+    """New fits deal pairs out by id, and learn nothing from a bare node. All else is as it was."""
     if request.node.callspec.params["release"].version < "0.5":
         monkeypatch.setattr(_job, "FOLD_BY", "position")
+        monkeypatch.setattr(_batches, "bareness", lambda degrees, _: 0 * degrees)
 
 
 def require_libraries(name, has_frames=False):

@@ -110,6 +110,7 @@ def test_the_loss_follows_its_formula():
     batch, scorer = batches([])[1][0], LinkScorer(is_symmetric=True)
     ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
     scores, is_candidate = scorer(*ends, *batch.walks).numpy(), batch.is_candidate.numpy()
+    scores += (batch.source_offsets + batch.target_offsets).numpy()
     targets, sources = batch.hidden.numpy()
     by_source = []
     for source in np.unique(sources):

@@ -78,6 +78,10 @@ def test_a_search_on_the_validation_pairs_trains_once(graph, trainings):
         split.X_valid, split.y_valid
     )
     assert len(trainings) == 1
+    area = link_evaluation(search, split).loc["LinkPredictor", "roc_auc"]
+    assert area == search.score(split.X_test, split.y_test)
+    with pytest.raises(ValueError, match="GCL, which ranks no targets"):
+        link_evaluation(GCL(), split)
     chances = search.predict_proba(split.X_test)
     assert_allclose(chances.sum(axis=1), 1)
     assert_array_equal(search.predict(split.X_test), chances.argmax(axis=1))

@@ -216,3 +216,26 @@ def test_the_commands_take_a_relation(tmp_path, monkeypatch, capsys):
         reports.append(capsys.readouterr().out)
     assert reports[0] == reports[1]
     assert float(reports[0].splitlines()[-1].split()[1]) > 0.8
+
+
+def test_a_relation_without_links_says_so():
+    table = verdicts()
+    graph = shop(table.assign(weight=np.where(table["verb"] == "hates", -1, 1)))
+    with pytest.raises(ValueError, match="No edge of 'hates' has a positive weight"):
+        predictor(0).fit(graph).recommend(graph.nodes.of_type("user"), edge_type="hates")
+
+
+def test_a_held_out_file_names_its_relations_beside_listed_tables(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_recommend, "LinkPredictor", partial(LinkPredictor, max_epochs=0))
+    table, listing, reports = verdicts(), "", []
+    for verb, rows in table.drop(table.index[::5]).groupby("verb"):
+        rows.drop(columns="verb").to_csv(f"{verb}.csv", index=False)
+        listing += f'[[edges]]\ntype = ["user", "{verb}", "item"]\nfile = "{verb}.csv"\n'
+    (tmp_path / "shop.toml").write_text(listing)
+    for rows in (table.iloc[::5], table.iloc[::5].query("verb == 'likes'")[["user", "item"]]):
+        rows.to_csv("later.csv", index=False)
+        flags = "--task links --relation likes --held-out later.csv --method featurepropagation"
+        assert main(f"evaluate shop.toml {flags}".split()) == 0
+        reports.append(capsys.readouterr().out)
+    assert reports[0] == reports[1]

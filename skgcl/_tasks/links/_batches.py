@@ -20,6 +20,7 @@ from skgcl._utils.random import randint
 _SOURCES, _TARGETS = 256, 2**12
 _CELLS = 2**24
 _ENOUGH_EDGES = 50_000
+_MARGIN = 1.0  # In log odds. Without it, noise would decide between two classes of equal nodes.
 
 
 class Fold(NamedTuple):
@@ -32,6 +33,21 @@ class Fold(NamedTuple):
     known: sp.csr_array
     """The pairs that are no negatives."""
     suitability: Suitability
+    offsets: tuple[np.ndarray, np.ndarray]
+    """For each source and target: see :func:`bareness`."""
+
+
+def bareness(n_neighbors: np.ndarray, n_hidden: np.ndarray) -> np.ndarray:
+    """Return the log odds that a fold gives away, by leaving some nodes without any edge.
+
+    A node is in a table of edges only if it has one, so a bare one surely has a hidden edge. These
+    odds are added in training alone, so a scorer ranks it a little below a node with one edge.
+    """
+    bare, single = (
+        (n_hidden[n_neighbors == count].sum() + 1) / ((n_neighbors == count).sum() + N_FOLDS)
+        for count in (0, 1)
+    )
+    return (n_neighbors == 0) * np.float32(np.log(bare / single) + _MARGIN if bare > single else 0)
 
 
 class Folds:
@@ -71,7 +87,13 @@ class Folds:
         if is_relation:  # The pairs that another relation joins are scored by a count.
             signals.evidence = Evidence.of(rest, link, paths)
             known = known + (signals.evidence.direct != 0)
-        return [Fold(number, signals, hidden, known, Suitability.of(graph, link))]
+        # A bare node with features has something to be judged by, which an offset would drown.
+        is_blank = [not graph.node_columns.parts.keys() & {"", name} for name in link.sides]
+        one, other = (
+            is_blank[side] * bareness(paths.degrees[side][:, 1], hidden.sum(axis=1 - side))
+            for side in (0, 1)
+        )
+        return [Fold(number, signals, hidden, known, Suitability.of(graph, link), (one, other))]
 
 
 class EdgeBatches:
@@ -93,7 +115,7 @@ class EdgeBatches:
         def some(nodes: np.ndarray, count: int) -> np.ndarray:
             return random.choice(nodes, min(count, len(nodes)), False)
 
-        number, signals, hidden, known, suitability = fold
+        number, signals, hidden, known, suitability, offsets = fold
         size = int(np.clip(_CELLS // len(signals.rows), 8, _SOURCES))
         ends = signals.paths.sources, signals.paths.targets
         suited = [np.flatnonzero(suitability.at_end(side, ends[side])) for side in (0, 1)]
@@ -105,10 +127,11 @@ class EdgeBatches:
         is_candidate &= ends[1][targets, None] != ends[0][sources]
         is_candidate &= suitability.between(ends[0][sources], ends[1][targets]).T
         edges = np.array(hidden[anchors][:, targets].T.nonzero(), np.int64)
+        arrays = edges, is_candidate, sources, offsets[0][sources], offsets[1][targets, None]
         return EdgeBatch(
             number,
             signals.end(0, sources),
             signals.end(1, targets),
             signals.walks(lambda walk: walk.between(sources, targets)),
-            *(torch.from_numpy(each).to(self.device) for each in (edges, is_candidate, sources)),
+            *(torch.from_numpy(each).to(self.device) for each in arrays),
         )

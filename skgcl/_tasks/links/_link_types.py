@@ -13,8 +13,11 @@ from skgcl._utils.sparse import entries
 
 Sides = tuple[str, str]  # The types of the sources and of the targets.
 
-_SAYS_IF_LINKED = "(edge|link|true)?labels?|y|groundtruth|exists|is(link|edge|positive)|click(ed)?"
-_NO, _YES = ("0", "-1", "false", "no"), ("1", "true", "yes")
+_SAYS_IF_LINKED = (
+    "(edge|link|true)?labels?|y|groundtruth|exists|is(link|edge|positive)"
+    "|(is)?(click(ed)?|purchased?|bought|liked?)"
+)
+_NO, _YES = ("0", "-1", "false", "no", "n"), ("1", "true", "yes", "y")
 
 
 class LinkType(NamedTuple):

@@ -12,7 +12,13 @@ from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
 from skgcl._samples import PairSamples
 from skgcl._tasks.links._evidence import Evidence
-from skgcl._tasks.links._link_types import LinkType, Sides, relations_between, warn_of_labels
+from skgcl._tasks.links._link_types import (
+    LinkType,
+    Sides,
+    relations_between,
+    rows_of_type,
+    warn_of_labels,
+)
 from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import BlockScores
 from skgcl._tasks.links._scorer import LinkScorer
@@ -74,6 +80,8 @@ class LinkModel:
         paths, evidence = self.embedder.kept(
             graph, ("paths", learnt, self.n_edges is None), counted
         )
+        if link.edge_types and not paths.links.nnz:
+            _report_no_links(graph, link)
         signals = LinkSignals(paths, rows, device, evidence)
         return copy.deepcopy(scorer).to(device), signals, learnt.sides != link.sides
 
@@ -102,3 +110,13 @@ class LinkModel:
                 "that LinkPredictor was fitted on. A model stores no edges, and takes its paths "
                 "and candidates from the graph that it is given. Give it the earlier rows too."
             )
+
+
+def _report_no_links(graph: GraphRecord, link: LinkType) -> None:
+    name = link.edge_types[0][1]
+    if rows_of_type(graph, link.edge_types).any():
+        raise ValueError(
+            f"No edge of {name!r} has a positive weight, so none of them is a link. To predict "
+            "this relation, give its edges positive weights: it is kept apart by its name."
+        )
+    warn(f"The graph has no edge of {name!r}, so its scores say next to nothing. Give it some.")

@@ -141,6 +141,9 @@ class EdgeBatch(NamedTuple):
     is_candidate: Tensor
     """False for the edges, hidden or not."""
     sample_index: Tensor
+    source_offsets: Tensor
+    """What hiding the fold has given away, which the scorer is not to learn."""
+    target_offsets: Tensor
 
 
 class EdgeContrast(nn.Module):
@@ -157,7 +160,7 @@ class EdgeContrast(nn.Module):
         """Return the loss."""
         scorer: Any = self.scorers[batch.number]
         ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
-        scores = scorer(*ends, *batch.walks)
+        scores = scorer(*ends, *batch.walks) + batch.source_offsets + batch.target_offsets
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
         # Each source counts once, however many edges it has.
