@@ -221,9 +221,7 @@ class Profiles:
             ratio = _unit(values) / self.units[name]
             if name in self.dated:
                 doubts += self._doubts_about(values, name)
-            elif (
-                np.abs(values) > 0
-            ).sum() >= _ENOUGH_EVENTS and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+            elif _n_amounts(values) >= _ENOUGH_EVENTS and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
                 noun = "The edges' weights" if name == _WEIGHT else f"The edges' values of {name!r}"
                 doubts.append(
                     f"{noun} are {ratio:.2g} times as large as in fit, so the rows do not compare. "
@@ -285,7 +283,7 @@ def _numbers_of(events: Events, names: Collection[str]) -> Iterator[tuple[str, n
 
 
 def _n_amounts(values: np.ndarray) -> int:
-    return np.count_nonzero((np.abs(values) > 0) & (values != 1))  # No weights are all 1.
+    return int(((np.abs(values) > 0) & (values != 1)).sum())  # No weights are all 1.
 
 
 def _unit(values: np.ndarray) -> float:

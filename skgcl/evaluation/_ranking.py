@@ -12,14 +12,15 @@ def ranking_metrics(
     candidates: Candidates, score: BlockScores, truths: list[sp.csr_array], k: int
 ) -> list[np.ndarray]:
     """For each set of true links, return the three metrics of each source that has any."""
-    results = [[np.empty((0, 3))] for _ in truths]
+    # Lists of floats: small arrays kept between large blocks would fragment the heap.
+    results: list[list[list[float]]] = [[] for _ in truths]
     wanted = np.flatnonzero(sum(np.diff(each.indptr) for each in truths))
     for sources, scores in candidates.blocks(score, wanted):
         for own, true in zip(results, truths, strict=True):
             if (chosen := np.flatnonzero(np.diff(true.indptr)[sources])).size:
                 some = scores if len(chosen) == len(sources) else scores[chosen]
-                own.append(_metrics(some.cpu(), true[sources[chosen]], k))
-    return [np.vstack(each) for each in results]
+                own += _metrics(some.cpu(), true[sources[chosen]], k).tolist()
+    return [np.reshape(each, (-1, 3)) for each in results]
 
 
 def _metrics(scores: torch.Tensor, true: sp.csr_array, k: int) -> np.ndarray:

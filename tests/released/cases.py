@@ -66,6 +66,7 @@ from tests.released.inputs import (
     table,
     users,
     weighted,
+    wires,
 )
 
 FOLDER = Path(__file__).parent
@@ -115,6 +116,7 @@ BRIEFLY = {"max_epochs": 2, "random_state": 0}
 TASKS = {
     "links": (LinkPredictor(GCL(**UNTRAINED), **BRIEFLY), pairs),
     "typed-links": (LinkPredictor(GCL(**UNTRAINED), **BRIEFLY), purchases),
+    "relation-links": (LinkPredictor(GCL(**UNTRAINED), **BRIEFLY), wires),
     "tuned-graphs": (
         FineTunedClassifier(GCL(**NARROW | UNTRAINED), **BRIEFLY),
         lambda size: molecules(size + 3),

@@ -76,6 +76,11 @@ def events(size):
     return Graph.from_pandas(rows, directed=True, weight="amount", time="when", edge_type="kind")
 
 
+def wires(size):
+    ids = np.arange(size)
+    return events(size).pairs(ids, (5 * ids + 2) % size, edge_type="wire")
+
+
 def notes(size):
     """Return a graph with text, dates and a column that is constant only in the larger ones."""
     ids = np.arange(size)

@@ -274,8 +274,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
                 f"source of {edge_type!r}, and get no list."
             )
         score = link_model_of(self).block_scores(graph, candidates.link)
-        order = None if self._n_edges is None else hashed_ids(graph)[candidates.targets].argsort()
-        scores, targets = candidates.best(score, sources, k, order)
+        keys = None if self._n_edges is None else hashed_ids(graph)[candidates.targets]
+        scores, targets = candidates.best(score, sources, k, keys)
         rows, ranks = np.nonzero(np.isfinite(scores))
         target_ids = plain_ids(nodes.graph.nodes[candidates.targets])[targets[rows, ranks]]
         columns = {"source": plain_ids(nodes)[rows], "target": target_ids}

@@ -88,20 +88,27 @@ class Candidates:
             yield own, scores
 
     def best(
-        self, score: BlockScores, sources: np.ndarray, k: int, order: np.ndarray | None = None
+        self, score: BlockScores, sources: np.ndarray, k: int, keys: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return each source's `k` highest scores, and their targets. Ties go by any `order`."""
-        k = min(k, len(self.targets))
-        found = (_top(scores, k, order) for _, scores in self.blocks(score, sources))
-        values, targets = zip(*found, strict=True)
-        return torch.cat(values).cpu().numpy(), torch.cat(targets).cpu().numpy()
+        """Return each source's `k` highest scores, and their targets. Ties go by any `keys`."""
+        # Filled in place: small results kept between large blocks would fragment the heap.
+        shape, start = (len(sources), min(k, len(self.targets))), 0
+        values, targets = np.empty(shape, np.float32), np.empty(shape, np.int64)
+        for own, scores in self.blocks(score, sources):
+            rows, start = slice(start, start + len(own)), start + len(own)
+            values[rows], targets[rows] = _top(scores, shape[1], keys)
+        return values, targets
 
 
-def _top(scores: Tensor, k: int, order: np.ndarray | None) -> tuple[Tensor, Tensor]:
-    values, targets = scores.topk(min(k + (order is not None), scores.shape[1]))
-    is_tied = ((values[:, 1:] == values[:, :-1]) & values[:, 1:].isfinite()).any(dim=1)
-    if order is not None and is_tied.any():
-        columns = torch.from_numpy(order).to(scores.device)
-        ranked = scores[is_tied][:, columns].argsort(dim=1, descending=True, stable=True)
-        targets[is_tied] = columns[ranked[:, : targets.shape[1]]]
+def _top(scores: Tensor, k: int, keys: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    size = min(k + (keys is not None), scores.shape[1])
+    values, targets = (each.cpu().numpy() for each in scores.topk(size))
+    if keys is None:
+        return values, targets
+    is_cut = (values[:, -1] == values[:, k - 1]) & np.isfinite(values[:, -1]) & (size > k)
+    for row in np.flatnonzero(is_cut):  # More tie for the last places than there are.
+        tied = (scores[row] == float(values[row, -1])).nonzero()[:, 0].cpu().numpy()
+        places = np.flatnonzero(values[row] == values[row, -1])
+        targets[row, places] = tied[np.argsort(keys[tied])[: len(places)]]
+    targets = np.take_along_axis(targets, np.lexsort([keys[targets], -values]), axis=1)
     return values[:, :k], targets[:, :k]
