@@ -77,8 +77,8 @@ def events(size):
 
 
 def wires(size):
-    ids = np.arange(size)
-    return events(size).pairs(ids, (5 * ids + 2) % size, edge_type="wire")
+    graph = events(size)
+    return graph.pairs(graph.nodes, graph.nodes[np.roll(range(graph.n_nodes), 5)], edge_type="wire")
 
 
 def notes(size):
