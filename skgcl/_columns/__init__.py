@@ -2,6 +2,7 @@
 
 from skgcl._columns._by_type import ByType, Types, typed_ids
 from skgcl._columns._categories import MAX_PER_COLUMN, Categories, Columns, encode
+from skgcl._columns._clock import DAY, Clock
 from skgcl._columns._column_set import CSR, ColumnSet
 from skgcl._columns._dates import DATE, as_dates, as_seconds, parse_dates, spelled_date
 from skgcl._columns._events import LINK, NODE, EdgeType, EdgeTypeName, Events, group, pair_keys

@@ -2,7 +2,7 @@
 
 from skgcl._graph._by_id import hashed_ids, linked_by_id
 from skgcl._graph._checks import advice_on_ids
-from skgcl._graph._column import column_as_nodes, holds_nodes
+from skgcl._graph._column import column_as_nodes, dated_nodes, dated_samples, holds_nodes
 from skgcl._graph._convert import PYG_BATCH, PYG_DATA, GraphArrays
 from skgcl._graph._facts import (
     has_constant_features,
@@ -14,18 +14,12 @@ from skgcl._graph._facts import (
 )
 from skgcl._graph._graph import Graph, graph_of
 from skgcl._graph._graphs import Graphs, graphs_of, whole_collection
-from skgcl._graph._hiding import (
-    N_FOLDS,
-    before,
-    edge_checksum,
-    fold_of,
-    without_fold,
-    without_pairs,
-)
-from skgcl._graph._nodes import Nodes
+from skgcl._graph._hiding import N_FOLDS, edge_checksum, fold_of, without_fold, without_pairs
+from skgcl._graph._nodes import Nodes, times_of, with_times
 from skgcl._graph._packed import PackedGraphs
 from skgcl._graph._packing import as_graph, as_packed, is_collection, is_graph, pack
 from skgcl._graph._pairs import Pairs, plain_ids
+from skgcl._graph._past import as_of, before, for_dated_fit
 from skgcl._graph._record import (
     FoldBy,
     GraphRecord,

@@ -12,6 +12,7 @@ from skgcl._graph._build import build_record, events_to_keep
 from skgcl._graph._from_objects import Constructors
 from skgcl._graph._nodes import Nodes
 from skgcl._graph._pairs import Pairs
+from skgcl._graph._past import as_of, cut_offs
 from skgcl._graph._record import GraphRecord, Provenance, derive
 from skgcl._graph._released import with_record
 from skgcl._io import Joined, merge_repeats, without_repeats
@@ -96,7 +97,7 @@ class Graph(Constructors):
             graph._record,
             types=joined.types,
             events=events_to_keep(events, n_merged, n_nodes),
-            provenance=Provenance(joined.reading),
+            provenance=Provenance(joined.reading, clock=joined.clock),
         )
         return graph
 
@@ -104,6 +105,27 @@ class Graph(Constructors):
     def nodes(self) -> Nodes[Self]:
         """All nodes, as samples."""
         return Nodes(self, np.arange(self.n_nodes))
+
+    def as_of(self, date: Any) -> Self:
+        """Return the graph of the events before a moment, with all its nodes and their columns.
+
+        Parameters
+        ----------
+        date : str, datetime or number
+            Of the kind that ``time=`` had. Ages count back from it. Without a time zone, it is in
+            that of the events.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from skgcl import Graph
+        >>> rows = {"source": [1, 2], "target": [2, 3], "day": ["2024-01-05", "2024-02-01"]}
+        >>> Graph.from_pandas(pd.DataFrame(rows), time="day").as_of("2024-02-01")
+        Graph(n_nodes=3, n_edges=2, n_features=0)
+        """
+        past = copy.copy(self)
+        past._record = as_of(self._record, cut_offs(self._record, date)[0])
+        return past
 
     def pairs(self, sources: Any, targets: Any, *, edge_type: EdgeTypeName = None) -> Pairs[Self]:
         """Return pairs of nodes as samples, whether or not they are linked.
@@ -122,6 +144,7 @@ class Graph(Constructors):
             if isinstance(ids, Nodes) and ids.graph is self:
                 ends.append(ids)
                 continue
+            dates = ids.dates if isinstance(ids, Nodes) else None
             ids, nodes = ids.ids if isinstance(ids, Nodes) else ids, self.nodes
             if self._record.ids.names == ["type", "id"] and not isinstance(
                 next(iter(ids), 0), tuple
@@ -132,7 +155,8 @@ class Graph(Constructors):
                         "which these are with edge_type=."
                     )
                 nodes = nodes.of_type(min(sides)[side])
-            ends.append(nodes.loc[list(ids) if isinstance(ids, tuple) else ids])
+            nodes = nodes.loc[list(ids) if isinstance(ids, tuple) else ids]
+            ends.append(nodes if dates is None else nodes.as_of(dates))
         return Pairs(*ends, edge_type=edge_type)
 
     @property

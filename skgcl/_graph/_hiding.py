@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from skgcl._columns import pair_keys
-from skgcl._graph._build import summed_up
 from skgcl._graph._by_id import hashed_ids
 from skgcl._graph._record import FoldBy, GraphRecord, Selection, derive, memoized, with_provenance
 from skgcl._utils.hashing import mix
-from skgcl._utils.messages import silenced
 
 N_FOLDS = 8
 
@@ -25,14 +23,6 @@ def without_pairs(graph: GraphRecord, hidden: np.ndarray) -> GraphRecord:
     ends = graph.edge_index
     kept = np.flatnonzero(is_kept(ends))
     return derive(graph, Selection(kept, ends[:, kept]), events=events)
-
-
-def before(graph: GraphRecord, time: float) -> GraphRecord:
-    """Drop the events from a time on. One without a time has always been there."""
-    if (events := graph.events) is None or events.times is None:
-        return graph
-    with silenced():  # Reading the whole graph has said it.
-        return derive(graph, **summed_up(events.take(~(events.times >= time)), graph.n_nodes))
 
 
 def fold_of(graph: GraphRecord, ends: np.ndarray, by: FoldBy) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, NoReturn, Protocol, TypeVar
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from skgcl._columns import as_index, from_tensor
+from skgcl._graph._past import cut_offs
 from skgcl._graph._record import GraphRecord, record_of
 
 _NOT_NUMBERS = (
@@ -46,6 +48,17 @@ class Node:
         return f"Node({self.graph.node_ids[[self.position]].tolist()[0]!r})"
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class DatedNode(Node):
+    """One node as of a moment, as the cell of a table."""
+
+    time: float
+
+    def __repr__(self) -> str:
+        date = record_of(self.graph).provenance.clock.spell(self.time)
+        return f"{Node.__repr__(self)[:-1]}, as_of={date})"
+
+
 class Nodes(Generic[G]):
     """Some nodes of a graph, which split like an array and carry the graph along.
 
@@ -79,6 +92,8 @@ class Nodes(Generic[G]):
     2        c      7  Node('c')
     """
 
+    _times: np.ndarray | None = None
+
     def __init__(self, graph: G, positions: Any, *, ids: Any = None) -> None:
         positions = np.array(from_tensor(positions))
         if positions.ndim != 1 or (positions.size and positions.dtype.kind not in "iu"):
@@ -111,6 +126,12 @@ class Nodes(Generic[G]):
         return self._graph.node_ids[self._positions] if self._ids is None else self._ids
 
     @property
+    def dates(self) -> pd.Index | None:
+        """Each sample's cut-off from :meth:`as_of`, or None."""
+        clock = record_of(self._graph).provenance.clock
+        return None if self._times is None else clock.show(self._times).rename("date")
+
+    @property
     def shape(self) -> tuple[int]:
         """The number of samples, as scikit-learn reads it."""
         return (len(self),)
@@ -139,6 +160,17 @@ class Nodes(Generic[G]):
             nodes._ids = ids.get_level_values("id").infer_objects()
         return nodes
 
+    def as_of(self, dates: Any) -> Nodes[G]:
+        """Return the samples with cut-offs. Each is embedded from the events before its own.
+
+        Parameters
+        ----------
+        dates : str, datetime, number, or array-like of shape (n_samples,)
+            One for all, or one for each sample by position, of the kind that ``time=`` had.
+            Without a time zone, they are in that of the events.
+        """
+        return with_times(self, cut_offs(record_of(self._graph), dates, len(self)))
+
     def __len__(self) -> int:
         return len(self._positions)
 
@@ -155,9 +187,13 @@ class Nodes(Generic[G]):
                     f"shape {key.shape}. To select by id, use nodes.loc[ids]."
                 )
         ids = None if self._ids is None else self._ids[key]
-        return Nodes(self._graph, self._positions[key], ids=ids)
+        nodes = Nodes(self._graph, self._positions[key], ids=ids)
+        return nodes if self._times is None else with_times(nodes, self._times[key])
 
     def __iter__(self) -> Iterator[Node]:
+        if self._times is not None:
+            cells = zip(self._positions.tolist(), self._times.tolist(), strict=True)
+            return (DatedNode(self._graph, *cell) for cell in cells)
         return (Node(self._graph, position) for position in self._positions.tolist())
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -167,7 +203,29 @@ class Nodes(Generic[G]):
 
     def __repr__(self) -> str:
         ids = [*map(repr, self[:_IDS_SHOWN].ids.tolist()), *["..."] * (len(self) > _IDS_SHOWN)]
-        return f"Nodes({len(self)} of {self._graph!r}, ids=[{', '.join(ids)}])"
+        return (
+            f"Nodes({len(self)} of {self._graph!r}, ids=[{', '.join(ids)}]{describe_dates(self)})"
+        )
+
+
+def times_of(nodes: Nodes) -> np.ndarray | None:
+    """Return the samples' cut-offs as the graph's times, if they have any."""
+    return nodes._times
+
+
+def with_times(nodes: Nodes[G], times: np.ndarray | None) -> Nodes[G]:
+    """Return the samples with these cut-offs, or with none."""
+    dated = copy.copy(nodes)
+    dated._times = times
+    return dated
+
+
+def describe_dates(nodes: Nodes) -> str:
+    """Return the end of a repr."""
+    if nodes._times is None or not (times := np.unique(nodes._times)).size:
+        return ""
+    first, last = map(record_of(nodes.graph).provenance.clock.spell, times[[0, -1]])
+    return f", as of {first}" if len(times) == 1 else f", {len(times)} dates from {first} to {last}"
 
 
 class _ById:
@@ -197,4 +255,11 @@ class _ById:
             raise KeyError(
                 f"No node has the id {stray!r} here ({len(unknown)} unknown in all). {advice}"
             )
+        if (times := times_of(self._nodes)) is not None:
+            n_dates = pd.Series(times).groupby(known.factorize()[0]).nunique().to_numpy()[found]
+            if n_dates.max(initial=0) > 1:
+                raise KeyError(
+                    f"The id {wanted.tolist()[n_dates.argmax()]!r} has {n_dates.max()} dates here. "
+                    "Select by mask, as in X[X.ids.isin(ids)], or call as_of after loc."
+                )
         return self._nodes[first[found]]

@@ -2,26 +2,48 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Generic, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from skgcl._columns import EdgeTypeName
-from skgcl._graph._nodes import G, Nodes
+from skgcl._graph._nodes import G, Node, Nodes, describe_dates, times_of, with_times
 from skgcl._graph._record import record_of
+
+_NOT_NUMBERS = (
+    "Pairs are not a table of numbers. Put an skgcl estimator before this step to embed them, in a "
+    "ColumnTransformer if they are a column, or take pairs.ids or pairs.positions."
+)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Pair:
+    """One pair, as the cell of a table."""
+
+    source: Node
+    target: Node
+    edge_type: EdgeTypeName
+
+    def __float__(self) -> NoReturn:
+        raise TypeError(_NOT_NUMBERS)
+
+    def __repr__(self) -> str:
+        return f"Pair({Node.__repr__(self.source)[5:-1]}, {repr(self.target)[5:]}"
 
 
 class Pairs(Generic[G]):
     """Pairs of nodes, linked or not, which split like an array and carry the graph along.
 
     Take them from :meth:`Graph.pairs` or :func:`~skgcl.evaluation.split_edges`, and index them by
-    position, slice or mask.
+    position, slice or mask. Assigned to a DataFrame, they become a column, as nodes do.
 
     Parameters
     ----------
     sources, targets : Nodes
-        Equally many nodes of one graph.
+        Equally many nodes of one graph. The pairs take on any cut-off dates that they have.
     edge_type : tuple or str, optional
         The relation that a :class:`~skgcl.LinkPredictor` scores them for. By default any.
 
@@ -47,6 +69,13 @@ class Pairs(Generic[G]):
                 f"Got {len(sources)} sources and {len(targets)} targets. A pair has one of each."
             )
         record_of(sources.graph).types.find_edges(edge_type)
+        if dated := [times for end in (sources, targets) if (times := times_of(end)) is not None]:
+            if not np.array_equal(dated[0], dated[-1]):
+                raise ValueError(
+                    "The sources and the targets have different dates, but a pair has one. Call "
+                    "as_of on the pairs."
+                )
+            sources, targets = with_times(sources, dated[0]), with_times(targets, dated[0])
         self._sources, self._targets, self._edge_type = sources, targets, edge_type
 
     @property
@@ -81,9 +110,25 @@ class Pairs(Generic[G]):
         return pd.MultiIndex.from_arrays(ends, names=["source", "target"])
 
     @property
+    def dates(self) -> pd.Index | None:
+        """Each pair's cut-off from :meth:`as_of`, or None."""
+        return self._sources.dates
+
+    @property
     def shape(self) -> tuple[int]:
         """The number of samples, as scikit-learn reads it."""
         return (len(self),)
+
+    def as_of(self, dates: Any) -> Pairs[G]:
+        """Return the pairs with cut-offs. Each is embedded from the events before its own.
+
+        Parameters
+        ----------
+        dates : str, datetime, number, or array-like of shape (n_pairs,)
+            As for :meth:`Nodes.as_of`.
+        """
+        targets = with_times(self._targets, None)
+        return Pairs(self._sources.as_of(dates), targets, edge_type=self._edge_type)
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -91,14 +136,18 @@ class Pairs(Generic[G]):
     def __getitem__(self, key: Any) -> Pairs[G]:
         return Pairs(self._sources[key], self._targets[key], edge_type=self._edge_type)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
-        raise TypeError(
-            "Pairs are not a table of numbers. Put an skgcl estimator before this step to embed "
-            "them, or take pairs.ids or pairs.positions."
-        )
+    def __iter__(self) -> Iterator[Pairs[G]]:
+        return (self[place] for place in range(len(self)))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        if dtype is not None and np.dtype(dtype) != object:
+            raise TypeError(_NOT_NUMBERS)
+        ends = zip(self._sources, self._targets, strict=True)
+        return np.fromiter((Pair(*each, self._edge_type) for each in ends), object, len(self))
 
     def __repr__(self) -> str:
-        return f"Pairs({len(self)} of {self.graph!r}, ids={self[:2].ids.tolist()})"
+        ids, dates = self[:2].ids.tolist(), describe_dates(self._sources)
+        return f"Pairs({len(self)} of {self.graph!r}, ids={ids}{dates})"
 
 
 def plain_ids(nodes: Nodes) -> pd.Index:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from skgcl._columns import CSR, LINK, ColumnSet, EdgeType, Events, Types
+from skgcl._columns import CSR, LINK, Clock, ColumnSet, EdgeType, Events, Types
 from skgcl._utils.cache import BoundedCache, size_in_bytes
 
 P = ParamSpec("P")
@@ -54,6 +54,12 @@ class Provenance:
     """Whether that was at "random" or by "time"."""
     fold_by: FoldBy | None = None
     """How the pairs were dealt out, if a fold is hidden so that its own rows can be computed."""
+    clock: Clock = Clock()  # noqa: RUF009  # Frozen, and older pickles fall back on it.
+    """What the events' times count."""
+    as_of: float | None = None
+    """The moment that all events lie before, and that ages count back from."""
+    stands_for_dates: bool = False
+    """Whether a fit on this graph is for samples of any date, and may remember no node's past."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,6 +143,16 @@ class GraphRecord:
         return edges.take(np.where(sides[0] == sides[1], edges.ends[0] <= edges.ends[1], sides[1]))
 
     @property
+    def has_times(self) -> bool:
+        return self.events is not None and self.events.times is not None
+
+    @property
+    def event_times(self) -> np.ndarray:
+        """The time of each of :attr:`edge_rows`, or NaN."""
+        events = self.edge_rows
+        return np.full(len(events), np.nan) if events.times is None else events.times
+
+    @property
     def is_typed(self) -> bool:
         """Whether any node or edge has a type."""
         return self.types.edges != (LINK,)
@@ -171,7 +187,8 @@ class GraphRecord:
         """Return a hash of everything that training can see."""
         columns = [(each.held, each.are_codes) for each in (self.node_columns, self.edge_columns)]
         relations = (self.types, self.events, self.is_directed) if with_relations else None
-        return joblib.hash((self.edges, columns, relations), coerce_mmap=True)
+        moment = self.provenance.as_of, self.provenance.stands_for_dates
+        return joblib.hash((self.edges, columns, relations, moment), coerce_mmap=True)
 
 
 class _HasRecord(Protocol):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from skgcl._columns import LINK, NODE, EdgeType, Table, category_name
+from skgcl._columns import LINK, NODE, Clock, EdgeType, Table, category_name
 from skgcl._io import _names
 from skgcl._io._doubts import clear_ends, require_one_type, warn_of_other_ends, warn_of_shared_names
 from skgcl._io._ends import find_ends, warn_of_odd_ends
@@ -102,10 +102,10 @@ class EdgeTable(NamedTuple):
             )
         return weights
 
-    def times(self) -> np.ndarray:
-        """Return each row's time as a number, which for a date is seconds. NaN without a column."""
-        if (column := self.roles.time) is None:
-            return np.full(len(self.sheet.frame), np.nan)
+    def times(self) -> tuple[np.ndarray, Clock | None]:
+        """Return each row's time as a number, or NaN without a column, and what they count."""
+        if (column := self.roles.time) is None or self.sheet.frame.empty:
+            return np.full(len(self.sheet.frame), np.nan), None
         values = self.sheet.values(column)
         if isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype(values.cat.categories.dtype if values.notna().all() else object)
@@ -115,7 +115,8 @@ class EdgeTable(NamedTuple):
                 f"{self.sheet.cell(int(is_faulty.argmax()), column)} is no time. Give every row a "
                 "number, or every row a date such as 2024-01-31."
             )
-        return table.cells[:, 0]
+        clock = Clock.of_dates(self.sheet.frame[column]) if table.dates else Clock(are_dates=False)
+        return table.cells[:, 0], clock
 
     def relations(self) -> tuple[np.ndarray, list[EdgeType]]:
         """Return each row's place among this table's edge types, and those."""

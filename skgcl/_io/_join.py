@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
-from skgcl._columns import LINK, NODE, ByType, EdgeType, Events, Table, Types, typed_ids
+from skgcl._columns import LINK, NODE, ByType, Clock, EdgeType, Events, Table, Types, typed_ids
 from skgcl._io._edge_table import EdgeTable
 from skgcl._io._node_table import NodeTable
 from skgcl._io._owners import keys_by_type, type_of
@@ -28,6 +28,7 @@ class Joined(NamedTuple):
     """Says where an event is listed."""
     reading: dict[str, Any]
     """The options that read another day's tables in the same way."""
+    clock: Clock = Clock(are_dates=False)
 
 
 def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
@@ -67,7 +68,7 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
                 f"The type {name!r} has no nodes. Give it an edge or a row in nodes=, or leave its "
                 "tables out."
             )
-    events, edge_types, place, used = _events(tables, kinds, roles)
+    events, edge_types, place, used, clock = _events(tables, kinds, roles)
     features, labels = {}, {}
     for name, kind in kinds.items():
         features[name], labels[name], columns = kind.columns(own.get(name, Roles()), name)
@@ -82,13 +83,13 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     is_one_label = not any(is_list_like(each.label) for each in own.values())
     reading = _reading(tables, roles, is_single=edges is not edge_sheets)
     return Joined(
-        ids, values, _labels(labels, kinds, ids, is_one_label), types, events, place, reading
+        ids, values, _labels(labels, kinds, ids, is_one_label), types, events, place, reading, clock
     )
 
 
 def _events(
     tables: list[EdgeTable], kinds: dict[str, NodeTable], roles: Roles
-) -> tuple[Events, list[EdgeType], Callable[[int], str], list[str]]:
+) -> tuple[Events, list[EdgeType], Callable[[int], str], list[str], Clock]:
     sizes = [len(kind.ids) for kind in kinds.values()]
     starts = dict(zip(kinds, np.cumsum([0, *sizes]), strict=False))
     bounds = np.cumsum([0, *(len(table.sheet.frame) for table in tables)])
@@ -103,13 +104,13 @@ def _events(
         relations.append(codes + len(edge_types) if edge_types else codes)
         edge_types += names
     attributes = [table.attributes() for table in tables]
-    has_times = any(table.roles.time for table in tables)
+    timed = [table.times() for table in tables] if any(t.roles.time for t in tables) else []
     events = Events(
         ends,
         np.concatenate([table.weights() for table in tables]),
         bool(roles.directed),
         _stacked(attributes, tables).to_values(),
-        np.concatenate([table.times() for table in tables]) if has_times else None,
+        np.concatenate([times for times, _ in timed]) if timed else None,
         np.concatenate(relations) if len(edge_types) > 1 else None,
     )
     rows: Any = range(len(events))
@@ -122,7 +123,8 @@ def _events(
         number = np.searchsorted(bounds, rows[event], side="right") - 1
         return sheets[number].place(int(rows[event] - bounds[number]))
 
-    return events, edge_types, place, [name for each in attributes for name in each.frame]
+    used = [name for each in attributes for name in each.frame]
+    return events, edge_types, place, used, Clock.common([clock for _, clock in timed if clock])
 
 
 def _stacked(attributes: list[Attributes], tables: list[EdgeTable]) -> Attributes:
