@@ -75,6 +75,8 @@ class ContrastiveEstimator(GraphTransformer):
     hop_weight: float | Auto = parameter("auto", "non-negative")
     structure_weight: float | Auto = parameter("auto", "non-negative")
     profile_weight: float | Auto = parameter("auto", "non-negative")
+    recency_weight: float | Auto = parameter("auto", "non-negative")
+    half_lives: Sequence[Any] | Auto = parameter("auto", list, tuple)
     learning_rate: float | Auto = parameter("auto", "positive")
     weight_decay: float = parameter(1e-5, "non-negative")
     patience: int | None = parameter(None, "count", None)
@@ -110,9 +112,8 @@ class ContrastiveEstimator(GraphTransformer):
     def _request(self, budget: float) -> Request:
         start = None
         if self._is_warm:
-            start = WarmStart(
-                self._fitted.kind, {"n_components": self._fitted.width} | self.settings_
-            )
+            known = {"n_components": self._fitted.width, "recency_weight": 0.0, "half_lives": None}
+            start = WarmStart(self._fitted.kind, known | self.settings_)
         return replace(
             super()._request(budget),
             training=Training(self.n_views, self._views, start),
@@ -138,6 +139,10 @@ class ContrastiveEstimator(GraphTransformer):
             unused["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
         if not settings.relations:
             unused["profile_weight"] = "no types, directions, signs or events are kept apart"
+        if settings.half_lives is None:
+            unused["half_lives"] = "it takes times, relations and a recency_weight above 0"
+            if settings.recency_weight:
+                unused["recency_weight"] = "X has no times, or relations is False"
         if not settings.fanout:
             unused["fanout"] = "neighbours are sampled only for mini-batches of one graph's nodes"
         if not is_available(self.precision, resolve_device(self.device)):

@@ -68,6 +68,12 @@ structure_weight : float or "auto"
 profile_weight : float or "auto"
     Adds a block, with `relations`: each node's counts of each kind of edge, and the summaries of
     their weights, times and attributes.
+recency_weight : float or "auto"
+    Adds a block, if the edges have times: counts, sums and means of each node's recent events, and
+    of its recent partners'.
+half_lives : list or "auto"
+    The ages at which an event counts half in that block, as in ``["7D", "90D"]``. ``"auto"`` takes
+    four to six, from a typical gap between a node's events to half of the history.
 scale_output : bool
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output, with no further blocks.""",

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from skgcl._graph import GraphRecord
-from skgcl._output import FittedModel, embed_pairs
+from skgcl._output import FittedModel, embed_dated_pairs, embed_pairs
 from skgcl._reuse import RowCache
 from skgcl._samples import (
     NodeSamples,
@@ -40,14 +40,19 @@ class Embedder:
     def samples(self, X: object) -> Samples:
         """Convert X, and require it to be like the input of the fit."""
         samples = as_samples(X, self._link_rows)
-        self.model.check(samples.graph, self.name)
+        self._check(samples)
         return samples
 
     def embed(self, samples: Samples, may_keep: bool = False) -> np.ndarray:
         """Return a row for each sample. `may_keep` is for nodes that may be asked for again."""
         with explaining_memory(MEMORY_ADVICE):
+            if samples.times is not None:
+                return self._cache(samples.graph).of_dated(samples, self._embed_dated)
             if isinstance(samples, PairSamples):
-                return embed_pairs(samples, self.model, self._cache(samples.graph).without_fold)
+                cache = self._cache(samples.graph)
+                if self.model.is_dated:  # Pairs without dates are then those of today.
+                    return embed_dated_pairs(samples, self.model, cache.of_some)
+                return embed_pairs(samples, self.model, cache.without_fold)
             if may_keep and isinstance(samples, NodeSamples):
                 return self._cache(samples.graph).of_nodes(samples.positions)
             return self.model.embed(samples.embeddable(), self.placement)
@@ -55,11 +60,11 @@ class Embedder:
     def transform(self, X: object) -> tuple[Samples, np.ndarray]:
         """Convert and embed X. Nodes whose rows are kept are looked up, and need no new check."""
         samples = as_samples(X, self._link_rows)
-        if isinstance(samples, NodeSamples):
+        if isinstance(samples, NodeSamples) and samples.times is None:
             rows = self._cache(samples.graph).recall(samples.positions)
             if rows is not None:
                 return samples, rows
-        self.model.check(samples.graph, self.name)
+        self._check(samples)
         return samples, self.embed(samples, may_keep=True)
 
     def all_rows(self, graph: GraphRecord) -> np.ndarray:
@@ -71,6 +76,17 @@ class Embedder:
     def kept(self, graph: GraphRecord, key: Hashable, compute: Callable[[], T]) -> T:
         """Return what follows from a graph alone, and keep it for this model's next answer."""
         return self._cache(graph).kept(key, lambda: graph.cache.get(key, compute))
+
+    def _check(self, samples: Samples) -> None:
+        self.model.check(samples.latest().graph, self.name)
+        self.model.check_dates(samples, self.name)
+
+    def _embed_dated(self, samples: Samples) -> np.ndarray:
+        rows = np.empty((len(samples), self.model.width), np.float32)
+        for chosen, own in samples.by_date():
+            # At an early date, most nodes have no event yet.
+            rows[chosen] = self.embed(own.trimmed() if isinstance(own, NodeSamples) else own)
+        return rows
 
     def _cache(self, graph: GraphRecord) -> RowCache:
         return RowCache(self.model, graph, self.placement, self.max_kept_bytes)

@@ -1,12 +1,12 @@
 """All that "auto" may depend on: what can be measured of the input without labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 from skgcl._estimators._settings import Settings
-from skgcl._features import Agreement, measure_agreement
+from skgcl._features import Agreement, half_lives_of, measure_agreement
 from skgcl._graph import GraphRecord, has_constant_features, has_relations, has_text
 from skgcl._samples import Embeddable, GraphSize, encoded_width
 from skgcl._utils.messages import silenced
@@ -33,11 +33,15 @@ class Facts:
     is_directed: bool = False
     is_signed: bool = False
     has_times: bool = False
-    # These two are costly, and so are measured only when asked for.
+    is_dated: bool = False
+    """Whether the samples have cut-offs."""
+    # These are costly, and so are measured only when asked for.
     agreement: Callable[[bool], Agreement] = lambda is_few: Agreement(1.0, False)
     """How the features follow the edges."""
     input_width: Callable[[Settings], int] = lambda settings: 0
     """The exact width of an encoder's input under some settings."""
+    half_lives: Callable[[Sequence[Any] | None], Sequence[Any]] = lambda given: given or ()
+    """The events' time scales, or those that are given once they are checked."""
 
     @classmethod
     def of(cls, samples: Embeddable) -> Self:
@@ -58,7 +62,9 @@ class Facts:
             is_typed=graph.is_typed,
             is_directed=graph.is_directed,
             is_signed=graph.is_signed,
-            has_times=graph.events is not None and graph.events.times is not None,
+            has_times=graph.has_times,
+            is_dated=graph.provenance.stands_for_dates,
+            half_lives=partial(half_lives_of, graph),
             agreement=partial(measure_agreement, graph),
             input_width=partial(_input_width, graph),
         )

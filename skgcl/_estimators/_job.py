@@ -33,7 +33,11 @@ class Job:
         """Return the state of an estimator that has learnt a model, or found one for equal data."""
         graph = self.samples.graph
         model = replace(
-            model, reading=how_read(graph), edge_checksum=edge_checksum(graph), fold_by=FOLD_BY
+            model,
+            reading=how_read(graph),
+            edge_checksum=edge_checksum(graph),
+            fold_by=FOLD_BY,
+            is_dated=graph.provenance.stands_for_dates,
         )
         learnt = {
             "feature_scaling": model.encoding.scaling,

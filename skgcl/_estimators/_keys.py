@@ -106,6 +106,8 @@ class FitKey:
             "distance_weight": not self.settings.distance_weight,
             "relations": not self.settings.relations,
             "text_encoder": self.settings.text_encoder is None or not has_text(graph),
+            "half_lives": not graph.provenance.stands_for_dates,
+            "recency_weight": True,
             "profile_weight": True,
             "hop_weight": True,
             "structure_weight": True,

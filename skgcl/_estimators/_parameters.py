@@ -105,7 +105,8 @@ class Parameters(BaseEstimator):
         """Return what the parameters that default to "auto" have come to."""
         names = (each.name for each in fields(self) if each.default == "auto")
         chosen = {name: getattr(settings, name) for name in names if hasattr(settings, name)}
-        return {name: value for name, value in chosen.items() if (name, value) != ("fanout", None)}
+        unset = [name for name in ("fanout", "half_lives") if chosen.get(name) is None]
+        return {name: value for name, value in chosen.items() if name not in unset}
 
     def _is_default(self, name: str) -> bool:
         return getattr(self, name) == self.__dataclass_fields__[name].default

@@ -18,7 +18,7 @@ from skgcl.nn._internal import carried_encoding, reads_edge_attr
 _WARM_SHARE = 10
 _KEPT_WHEN_WARM = (
     *("n_components", "encoder", "n_layers", "hidden_dim", "activation", "encoder_norm", "readout"),
-    *("structure", "edge_scaling", "relations", "n_hops", *BLOCK_WEIGHTS),
+    *("structure", "edge_scaling", "relations", "n_hops", "half_lives", *BLOCK_WEIGHTS),
 )
 
 
@@ -39,7 +39,7 @@ def resolve(request: Request, facts: Facts) -> Settings:
     settings = replace(settings, **chosen | dict(rules.fixed))
     if request.training is None:
         return settings
-    settings = plan(request, facts, rules, settings)
+    settings = _with_half_lives(facts, plan(request, facts, rules, settings))
     if (start := request.training.start) is not None:
         return _briefly(plan(request, facts, rules, _as_fitted(request, facts, start, settings)))
     return _for_own_encoder(request, facts, settings)
@@ -78,8 +78,16 @@ def _with_scaled_blocks(request: Request, settings: Settings) -> Settings:
     return replace(settings, **no_blocks)
 
 
+def _with_half_lives(facts: Facts, settings: Settings) -> Settings:
+    if not (facts.has_times and settings.relations and (facts.is_dated or settings.recency_weight)):
+        return replace(settings, half_lives=None)
+    return replace(settings, half_lives=facts.half_lives(settings.half_lives))
+
+
 def _with_encoder(request: Request, facts: Facts, settings: Settings) -> Settings:
-    encoder = "gine" if facts.has_edge_attr and request.is_auto("encoder") else settings.encoder
+    # For dated samples the summaries read the attributes, at a fraction of the cost for each date.
+    is_due = facts.has_edge_attr and request.is_auto("encoder") and not facts.is_dated
+    encoder = "gine" if is_due else settings.encoder
     if encoder == "gine" and not facts.has_edge_attr:
         raise PairingError("encoder='gine' needs edge attributes, and X has none. Use 'gin'.")
     return replace(settings, encoder=encoder, n_components=int(settings.n_components))
@@ -100,6 +108,8 @@ def _with_views(request: Request, facts: Facts, training: Training, settings: Se
 def _structure(request: Request, facts: Facts, rules: Rules, settings: Settings) -> str:
     structure = settings.structure or ("degree" if facts.feature_width else "both")
     is_for_one_graph = facts.kind == "nodes" and request.params["transductive"]
+    if facts.is_dated and request.is_auto("structure"):  # Each date would need its own communities.
+        is_for_one_graph = False
     is_for_one_graph = is_for_one_graph or rules.fixed.get("structure") == "communities"
     if is_for_one_graph or structure not in ("communities", "both"):
         return structure
@@ -128,7 +138,8 @@ def _as_fitted(request: Request, facts: Facts, start: WarmStart, settings: Setti
     """Keep what the fitted model is made of."""
     kept = {name: start.settings[name] for name in _KEPT_WHEN_WARM if name in start.settings}
     for name, value in kept.items():
-        if request.params[name] not in ("auto", value) and not isinstance(value, nn.Module):
+        asked = settings.half_lives if name == "half_lives" else request.params[name]
+        if not request.is_auto(name) and asked != value and not isinstance(value, nn.Module):
             raise PairingError(
                 f"{name}={request.params[name]!r}, but warm_start continues a model that has "
                 f"{value!r}. Set it back, or set warm_start=False."

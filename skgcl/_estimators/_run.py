@@ -25,7 +25,9 @@ from skgcl._output import (
     FittedModel,
     HopBlock,
     OwnBlock,
+    OwnFeatureBlock,
     ProfileBlock,
+    RecencyBlock,
     SubstructureBlock,
 )
 from skgcl._reuse import FitStore
@@ -82,7 +84,9 @@ class Run:
         store = FitStore(self.samples.graph, self.estimator.memory)
 
         def finished() -> FittedModel:
-            return self._finish(store.get(self.key.for_store(_AFTER_TRAINING), self._train))
+            is_input = self.samples.graph.provenance.stands_for_dates
+            later = _AFTER_TRAINING if is_input else (*_AFTER_TRAINING, "half_lives")
+            return self._finish(store.get(self.key.for_store(later), self._train))
 
         return store.get(self.key.for_store(()), finished)
 
@@ -180,14 +184,21 @@ def _blocks(settings: Settings, samples: Embeddable) -> list[Block]:
     if isinstance(samples, GraphSamples) and structure_weight:
         structure = SubstructureBlock(weight=structure_weight, n_hops=_DEPTH, keeps_size=False)
         limit = _MAX_POOLED_LENGTH
+    features: Block = FeatureBlock(
+        weight=float(settings.feature_weight), n_hops=n_hops, max_length=limit
+    )
+    if samples.graph.provenance.stands_for_dates and samples.graph.n_features:
+        features = OwnFeatureBlock(weight=features.weight)
     blocks = [
         EncoderBlock(n_hops=n_hops, max_length=limit),
         OwnBlock(weight=float(settings.own_weight), max_length=limit),
-        FeatureBlock(weight=float(settings.feature_weight), n_hops=n_hops, max_length=limit),
+        features,
         HopBlock(weight=float(settings.hop_weight), n_hops=_SEPARATE_HOPS, max_length=limit),
         structure,
         ProfileBlock(weight=float(settings.profile_weight) * settings.relations),
     ]
+    if (half_lives := settings.half_lives) is not None:
+        blocks.append(RecencyBlock(weight=float(settings.recency_weight), half_lives=half_lives))
     return [block for block in blocks if block.weight]
 
 

@@ -13,7 +13,10 @@ from skgcl._utils.typing import TextEncoder
 from skgcl.augment import Augmentor, Views
 from skgcl.nn._internal import carried_encoding
 
-BLOCK_WEIGHTS = ("own_weight", "feature_weight", "hop_weight", "structure_weight", "profile_weight")
+BLOCK_WEIGHTS = (
+    *("own_weight", "feature_weight", "hop_weight", "structure_weight"),
+    *("profile_weight", "recency_weight"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +33,7 @@ class Defaults:
         Whether every layer adds to the embedding, and not just the last.
     structure : str or None
         None is "both" for a graph without features, and else "degree", which adds nothing.
-    n_hops, own_weight, feature_weight, hop_weight, structure_weight, profile_weight
+    n_hops, own_weight, feature_weight, hop_weight, structure_weight, profile_weight, recency_weight
         The output's blocks.
     max_epochs, max_steps, learning_rate, batch_size
         Training. On one graph, a `batch_size` is taken only where that is faster.
@@ -55,6 +58,7 @@ class Defaults:
     hop_weight: float = 0.0
     structure_weight: float = 0.0
     profile_weight: float = 0.0
+    recency_weight: float = 0.0
     max_epochs: int = 200
     max_steps: int | None = None
     learning_rate: float = 1e-3
@@ -80,6 +84,8 @@ class Settings(Defaults):
     relations: bool = False
     ignores_features: bool = False
     """Whether the features are constant, and the fit goes as if there were none."""
+    half_lives: Sequence[Any] | None = None
+    """None unless recent events are summarised."""
     text_encoder: TextEncoder = "tfidf"
     scale_output: bool = True
     weight_decay: float = 0.0
@@ -101,7 +107,10 @@ class Settings(Defaults):
             return carried
         structure, scaling = self.structure or "degree", self.feature_scaling
         others = self.edge_scaling, self.relations, self.text_encoder
-        encoding = InputEncoding.learn(graph, scaling, with_edge_attr, structure, *others)
+        half_lives = self.half_lives if graph.provenance.stands_for_dates else None
+        encoding = InputEncoding.learn(
+            graph, scaling, with_edge_attr, structure, *others, half_lives
+        )
         return replace(encoding, ignores_features=self.ignores_features)
 
 

@@ -18,6 +18,7 @@ from skgcl._features._columns import (
 from skgcl._features._communities import Communities
 from skgcl._features._matrix import MatrixEncoding
 from skgcl._features._profiles import Profiles
+from skgcl._features._recency import Recency
 from skgcl._features._structure import Structure, measure
 from skgcl._features._weights import EdgeWeighting
 from skgcl._graph import GraphRecord
@@ -194,9 +195,25 @@ class ProfileInput(InputBlock):
         return SIDE_LENGTH
 
     def source(self, graph: GraphRecord, weighting: EdgeWeighting) -> ColumnSource:
-        if weighting.relations is None:
-            raise ValueError("Profiles need the relations that they were learnt with.")
-        return self.profiles.source(graph, weighting.relations)
+        return self.profiles.source(graph, weighting.kept_apart)
+
+
+@record
+@dataclass(frozen=True, eq=False)
+class RecencyInput(InputBlock):
+    """What each node and its partners have done lately."""
+
+    name = "recency"
+
+    recency: Recency
+
+    @property
+    def width(self) -> int:
+        return self.recency.width
+
+    def source(self, graph: GraphRecord, weighting: EdgeWeighting) -> ColumnSource:
+        summaries = self.recency.rows(graph, weighting.kept_apart)
+        return lambda rows: Columns(summaries[rows])
 
 
 def widened(halves: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
-from skgcl._graph import GraphRecord, hashed_ids, linked_by_id, memoized
+from skgcl._graph import GraphRecord, as_of, hashed_ids, linked_by_id, memoized
 from skgcl._storage import record
 from skgcl._utils.hashing import mix, random_signs
 from skgcl._utils.subspace import leading_eigenvectors
@@ -42,17 +42,28 @@ class Communities:
     """A bit for each hash of an edge."""
     n_edges: int
     is_wide: bool = False
+    are_found_anew: bool = False
+    """For dated samples, each graph has its own coordinates: the fitted ones know later edges."""
+    last_time: float | None = None
+    """That of the latest event that the coordinates know of."""
 
     @classmethod
     @memoized(lambda cls, width=N_COORDINATES: width)
     def learn(cls, graph: GraphRecord, width: int = N_COORDINATES) -> Self:
         """Place the nodes of a graph."""
         links = _both_ways(graph)
-        return cls(hashed_ids(graph), *_placed(links, width), _edge_filter(links), links.nnz)
+        return cls(
+            hashed_ids(graph),
+            *_placed(links, width),
+            _edge_filter(links),
+            links.nnz,
+            are_found_anew=graph.provenance.stands_for_dates,
+            last_time=_last_time(graph),
+        )
 
     def grown(self, graph: GraphRecord) -> Self:
         """Return the communities as those of a later state of the graph, if this is one."""
-        if (located := self.locate(graph)) is None:
+        if self.are_found_anew or (located := self.locate(graph)) is None:
             return self
         links = _both_ways(graph)
         return replace(
@@ -61,7 +72,14 @@ class Communities:
             coordinates=located,
             edge_filter=_edge_filter(links),
             n_edges=links.nnz,
+            last_time=_last_time(graph),
         )
+
+    def remember(self, graph: GraphRecord, time: float) -> bool:
+        """Tell whether the coordinates know of a graph's events from a time on."""
+        if self.last_time is None:  # Without times, or before format 6, only the edges can tell.
+            return _both_ways(as_of(graph, time)).nnz < self.n_edges
+        return not self.are_found_anew and self.last_time >= time
 
     @memoized(lambda self: len(self.signs))
     def widened(self, graph: GraphRecord) -> Self:
@@ -77,11 +95,13 @@ class Communities:
     def key(self) -> tuple[int, ...]:
         """Tells what is cached for these communities from what is for others."""
         known = (self.ids, self.edge_filter, self.coordinates[:: len(self.ids) // 64 + 1])
-        return tuple(zlib.crc32(each.tobytes()) for each in known)
+        return self.are_found_anew, *(zlib.crc32(each.tobytes()) for each in known)
 
     @memoized(lambda self: self.key)
     def locate(self, graph: GraphRecord) -> np.ndarray | None:
         """Return each node's coordinates, or None if the graph is no state of the fitted one."""
+        if self.are_found_anew:
+            return self._blind(graph)
         ids, links, places = hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
         if not np.array_equal(ids, self.ids):
             distinct, first = np.unique(self.ids, return_index=True)
@@ -186,6 +206,10 @@ def _widened(links: sp.csr_array, coordinates: np.ndarray) -> _Placed:
             break
     scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
     return _Placed(units.astype(np.float16), mean, scale, np.ones_like(mean))
+
+
+def _last_time(graph: GraphRecord) -> float | None:
+    return float(np.fmax.reduce(graph.event_times, initial=-np.inf)) if graph.has_times else None
 
 
 def _turned(rows: np.ndarray, like: np.ndarray) -> np.ndarray:

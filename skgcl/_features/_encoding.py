@@ -1,6 +1,7 @@
 """An encoder's whole input: a list of blocks for the nodes, the edges' weights, their columns."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -15,6 +16,7 @@ from skgcl._features._blocks import (
     FeatureInput,
     InputBlock,
     ProfileInput,
+    RecencyInput,
     RoleInput,
     ScaledInput,
 )
@@ -22,6 +24,7 @@ from skgcl._features._columns import ColumnEncoding, as_learnt, column_source, l
 from skgcl._features._communities import Communities
 from skgcl._features._matrix import check_width
 from skgcl._features._profiles import Profiles
+from skgcl._features._recency import Recency
 from skgcl._features._table import TableEncoding, side_by_side
 from skgcl._features._weights import EdgeWeighting
 from skgcl._graph import GraphRecord, PackedGraphs
@@ -60,8 +63,9 @@ class InputEncoding:
         edge_scaling: str | None = None,
         relations: bool = False,
         text_encoder: TextEncoder = "tfidf",
+        half_lives: Sequence[Any] | None = None,
     ) -> Self:
-        """Learn from the training graph."""
+        """Learn from the training graph. With `half_lives`, recent events join the input."""
         weighting = EdgeWeighting.learn(graph, edge_scaling, relations)
         weighted = weighting.transform(graph)
         blocks: list[InputBlock] = []
@@ -78,7 +82,10 @@ class InputEncoding:
         if structure in ("roles", "both"):
             blocks.append(RoleInput.learn(weighted))
         if weighting.relations is not None:
-            blocks.append(ProfileInput(Profiles.learn(graph, weighting.relations)))
+            blocks.append(ProfileInput(profiles := Profiles.learn(graph, weighting.relations)))
+            if half_lives is not None:
+                recency = Recency.learn(graph, weighting.relations, profiles, half_lives)
+                blocks.append(RecencyInput(recency))
         self = cls(weighting, tuple(blocks))
         if not with_edge_attr or not graph.edge_columns.width:
             return self

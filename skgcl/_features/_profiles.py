@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from skgcl._columns import Columns, Events, Table, group, pair_keys, split_fallback
 from skgcl._features._relations import Relations
 from skgcl._features._table import by_name, numbers_in, places_in, require_same_kinds
-from skgcl._features._times import Period, describe_strays
+from skgcl._features._times import Period, describe_strays, event_ages
 from skgcl._graph import GraphRecord, memoized, was_taken_for_dates
 from skgcl._io import typical
 from skgcl._storage import record
@@ -70,7 +70,7 @@ class Profiles:
         if messages.events.times is not None:
             numbers[_TIME] = messages.events.times
         dated = tuple(name for name in numbers if name == _TIME or name in table.dates)
-        numbers |= {name: Period.of(numbers[name]).ages(numbers[name]) for name in dated}
+        numbers |= {name: _ages(graph, name, numbers[name]) for name in dated}
         units = {name: _unit(values) for name, values in numbers.items()}
         signed = tuple(name for name, values in numbers.items() if (values < 0).any())
         categories, unknown = dict(sorted(categories.items())), np.zeros(0)
@@ -104,7 +104,7 @@ class Profiles:
         rows, size = np.tile(np.arange(len(events)), 2), edges.max(initial=-1) + 1
         frame = typical(_learnt(events, self.names)[rows], group(edges)[0], edges)
         summaries = {"(events)": np.log1p(np.bincount(edges, minlength=size))}
-        for name, values in self._numbers(events):
+        for name, values in self._numbers(graph, events):
             for statistic, column in self._summaries(name, values[rows], edges, size):
                 summaries[f"{name} ({statistic})"] = column
         kept = frame.frame[[n for n in frame.names if n in self.categories or n in frame.texts]]
@@ -142,23 +142,26 @@ class Profiles:
             )
             n_partners.append(np.diff(partners.indptr))
             yield np.log1p(n_partners[-1])
-            for name, values in self._numbers(events):
+            for name, values in self._numbers(graph, events):
                 yield from (c for _, c in self._summaries(name, values[rows], owners, size))
-            for marks in self._marks(events):
+            for marks in self.marks(events):
                 yield _mean(marks[rows], owners, size)
         if relations.directed and has_sides:  # Fan-in and fan-out, in standard errors.
             surplus = (n_partners[0] - n_partners[1]) / np.sqrt(sum(n_partners) + 1)
             yield from (np.arcsinh(np.maximum(sign * surplus - 1, 0)) for sign in (1, -1))
 
-    def _numbers(self, events: Events) -> Iterator[tuple[str, np.ndarray]]:
+    def _numbers(self, graph: GraphRecord, events: Events) -> Iterator[tuple[str, np.ndarray]]:
         for name, values in _numbers_of(events, self.units):
-            if name in self.dated and self.ignores_strays:
-                values = Period.of(values).ages(values)
-            elif name in self.dated:
-                values = np.fmax.reduce(values, initial=-np.inf) - values
+            if name in self.dated:
+                values = _ages(graph, name, values, self.ignores_strays)
             yield name, values / np.float64(self.units[name])
 
-    def _marks(self, events: Events) -> Iterator[np.ndarray]:
+    def amounts(self, events: Events) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield the weights and each attribute of numbers or dates, as they were read."""
+        return _numbers_of(events, [name for name in self.units if name != _TIME])
+
+    def marks(self, events: Events) -> Iterator[np.ndarray]:
+        """Yield which events have each of the commonest categories."""
         table = _learnt(events, self.names)
         for name, kept in self.categories.items():
             places = places_in(table, name, kept)
@@ -219,6 +222,8 @@ class Profiles:
         doubts: list[str] = []
         for name, values in _numbers_of(graph.edge_rows, self.units):
             ratio = _unit(values) / self.units[name]
+            if name == _TIME and graph.provenance.as_of is not None:
+                continue  # Its unit is the cut-off's, and an early date has little history.
             if name in self.dated:
                 doubts += self._doubts_about(values, name)
             elif _n_amounts(values) >= _ENOUGH_EVENTS and not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
@@ -260,11 +265,23 @@ def is_profiled_as_released(graph: GraphRecord) -> bool:
     return True
 
 
+def _ages(
+    graph: GraphRecord, name: str, times: np.ndarray, ignores_strays: bool = True
+) -> np.ndarray:
+    if name == _TIME and graph.provenance.as_of is not None:
+        return event_ages(graph)
+    if ignores_strays:
+        return Period.of(times).ages(times)
+    return np.fmax.reduce(times, initial=-np.inf) - times
+
+
 def _table(events: Events, whole: bool) -> Table:
     shown, every = split_fallback(events.attributes)
     values: Any = every if whole and every is not None else shown
     if isinstance(values, Table):
         return values
+    if values is None:
+        return Table((), np.empty((len(events), 0)))
     frame = pd.DataFrame(values, index=range(len(events))).add_prefix("x")
     return Table.from_frame(frame)
 

@@ -4,14 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from skgcl._columns import spelled_date
+from skgcl._columns import DAY, spelled_date
+from skgcl._graph import GraphRecord, memoized
 
 # Databases write 9999-12-31 for what has not ended yet.
 _YEAR_9999 = (253_370_764_800, 253_402_387_200)
-_DAY = 86_400
 # Strays lie beyond a gap. The more they are, the longer it must be, since shops close for holidays.
 # Each rule has their share of all times, and the gap as a share of the period and in seconds.
-_RULES = ((0.001, 0.1, 20 * _DAY), (0.1, 2.0, 180 * _DAY))
+_RULES = ((0.001, 0.1, 20 * DAY), (0.1, 2.0, 180 * DAY))
 _FEW = 2
 _TYPICAL_GAPS = 10
 
@@ -38,6 +38,14 @@ class Period(NamedTuple):
     def strays(self, times: np.ndarray) -> np.ndarray:
         """Return the times outside the period, other than those that stand for an open end."""
         return times[((times < self.start) | (times > self.end)) & ~_are_open(times)]
+
+
+@memoized()
+def event_ages(graph: GraphRecord) -> np.ndarray:
+    """Count back from the graph's cut-off, or else from its latest event. NaN is no time."""
+    times, now = graph.event_times, graph.provenance.as_of
+    period = Period.of(times)
+    return period.ages(times) if now is None else now - np.maximum(times, period.start)
 
 
 def may_be_seconds(value: float) -> bool:

@@ -60,6 +60,13 @@ class EdgeWeighting:
             graph = reweighted(graph, np.abs(graph.edge_weight), "absolute")
         return graph if self.scaling is None else self.scaling.transform(graph)
 
+    @property
+    def kept_apart(self) -> Relations:
+        """The relations, for the blocks that cannot do without."""
+        if self.relations is None:
+            raise ValueError("Summaries of events need the relations that they were learnt with.")
+        return self.relations
+
     def edge_scales(self, graph: GraphRecord) -> tuple[np.ndarray, np.ndarray] | None:
         """Return rows of scales, and the row of each edge of :meth:`transform`, if kinds differ."""
         return None if self.relations is None else self.relations.edge_scales(graph)

@@ -8,7 +8,7 @@ import torch
 from skgcl._estimators import Auto, Facts, Rules, Settings
 from skgcl._features import distance_counts, kinds_of_nodes
 from skgcl._methods import _design
-from skgcl._methods._gcl_recipe import recipe_for_nodes
+from skgcl._methods._gcl_recipe import recipe_for_dates, recipe_for_nodes
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
 from skgcl.contrast import Contrast
 from skgcl.contrast._internal import WithTargets, modes_of
@@ -19,6 +19,11 @@ from skgcl.objectives import InfoNCELoss, Objective
 
 # On a whole graph, more would be the largest part of a step, and are no more accurate.
 _NEGATIVES_ON_A_WHOLE_GRAPH = 511
+_ONLY_IN_TRAINING = (
+    *("augmentation", "mode", "objective", "mining", "architecture", "n_negatives"),
+    *("projector_layers", "projector_norm", "predictor_norm", "momentum", "learning_rate"),
+    *("weight_decay", "batch_size", "fanout", "patience", "precision"),
+)
 
 
 @preset
@@ -66,6 +71,8 @@ class GCL(ContrastiveEstimator):
     That holds for one graph with at least 32 features, where `structure_weight` rises to 1.5 as
     their correlation along edges falls below 0.1. With fewer features or none, `structure` joins
     them, `learning_rate` is 0.01, and the blocks differ: see the manual's "Choosing a method".
+    Samples with dates are embedded by their recent events, with no training unless `max_epochs` is
+    set.
 
     References
     ----------
@@ -140,7 +147,10 @@ class GCL(ContrastiveEstimator):
                 f"distance_weight={self.distance_weight} predicts from the rows of graphs, but X "
                 "is one graph. Set it to 0."
             )
-        if facts.kind == "nodes":
+        if facts.is_dated:
+            trains = self.max_epochs not in ("auto", 0) or self.max_steps not in ("auto", None)
+            defaults = recipe_for_dates(defaults, facts, self.relations, trains)
+        elif facts.kind == "nodes":
             asked = self.structure, self.structure_weight, self.relations, self.transductive
             defaults = recipe_for_nodes(defaults, facts, *asked)
         # A cosine between two nodes needs no head to put them on one scale or in one space.
@@ -158,6 +168,9 @@ class GCL(ContrastiveEstimator):
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:
         unused = super()._unused_parameters(settings)
+        if not settings.max_epochs and self.max_epochs == "auto":
+            reason = "dated samples need no training, so there is none unless max_epochs is set"
+            unused |= dict.fromkeys(_ONLY_IN_TRAINING, reason)
         if settings.architecture != "bootstrap":
             unused |= dict.fromkeys(["predictor_norm", "momentum"], "only the bootstrap has it")
         if settings.projector_layers < 2:

@@ -36,6 +36,10 @@ _PROFILE_WEIGHTS = {
     "neither":                        (0.0, 0.0),
 }
 # fmt: on
+# For dated samples. Training adds nothing to the summaries, and each block costs time at each date.
+_DATED: dict[str, Any] = {"max_epochs": 0, "n_hops": 0, "own_weight": 0.0, "feature_weight": 0.0}
+_DATED_WITH_FEATURES = {"feature_weight": 2.0}
+_DATED_WITH_RELATIONS = {"profile_weight": 1.0, "recency_weight": 3.0}
 # Below a correlation of the features along edges, communities weigh a constant over it.
 _STRONG_CORRELATION, _WEIGHT_TIMES_CORRELATION, _MAX_WEIGHT = 0.1, 0.025, 1.5
 
@@ -64,6 +68,18 @@ def recipe_for_nodes(
         row["structure_weight"] = _community_weight(facts.agreement(False).correlation)
     if has_relations:
         row["profile_weight"] = _PROFILE_WEIGHTS[_edges(facts)][features == "many"]
+        row["recency_weight"] = row["profile_weight"] if facts.has_times else 0.0
+    return replace(defaults, **row)
+
+
+def recipe_for_dates(
+    defaults: Defaults, facts: Facts, relations: bool | str, trains: bool
+) -> Defaults:
+    """Return a class's defaults for samples with cut-offs."""
+    row: dict[str, Any] = _DATED | (_DATED_WITH_FEATURES if facts.feature_width else {})
+    if keeps_relations(relations, facts):
+        # The summaries describe the partners too, so untrained messages would add only time.
+        row |= _DATED_WITH_RELATIONS | ({} if trains else {"encoder": "mlp"})
     return replace(defaults, **row)
 
 

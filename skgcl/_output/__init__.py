@@ -7,14 +7,16 @@ from skgcl._output._blocks import (
     FeatureBlock,
     HopBlock,
     OwnBlock,
+    OwnFeatureBlock,
     ProfileBlock,
     Source,
     has_known_layers,
 )
 from skgcl._output._model import FittedModel
-from skgcl._output._pair_rows import embed_pairs
+from skgcl._output._pair_rows import embed_dated_pairs, embed_pairs
 from skgcl._output._rank import effective_rank
 from skgcl._output._rating import made_up_tasks, rated, skill
+from skgcl._output._recency import RecencyBlock
 from skgcl._output._scaling import GraphScaler, LinearScaler, NodeScaler
 from skgcl._output._smoothing import Propagation
 from skgcl._output._substructures import SubstructureBlock

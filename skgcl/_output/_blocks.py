@@ -8,7 +8,14 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 import torch
 
-from skgcl._features import Communities, CommunityInput, InputBlock, InputEncoding, ProfileInput
+from skgcl._features import (
+    Communities,
+    CommunityInput,
+    FeatureInput,
+    InputBlock,
+    InputEncoding,
+    ProfileInput,
+)
 from skgcl._output._scaling import LENGTHS, SCALERS, LinearScaler, Scaler
 from skgcl._output._smoothing import Alone, Hops, Propagation, smoothed
 from skgcl._runtime import without_autocast
@@ -199,17 +206,47 @@ class CommunityBlock(Block):
         return source.only(CommunityInput(communities)).run(smoothed(places, self.n_hops))
 
 
-@record
-class ProfileBlock(Block):
-    """What each node's own edges and events add up to."""
+class PlainBlock(Block):
+    """One block of input, as it is."""
+
+    @abstractmethod
+    def input(self, source: Source) -> InputBlock:
+        """Return that block."""
 
     def rows(self, source: Source) -> np.ndarray:
         unchanged = Propagation(0, None, source.encoder.readout.reduce)
-        return source.only(source.find(ProfileInput)).run(unchanged)
+        return source.only(self.input(source)).run(unchanged)
 
     def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
         # How far a node stands out is what its length says.
         return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
+
+
+@record
+class ProfileBlock(PlainBlock):
+    """What each node's own edges and events add up to."""
+
+    def input(self, source: Source) -> InputBlock:
+        return source.find(ProfileInput)
+
+
+@record
+@dataclass(eq=False, kw_only=True)
+class OwnFeatureBlock(PlainBlock):
+    """A dated sample's own features. Propagated, those of long ago would count like today's."""
+
+    projection: torch.Tensor | None = None
+
+    def fit(self, source: Source) -> Self:
+        self.projection = narrowing(source.only(self.input(source)), source.width)
+        return self
+
+    def input(self, source: Source) -> InputBlock:
+        return source.find(FeatureInput)
+
+    def rows(self, source: Source) -> np.ndarray:
+        narrowed = Propagation(0, self.projection, source.encoder.readout.reduce)
+        return source.only(self.input(source)).run(narrowed)
 
 
 def narrowing(source: Source, width: int) -> torch.Tensor | None:

@@ -10,11 +10,12 @@ import numpy as np
 import scipy.linalg
 
 from skgcl._columns import from_tensor, product
-from skgcl._features import Communities, CommunityInput, InputEncoding
+from skgcl._features import Communities, CommunityInput, InputEncoding, RecencyInput
 from skgcl._graph import FoldBy, GraphRecord, warn_if_read_otherwise
 from skgcl._output._blocks import Block, CommunityBlock, Source
 from skgcl._output._rank import describe_collapse
-from skgcl._samples import Embeddable, PairSamples, Placement
+from skgcl._output._recency import RecencyBlock
+from skgcl._samples import Embeddable, PairSamples, Placement, Samples
 from skgcl._storage import History, record
 from skgcl._utils.messages import warn
 from skgcl.nn import Encoder
@@ -24,6 +25,8 @@ _ROWS_TO_LEARN_FROM = 2**13
 _ROWS_AT_ONCE = 2**11
 # Directions with less than this share of the largest variance are rounding.
 _NOISE = 1e-7
+# The future is mostly noise. To a linear model, shorter rows are what a stronger penalty would be.
+_LENGTH_IF_DATED = 0.45
 
 
 @record
@@ -47,6 +50,15 @@ class FittedModel:
     """The options that the training graph was read with."""
     fold_by: FoldBy = "position"
     """How pairs are dealt out to folds. Since format 5, a fit chooses "id"."""
+    is_dated: bool = False
+    """Whether the fit was on samples with cut-offs."""
+
+    @property
+    def half_lives(self) -> np.ndarray:
+        """The time scales of the summaries of recent events, if there are any."""
+        own = [block.recency for block in self.blocks if isinstance(block, RecencyBlock)]
+        given = [block.recency for block in self.encoding.blocks if isinstance(block, RecencyInput)]
+        return next((each.half_lives for each in (*given, *own) if each), np.zeros(0))
 
     def ends_of(self, pairs: PairSamples) -> np.ndarray:
         """Return the pairs' ends. Where their order says nothing, the types' names settle it."""
@@ -80,6 +92,18 @@ class FittedModel:
                 'structure="roles" and no structure_weight, needs no communities.'
             )
 
+    def check_dates(self, samples: Samples, user: str) -> None:
+        """Warn if the communities were fitted on what lies in some samples' future."""
+        if samples.times is None:
+            return
+        first = samples.times.min()
+        if any(each.remember(samples.graph, first) for each in self._communities()):
+            warn(
+                f"{user} was fitted without dates, on events from after "
+                f"{samples.graph.provenance.clock.spell(first)}, and its communities show those to "
+                "the samples of that date. Fit it on the dated samples."
+            )
+
     def grown(self, graph: GraphRecord) -> "FittedModel":
         """Return a copy whose communities know the nodes and edges of a later graph."""
         weighted = self.encoding.weighted(graph)
@@ -105,6 +129,7 @@ class FittedModel:
             self.collapse = describe_collapse(source.run(self.encoder))
         shares = np.array([block.weight for block in self.blocks])
         shares /= np.linalg.norm(shares)
+        shares *= _LENGTH_IF_DATED if samples.graph.provenance.stands_for_dates else 1
         for block, own, share in zip(self.blocks, rows, shares, strict=True):
             if scale_output:
                 block.scaler = block.learn_scaler(own, self.kind, is_joined)
@@ -144,7 +169,9 @@ class FittedModel:
             for block in self.blocks
         ]
         try:
-            return joblib.hash((self.encoding, encoder, blocks, self.kind, self.fold_by))
+            return joblib.hash(
+                (self.encoding, encoder, blocks, self.kind, self.fold_by, self.is_dated)
+            )
         except (pickle.PicklingError, AttributeError, TypeError):
             return None
 

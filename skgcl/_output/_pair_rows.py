@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._features import Relations
+from skgcl._features import Relations, event_ages
 from skgcl._graph import GraphRecord, neighbors_of
 from skgcl._output._model import FittedModel
 from skgcl._samples import PairSamples
@@ -25,12 +25,9 @@ def embed_pairs(
     `rows_without` gives some nodes' rows on the graph without a fold of all pairs. Every pair is
     embedded without its own fold, so a row shows neither whether it is an edge nor its weight.
     """
-    graph, types = samples.graph, samples.graph.type_codes
-    relations, ends = model.encoding.weighting.relations, model.ends_of(samples)
-    is_ordered = graph.is_directed if relations is None else relations.directed
-    is_symmetric = (types[ends[0]] == types[ends[1]]) & (not is_ordered)
-    has_sides = is_ordered or (relations is not None and len(relations.node_types) > 1)
-    counts, rows = _counts(graph, ends, relations), None
+    ends = model.ends_of(samples)
+    is_symmetric, has_sides = _symmetry(samples.graph, ends, model)
+    counts, rows = _counts(samples.graph, ends, model.encoding.weighting.relations), None
     for fold, chosen in samples.by_fold(model.fold_by).items():
         nodes, places = np.unique(ends[:, chosen], return_inverse=True)
         known = rows_without(fold, nodes)
@@ -41,11 +38,56 @@ def embed_pairs(
     return np.asarray(rows)
 
 
+def embed_dated_pairs(
+    samples: PairSamples, model: FittedModel, rows_of: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Join the same, for pairs on a graph that ends before their labels.
+
+    Nothing has to be hidden there, and the pair's own earlier events join the counts.
+    """
+    graph, ends = samples.graph, model.ends_of(samples)
+    is_symmetric, has_sides = _symmetry(graph, ends, model)
+    history = _history(graph, ends, model)
+    counts = _counts(graph, ends, model.encoding.weighting.relations)
+    counts = np.concatenate([np.stack([history] * 2), counts], axis=2)
+    nodes, places = np.unique(ends, return_inverse=True)
+    sides = rows_of(nodes)[places.reshape(2, -1)]
+    return _joined(sides, counts, is_symmetric[:, None], has_sides, 2 + history.shape[1])
+
+
+def _history(graph: GraphRecord, ends: np.ndarray, model: FittedModel) -> np.ndarray:
+    """Return the logs of each pair's counts of events: all, and at each half-life; each way."""
+    events, relations = graph.edge_rows, model.encoding.weighting.relations
+    ages = np.nan_to_num(event_ages(graph))
+    weights = [np.ones(len(ages)), *np.exp2(-ages / model.half_lives[:, None])]
+    if relations is not None and relations.signed:
+        weights += [each * (events.weights < 0) for each in weights]
+    is_ordered = graph.is_directed if relations is None else relations.directed
+    columns: list[np.ndarray] = []
+    for each in weights:
+        totals = sp.csr_array((each, tuple(events.ends)), (graph.n_nodes,) * 2)
+        forth, back = entries(totals, *ends), entries(totals, *ends[::-1])
+        columns += [forth, back] if is_ordered else [forth + back]
+    return np.log1p(np.column_stack(columns)).astype(np.float32)
+
+
+def _symmetry(graph: GraphRecord, ends: np.ndarray, model: FittedModel) -> tuple[np.ndarray, bool]:
+    """Tell which pairs' order says nothing, and whether any pair's could."""
+    types, relations = graph.type_codes, model.encoding.weighting.relations
+    is_ordered = graph.is_directed if relations is None else relations.directed
+    is_symmetric = (types[ends[0]] == types[ends[1]]) & (not is_ordered)
+    return is_symmetric, is_ordered or (relations is not None and len(relations.node_types) > 1)
+
+
 def _joined(
-    sides: np.ndarray, counts: np.ndarray, is_symmetric: np.ndarray, has_sides: bool
+    sides: np.ndarray,
+    counts: np.ndarray,
+    is_symmetric: np.ndarray,
+    has_sides: bool,
+    n_shared: int = 2,
 ) -> np.ndarray:
     width = sides.shape[2]
-    shared, own = counts[0, :, :2], counts[..., 2:]
+    shared, own = counts[0, :, :n_shared], counts[..., n_shared:]
     own = np.where(is_symmetric, np.sort(own, axis=0), own)
     counted = np.hstack([shared, own.transpose(1, 2, 0).reshape(len(shared), -1)])[:, : width // 4]
     n_own = (width - counted.shape[1]) // 4

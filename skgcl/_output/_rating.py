@@ -25,6 +25,8 @@ _N_PARTS, _N_PROBES, _LEAST_IN_PART = 10, 4, 50
 def rated(samples: Samples) -> Embeddable:
     """Return the samples that a rating goes by. For pairs, those are their ends."""
     own = samples.embeddable()
+    if own.times is not None:  # Each node once, as it stood at the latest date.
+        own = own.take(np.unique(own.identities(), return_index=True)[1]).as_of(own.times.max())
     return own.take(np.random.RandomState(0).permutation(len(own))[:_MAX_SAMPLES])
 
 

@@ -8,12 +8,13 @@ from functools import cached_property, partial
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+import joblib
 import numpy as np
 import torch
 
 from skgcl._graph import N_FOLDS, GraphRecord, edge_checksum, without_fold
 from skgcl._output import FittedModel, has_known_layers
-from skgcl._samples import GraphSize, NodeSamples, Placement
+from skgcl._samples import GraphSize, NodeSamples, Placement, Samples
 from skgcl._tensors import Sampler
 from skgcl._utils.cache import BoundedCache
 from skgcl.exceptions import DivergenceError
@@ -65,6 +66,19 @@ class RowCache:
                 _OWN[self.model] = WeakKeyDictionary({self.graph: (self._checksum(), rows)})
                 return rows.take(nodes, 0)
         return self._embed(None, nodes)
+
+    def of_some(self, nodes: np.ndarray) -> np.ndarray:
+        """Return some nodes' rows, and keep nothing."""
+        return self._embed(None, nodes)
+
+    def of_dated(self, samples: Samples, embed: Callable[[Samples], np.ndarray]) -> np.ndarray:
+        """Return dated samples' rows, which the equal fits in a search ask for again."""
+        is_small = 4 * self.model.width * len(samples) <= _MAX_FOLD_BYTES // 2
+        if not is_small or not has_known_layers(self.model.encoder) or self._fingerprint is None:
+            return embed(samples)
+        which = joblib.hash((samples.identities(), samples.times))
+        key = "dated rows", self._fingerprint, self.placement, which
+        return self.graph.cache.get(key, partial(embed, samples)).copy()
 
     def of_all(self) -> np.ndarray:
         """Return all nodes' rows, which must not be changed."""

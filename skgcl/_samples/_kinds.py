@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Literal, Self, TypeAlias
 
@@ -14,7 +14,18 @@ import scipy.sparse as sp
 import torch
 
 from skgcl._features import InputEncoding
-from skgcl._graph import FoldBy, GraphRecord, PackedGraphs, cut, fold_of, record_of, subgraph
+from skgcl._graph import (
+    FoldBy,
+    GraphRecord,
+    PackedGraphs,
+    as_of,
+    cut,
+    fold_of,
+    for_dated_fit,
+    record_of,
+    subgraph,
+    times_of,
+)
 from skgcl._samples._budget import GraphSize, Placement
 from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
 from skgcl._utils.messages import warn
@@ -26,6 +37,7 @@ from skgcl.nn._internal import embed_in_pieces
 Fanouts: TypeAlias = tuple[int | None, ...] | None
 
 _GRAPHS_PER_BATCH = 256
+_WORTH_TRIMMING = 0.8
 
 
 def require_some(X: Nodes | Pairs | Graphs) -> None:
@@ -57,6 +69,8 @@ class Samples(ABC):
     packed: PackedGraphs
     named: Nodes | Pairs | Graphs | None = field(default=None, kw_only=True)
     """What the user passed, if it names the samples."""
+    times: np.ndarray | None = field(default=None, kw_only=True)
+    """Each sample's cut-off, if they are dated. Their `graph` then holds their future too."""
 
     @property
     def graph(self) -> GraphRecord:
@@ -82,7 +96,7 @@ class Samples(ABC):
 
     @abstractmethod
     def identities(self) -> np.ndarray:
-        """Return a row of integers for each sample, which only its repeats share."""
+        """Return a row of integers for each sample, which only its repeats at any date share."""
 
     @abstractmethod
     def embeddable(self) -> Embeddable:
@@ -91,6 +105,29 @@ class Samples(ABC):
     def for_training(self, transductive: bool) -> Embeddable:
         """Return all that a fit may see."""
         return self.embeddable().for_training(transductive)
+
+    def dates(self) -> list[tuple[float | None, np.ndarray]]:
+        """Return each distinct cut-off, or None, with the positions of its samples."""
+        if self.times is None:
+            return [(None, np.arange(len(self)))]
+        return sorted(pd.Series(self.times).groupby(self.times).indices.items())
+
+    def by_date(self) -> Iterator[tuple[np.ndarray, Self]]:
+        """Yield the positions of each date's samples, and those on the graph as it stood then."""
+        for time, chosen in self.dates():
+            yield chosen, self if time is None else self.take(chosen).as_of(time)
+
+    def as_of(self, time: float) -> Self:
+        """Return the samples without dates, on the graph as it stood at one moment."""
+        past = PackedGraphs.of_one(as_of(self.graph, time))
+        return replace(self, packed=past, named=None, times=None)
+
+    def latest(self) -> Self:
+        """Return the samples on the graph as it stood at the latest of any dates."""
+        return self if self.times is None else self.as_of(self.times.max())
+
+    def _times_of(self, chosen: np.ndarray) -> np.ndarray | None:
+        return None if self.times is None else self.times[chosen]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +142,8 @@ class NodeSamples(Samples):
     def of(cls, nodes: Nodes[Graph]) -> Self:
         """Check that there are any."""
         require_some(nodes)
-        return cls(PackedGraphs.of_one(record_of(nodes.graph)), nodes.positions, named=nodes)
+        packed = PackedGraphs.of_one(record_of(nodes.graph))
+        return cls(packed, nodes.positions, named=nodes, times=times_of(nodes))
 
     @classmethod
     def on(cls, graph: GraphRecord, positions: np.ndarray | None = None) -> Self:
@@ -117,7 +155,7 @@ class NodeSamples(Samples):
         return len(self.positions)
 
     def take(self, chosen: np.ndarray) -> Self:
-        return self.on(self.graph, self.positions[chosen])
+        return type(self)(self.packed, self.positions[chosen], times=self._times_of(chosen))
 
     def identities(self) -> np.ndarray:
         return self.positions[:, None]
@@ -132,6 +170,8 @@ class NodeSamples(Samples):
             is_kept = ~np.isin(graph.type_codes, graph.type_codes[self.positions])
             is_kept[self.positions] = True
             graph = graph if is_kept.all() else subgraph(graph, np.flatnonzero(is_kept))
+        if self.times is not None:
+            graph = for_dated_fit(graph, self.times.max())
         if graph.n_nodes < 2:
             raise ValueError("X has 1 sample, or only equal ones, and training needs at least 2.")
         if self.graph.n_edges and not graph.n_edges:
@@ -142,6 +182,15 @@ class NodeSamples(Samples):
                 ParameterWarning,
             )
         return self.on(graph)
+
+    def trimmed(self) -> Self:
+        """Return the samples on a graph without other unlinked nodes, which change no row."""
+        is_kept = np.zeros(self.graph.n_nodes, bool)
+        is_kept[self.graph.edge_rows.ends] = is_kept[self.positions] = True
+        if is_kept.mean() > _WORTH_TRIMMING:
+            return self
+        part = subgraph(self.graph, np.flatnonzero(is_kept))
+        return self.on(part, np.cumsum(is_kept)[self.positions] - 1)
 
     def members(self) -> sp.csr_array:
         """Return a row for each sample that marks the node and its neighbours."""
@@ -251,19 +300,22 @@ class PairSamples(Samples):
     def of(cls, pairs: Pairs[Graph]) -> Self:
         """Check that there are any."""
         require_some(pairs)
-        return cls(PackedGraphs.of_one(record_of(pairs.graph)), pairs.positions.T, named=pairs)
+        packed = PackedGraphs.of_one(record_of(pairs.graph))
+        return cls(packed, pairs.positions.T, named=pairs, times=times_of(pairs.sources))
 
     def __len__(self) -> int:
         return self.ends.shape[1]
 
     def take(self, chosen: np.ndarray) -> Self:
-        return type(self)(self.packed, self.ends[:, chosen])
+        return type(self)(self.packed, self.ends[:, chosen], times=self._times_of(chosen))
 
     def identities(self) -> np.ndarray:
         return self.ends.T
 
     def embeddable(self) -> NodeSamples:
-        return NodeSamples.on(self.graph, np.unique(self.ends))
+        nodes = np.unique(self.ends)
+        times = None if self.times is None else np.full(len(nodes), self.times.max())
+        return NodeSamples(self.packed, nodes, times=times)
 
     def oriented(self, is_directed: bool, types: Sequence[str]) -> np.ndarray:
         """Return the ends. Where their order says nothing, the earlier of the types comes first."""

@@ -37,6 +37,7 @@ _PATHS = {name: f"skgcl.{module}" for module, names in _MODULES.items() for name
 _OLD_NAMES = {"InputEncoding": "GraphEncoding", "WithFallback": "Spared"}
 _OLD_FIELDS = {"Communities": {"edge_filter": "sketch"}, "Relations": {"scales": "gains"}}
 _NEWER_FIELDS = {
+    "Communities": "are_found_anew last_time",
     "NumberEncoding": "limits",
     "OwnTextEncoding": "key",
     "Profiles": "ignores_strays",
@@ -59,6 +60,8 @@ def graph_hash(graph: GraphRecord, with_relations: bool, /) -> str:
     )
     content += () if nodes.by_type is None else (nodes.by_type,)
     content += (graph.types, graph.events, graph.is_directed) if with_relations else ()
+    if (origin := graph.provenance).as_of is not None:
+        content += float(origin.as_of), origin.stands_for_dates
     return _Hasher(coerce_mmap=True).hash(content)
 
 
@@ -100,7 +103,8 @@ def _released_fields(name: str, value: object) -> dict[str, Any]:
         return _encoding_fields(value)
     old_names = _OLD_FIELDS.get(name, {})
     fields = {old_names.get(key, key): each for key, each in vars(value).items()}
-    fields.pop(_NEWER_FIELDS.get(name, ""), None)
+    for newer in _NEWER_FIELDS.get(name, "").split():
+        fields.pop(newer, None)
     if name == "Table":
         return {key: each for key, each in fields.items() if key != "texts" or each}
     return fields
@@ -121,4 +125,4 @@ def _encoding_fields(encoding: Any) -> dict[str, Any]:
         "relations": encoding.weighting.relations,
         "profiles": blocks.get("profiles", {}).get("profiles"),
         "edition": 1 if first.get("reads_fallback_codes") else 2,
-    }
+    } | blocks.get("recency", {})

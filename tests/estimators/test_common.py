@@ -283,6 +283,8 @@ TESTED_ELSEWHERE |= {
     "edge_scaling",
     "relations",
     "profile_weight",
+    "recency_weight",
+    "half_lives",
     "text_encoder",
     "warm_start",
     "memory",

@@ -279,7 +279,7 @@ def test_dates_many_categories_and_a_sparse_matrix():
 
 def test_the_profile_is_a_block_of_its_own():
     graph = Graph.from_pandas(payments(30), directed=True, time="when")
-    model = quick(GCL, n_components=16, profile_weight=100).fit(graph)
+    model = quick(GCL, n_components=16, profile_weight=100, recency_weight=0).fit(graph)
     profile = model._fitted.blocks[-1].rows(
         model._fitted.source(embedder_of(model).samples(graph), embedder_of(model).placement)
     )

@@ -1,6 +1,7 @@
 import json
 import pickle
 import shutil
+from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.base import clone
 import skgcl
 from skgcl._cli import main
 from skgcl._estimators import _job
+from skgcl._methods import _gcl
 from skgcl._tasks.links import _batches
 from tests.helpers import recipe_of_0_1
 from tests.released import cases
@@ -52,6 +54,16 @@ def folds_of_the_release(request, monkeypatch):
     if request.node.callspec.params["release"].version < "0.5":
         monkeypatch.setattr(_job, "FOLD_BY", "position")
         monkeypatch.setattr(_batches, "bareness", lambda degrees, _: 0 * degrees)
+
+
+@pytest.fixture
+def recipe_of_the_release(release, monkeypatch):
+    """Do what the upgrade note says, for every GCL: before 0.6, recent events had no block."""
+    if release.version < "0.6":
+        today = _gcl.recipe_for_nodes
+        monkeypatch.setattr(
+            _gcl, "recipe_for_nodes", lambda *a: replace(today(*a), recency_weight=0.0)
+        )
 
 
 def require_libraries(name, has_frames=False):
@@ -130,6 +142,11 @@ def test_a_checkpoint_resumes(release, name, tmp_path, monkeypatch):
     )
     if isinstance(model, skgcl.GCL) and release.version == "0.1.0":
         model.set_params(**recipe_of_0_1(X))
+    if name == "events" and release.version < "0.6":
+        with recording() as steps:  # It resumes under today's recipe too, which adds a block.
+            clone(model).set_params(checkpoint=shutil.copytree(folder, tmp_path / "b")).fit(X)
+        assert 0 < len(steps) < model.max_epochs
+        model, X = model.set_params(recency_weight=0), cases.KILLED[name][1]()
     with recording() as steps:
         rows = model.fit_transform(X)
     assert 0 < len(steps) < len(model.history_[0, "batches"]) * model.n_iter_
@@ -164,14 +181,18 @@ def test_a_seeded_fit_takes_the_released_steps(release, name):
 
 
 @each("untrained")
+@pytest.mark.usefixtures("recipe_of_the_release")
 def test_a_recipe_gives_the_released_settings_rows_and_steps(release, name):
     assert_allclose(cases.fit_recipe(name, 0)[1], release.rows[f"untrained {name}"], atol=1e-2)
     model, _, steps = cases.fit_recipe(name, 2)
-    assert model.settings_ == json.loads((release.folder / "settings.json").read_text())[name]
+    settings = json.loads((release.folder / "settings.json").read_text())[name]
+    added = {"recency_weight": 0} if isinstance(model, skgcl.GCL) else {}
+    assert json.loads(json.dumps(model.settings_)) == added | settings
     if isinstance(model, skgcl.GCL):
         assert_same_steps(steps, release.steps[f"recipe {name}"])
 
 
 @each("task", among="steps")
+@pytest.mark.usefixtures("recipe_of_the_release")
 def test_links_and_fine_tuning_take_the_released_steps(release, name):
     assert_same_steps(cases.steps_of_task(name), release.steps[f"task {name}"])
