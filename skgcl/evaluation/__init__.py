@@ -1,6 +1,7 @@
 """The study's evaluation protocol: splits, probes, and baselines beside every result."""
 
 from skgcl.evaluation._edge_split import EdgeSplit, split_edges
+from skgcl.evaluation._forward import ForwardSplit
 from skgcl.evaluation._grid import valid_grid
 from skgcl.evaluation._linear import linear_evaluation
 from skgcl.evaluation._links import link_evaluation
@@ -10,6 +11,7 @@ from skgcl.evaluation._unlabelled import effective_rank, modularity_scorer
 
 __all__ = [
     "EdgeSplit",
+    "ForwardSplit",
     "Split",
     "Splits",
     "TorchLogisticRegression",

@@ -122,6 +122,8 @@ def split_edges(
     check_range("valid_size", valid_size, 0, 1, ends="[)")
     check_choice("by", by, ["random", "time"])
     check_choice("negatives", negatives, ["random", "hard", "uniform"])
+    if isinstance(graph, Nodes) and graph.dates is not None:
+        raise ValueError("split_edges cuts one graph, but got dated nodes. Pass graph.as_of(date).")
     whole = graph.graph if isinstance(graph, Nodes) else as_graph(graph)
     graph = record_of(whole)
     is_given = isinstance(random_state, np.random.RandomState)

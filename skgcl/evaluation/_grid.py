@@ -46,7 +46,8 @@ def valid_grid(
     # A collection with edge attributes rules nothing out. A table's links have no attributes.
     facts = Facts(kind="graphs", has_edge_attr=True)
     if X is not None:
-        facts = Facts.of(as_samples(X, lambda table: Graph([], n_nodes=1).nodes).embeddable())
+        samples = as_samples(X, lambda table: Graph([], n_nodes=1).nodes).embeddable()
+        facts = Facts.of(samples if samples.times is None else samples.for_training(True))
     cells = []
     refusals: dict[str, PairingError] = {}
     for cell in ParameterGrid(param_grid):

@@ -14,16 +14,18 @@ from threadpoolctl import threadpool_limits
 
 from skgcl._columns import from_tensor
 from skgcl._estimators import ContrastiveEstimator, GraphTransformer, embedder_of, our_steps
-from skgcl._graph import PYG_BATCH, as_graph, is_collection, is_graph
+from skgcl._graph import PYG_BATCH, as_graph, dated_samples, is_collection, is_graph
 from skgcl._methods import find_estimator
+from skgcl._samples import NodeSamples, PairSamples
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import each_once, silenced, warn
-from skgcl.data import Graphs
+from skgcl.data import Graphs, Pairs
 from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
 from skgcl.evaluation._targets import check_targets, for_probes, is_regression
+from skgcl.evaluation._windows import WINDOWS_BASELINE, boosting, window_columns
 from skgcl.exceptions import ParameterWarning
 from skgcl.preprocessing._internal import as_codes
 
@@ -51,9 +53,9 @@ def linear_evaluation(
     ----------
     embedding : array-like of shape (n_samples, width), or transformer
         The rows to score, or what makes them. A transformer is cloned and fitted once on all of X,
-        without labels; with ``transductive=False``, once on each training part. It may be a
-        pipeline, union or ``ColumnTransformer`` around an skgcl estimator. Wrap a fitted one in
-        ``FrozenEstimator``.
+        without labels; with ``transductive=False`` or dated samples, once on each training part. It
+        may be a pipeline, union or ``ColumnTransformer`` around an skgcl estimator. Wrap a fitted
+        one in ``FrozenEstimator``.
     X : optional
         The transformer's input.
     y : array-like of shape (n_samples,) or (n_samples, n_tasks)
@@ -61,8 +63,10 @@ def linear_evaluation(
         fractions. Several tasks must be all classes, of any kinds, or all amounts. Each gets its
         own probe and may have NaN for missing targets; as in ogb, scores are averaged over the
         tasks whose test targets are not all equal.
-    splits : Splits, one split or a list of them, optional
-        By default :func:`random_split`'s ten of 10%, 10% and 80%, which keep copies together.
+    splits : Splits, ForwardSplit, one split or a list of them, optional
+        By default :func:`random_split`'s ten of 10%, 10% and 80%, which keep copies together. Dated
+        samples need a :class:`ForwardSplit`, whose training parts give a fifth of their nodes to
+        validation.
     probe : str or estimator, default="auto"
         One of "logistic", "torch-logistic", "svm" (with an RBF kernel), "random-forest" and
         "ridge". ``"auto"`` is "logistic" for classes and "ridge" for numbers.
@@ -74,7 +78,8 @@ def linear_evaluation(
     baselines : bool, default=True
         Whether an skgcl estimator is shown beside the raw features, :class:`FeaturePropagation`
         and its own untrained encoder. Nodes also get the hops side by side and
-        :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`.
+        :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`. Dated samples are also
+        given to gradient boosting, as counts, sums and means over recent windows.
     n_jobs : int, optional
         How many splits are probed at once.
 
@@ -114,7 +119,8 @@ def linear_evaluation(
     contenders = _contenders(embedding, X, splits, baselines)
     table = {}
     for name, embeddings in contenders if is_transformer else [("embedding", [X] * len(splits))]:
-        scores = score_each(embeddings, y, splits, probe, metrics, n_jobs)
+        own = boosting(for_numbers) if name == WINDOWS_BASELINE else probe
+        scores = score_each(embeddings, y, splits, own, metrics, n_jobs)
         table[name] = {
             f"{metric}_{statistic.__name__}": statistic([each.test[metric] for each in scores])
             for metric in metrics
@@ -150,6 +156,8 @@ def _contenders(
         estimator, params = baseline(name, model.get_params(deep=False), width)
         return find_estimator(estimator)(**params, random_state=0)
 
+    if baselines and (columns := _by_hand(X)) is not None:
+        yield WINDOWS_BASELINE, [columns] * len(splits)
     if baselines:
         embeddings, raw = in_its_place(simple("raw features", 0))
         yield "raw features", embeddings
@@ -170,10 +178,24 @@ def _contenders(
     yield type(model).__name__, embed_for_each(transformer, X, splits)[0]
 
 
+def _by_hand(X: object) -> np.ndarray | None:
+    """Return the windows' columns of any dated samples, and a table's own numbers."""
+    if not (found := dated_samples(X)):
+        return None
+    kinds = (
+        PairSamples.of(each) if isinstance(each, Pairs) else NodeSamples.of(each) for each in found
+    )
+    others = (
+        [X.select_dtypes(["number", bool]).astype(float)] if isinstance(X, pd.DataFrame) else []
+    )
+    return np.hstack([*map(window_columns, kinds), *others])
+
+
 def embed_for_each(transformer: Any, X: object, splits: Splits) -> tuple[list[Any], Any]:
     """Return each split's embedding of all samples, and the last fit."""
     params, fitted = transformer.get_params(), clone(transformer)
-    if all(params[key] for key in params if key.rpartition("__")[2] == "transductive"):
+    is_dated = bool(dated_samples(X))
+    if not is_dated and all(params[k] for k in params if k.rpartition("__")[2] == "transductive"):
         in_one_step = hasattr(fitted, "fit_transform")
         rows = fitted.fit_transform(X) if in_one_step else fitted.fit(X, None).transform(X)
         return [_as_rows(rows)] * len(splits), fitted

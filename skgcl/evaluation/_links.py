@@ -133,6 +133,15 @@ def _labelled(held_out: Any, edge_type: EdgeTypeName) -> tuple[Pairs, np.ndarray
             "graph.pairs(sources, targets) of true edges that the graph lacks."
         )
     pairs = held_out.X_test if isinstance(held_out, EdgeSplit) else held_out
+    if (dates := pairs.dates) is not None:
+        if dates.nunique() > 1:
+            raise ValueError(
+                f"The pairs have {dates.nunique()} dates, but lists are ranked on one graph. "
+                "Evaluate each date's pairs in turn, as in pairs[pairs.dates == date]."
+            )
+        past = pairs.graph.as_of(dates[0]).nodes
+        pairs = Pairs(*(past[end] for end in pairs.positions.T), edge_type=pairs.edge_type)
+        held_out = pairs
     graph, ends = record_of(pairs.graph), pairs.positions.T
     edge_type = pairs.edge_type if edge_type is None else edge_type
     is_open = pairs is held_out and pairs.edge_type is None

@@ -9,12 +9,15 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 from skgcl._columns import from_tensor
-from skgcl._graph import PYG_BATCH, PYG_DATA, as_graph, is_graph
+from skgcl._graph import PYG_BATCH, PYG_DATA, as_graph, dated_nodes, is_graph, times_of
 from skgcl._storage import register
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import warn
 from skgcl._utils.part import check_count, check_range
+from skgcl.evaluation._forward import ForwardSplit
 from skgcl.preprocessing._internal import as_labels, find_copies
+
+_TO_TUNE = 0.2
 
 
 class Split(NamedTuple):
@@ -139,7 +142,34 @@ def random_split(
         # RandomState's streams are frozen, so a seed names the same splits in every numpy.
         random_state = np.random.RandomState(random_state)
     groups, ends = _as_groups(groups, X, n_samples), np.array([n_train, n_train + n_valid])
-    return Splits((_draw(groups, ends, random_state) for _ in range(n_splits)), n_samples)
+    splits = Splits((_draw(groups, ends, random_state) for _ in range(n_splits)), n_samples)
+    return _warn_if_shuffled(splits, X)
+
+
+def _warn_if_shuffled(splits: Splits, X: object) -> Splits:
+    if (nodes := dated_nodes(X)) is None or not np.ptp(times := np.asarray(times_of(nodes))):
+        return splits
+    if any(
+        times[np.append(train, valid)].max() >= times[test].min() for train, valid, test in splits
+    ):
+        warn(
+            "The samples have dates, but these splits learn from samples that are no older than "
+            "the tested ones. That shows the future, and flatters the scores. Back-test with "
+            "ForwardSplit(gap=...), where gap is the time that a label takes to become known."
+        )
+    return splits
+
+
+def _forward(splitter: ForwardSplit, X: object) -> Iterator[Split]:
+    """Tune on some nodes of the training part. Its latest date is too valuable to set aside."""
+    for seen, test in splitter.split(X):
+        nodes = dated_nodes(X).positions[seen]  # type: ignore[union-attr]
+        groups = (
+            pd.factorize(nodes)[0] if len(np.unique(nodes)) > 1 / _TO_TUNE else np.arange(len(seen))
+        )
+        ranks = np.random.RandomState(0).permutation(groups.max() + 1)
+        is_valid = ranks[groups] < _TO_TUNE * len(ranks)
+        yield Split(seen[~is_valid], seen[is_valid], test)
 
 
 def _as_groups(groups: Any, X: object, n_samples: int) -> np.ndarray:
@@ -219,10 +249,12 @@ def from_pyg_split(data: Any) -> Splits:
 
 
 def as_splits(splits: Any, X: object) -> Splits:
-    """Resolve None, one split or several. Given ones stay as they are."""
+    """Resolve None, a back-test, one split or several. Given ones stay as they are."""
     if splits is None:
         return random_split(X)
-    if isinstance(splits, Splits):
+    if isinstance(splits, ForwardSplit):
+        splits = Splits(_forward(splits, X), count_samples(X))
+    elif isinstance(splits, Splits):
         splits._check_size(count_samples(X))
     else:
         is_one = isinstance(splits, Split | Mapping)
@@ -234,7 +266,7 @@ def as_splits(splits: Any, X: object) -> Splits:
                 f"In these splits, up to {n_seen:,} test samples have a copy in the training part, "
                 "which flatters the scores. random_split(X) keeps copies together."
             )
-    return splits
+    return _warn_if_shuffled(splits, X)
 
 
 def count_samples(X: Any) -> int:

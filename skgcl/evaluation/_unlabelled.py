@@ -78,7 +78,7 @@ def modularity_scorer(estimator: Any, X: Any, y: Any = None) -> float:
             f"Modularity rates clusters of one graph's nodes, but X is a {type(X).__name__}. Pass "
             "graph.nodes."
         )
-    graph = samples.graph
+    graph = samples.graph if samples.dates is None else samples.graph.as_of(samples.dates.max())
     edges = graph.adjacency.maximum(0).astype(np.float64).tocoo()
     if not (total := edges.sum()):
         raise ValueError("X has no edge of positive weight, and so no modularity. Use score.")

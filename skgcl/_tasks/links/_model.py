@@ -10,7 +10,7 @@ import torch
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
-from skgcl._samples import PairSamples
+from skgcl._samples import PairSamples, Samples, warn_if_slow
 from skgcl._tasks.links._evidence import Evidence
 from skgcl._tasks.links._link_types import (
     LinkType,
@@ -53,6 +53,11 @@ class LinkModel:
     def score_pairs(self, samples: PairSamples, edge_type: EdgeTypeName = None) -> np.ndarray:
         """Return the log odds of each pair."""
         graph, ends, scores = samples.graph, samples.ends, np.empty(len(samples), np.float32)
+        if samples.times is not None:
+            self.check_dates(samples)
+            for chosen, past in samples.by_date():
+                scores[chosen] = self.score_pairs(past, edge_type)
+            return scores
         for link, chosen in by_link_type(graph, ends, edge_type):
             scorer, signals, is_turned = self._for(graph, link)
             own = ends[::-1, chosen] if is_turned else ends[:, chosen]
@@ -61,6 +66,10 @@ class LinkModel:
             for piece in np.array_split(np.arange(len(chosen)), len(chosen) // _PAIRS_AT_ONCE + 1):
                 scores[chosen[piece]] = signals.score_pairs(scorer, sources[piece], targets[piece])
         return scores
+
+    def check_dates(self, samples: Samples) -> None:
+        """Warn if the dates are very many, or earlier than what the embedder remembers."""
+        self.embedder.model.check_dates(warn_if_slow(samples), self.embedder.name)
 
     def block_scores(self, graph: GraphRecord, link: LinkType) -> BlockScores:
         """Return what scores some nodes of the first type with all of the second."""
@@ -104,7 +113,8 @@ class LinkModel:
 
     def _warn_of_doubts(self, graph: GraphRecord) -> None:
         warn_of_labels(graph)
-        if self.n_edges is not None and 2 * graph.n_edges < self.n_edges:
+        is_whole = graph.provenance.as_of is None  # An early date has few edges.
+        if is_whole and self.n_edges is not None and 2 * graph.n_edges < self.n_edges:
             warn(
                 f"The graph has only {graph.n_edges / self.n_edges:.1%} as many edges as the one "
                 "that LinkPredictor was fitted on. A model stores no edges, and takes its paths "

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
-from skgcl._graph import hashed_ids, plain_ids
+from skgcl._graph import column_as_nodes, hashed_ids, holds_nodes, plain_ids
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
 from skgcl._samples import NodeSamples, PairSamples, as_input
@@ -107,16 +107,18 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         Parameters
         ----------
         X : graph, Nodes or Pairs
-            The graph, or samples that carry it.
+            The graph, or samples that carry it. If those have dates, only the events before the
+            latest are learnt from.
         y : ignored
             Accepted for searches, which score on it.
         """
         validate_params(self)
         nodes = _nodes_of_one_graph(X)
-        graph = NodeSamples.of(nodes).graph
+        graph, dates = NodeSamples.of(nodes).latest().graph, nodes.dates
         with atomic_update(self), each_once():
             warn_of_labels(graph)
-            self._fit_estimator(GCL(n_components=DEFAULT_WIDTH), nodes.graph)
+            seen = nodes.graph if dates is None else nodes.graph.nodes.as_of(dates.max())
+            self._fit_estimator(GCL(n_components=DEFAULT_WIDTH), seen)
             self.classes_ = np.array([0, 1])
             self._sides, self._is_directed = linked_sides(graph), graph.is_directed
             embedder = self._embedder
@@ -141,8 +143,10 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         -------
         ndarray of shape (n_pairs,)
         """
-        samples = _pair_samples(X)
+        samples = PairSamples.of(X := _as_pairs(X))
         scores, graph = link_model_of(self).score_pairs(samples, X.edge_type), samples.graph
+        if samples.times is not None:  # A pair's earlier events are no leak.
+            return scores
         share = are_links(graph, samples.ends, X.edge_type).mean()
         if share * len(X) >= 5 and share > 0.25 + 2 * graph.n_edges / graph.n_nodes**2:
             _warn_of_known(share, "pairs")
@@ -192,11 +196,11 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         -------
         float
         """
-        samples = _pair_samples(X)
+        samples = PairSamples.of(X := _as_pairs(X))
         scores = link_model_of(self).score_pairs(samples, X.edge_type)
         area = roc_auc_score(y, scores, sample_weight=sample_weight)
         true = samples.ends[:, np.asarray(y) == 1]
-        if share := are_links(samples.graph, true, X.edge_type).mean():
+        if samples.times is None and (share := are_links(samples.graph, true, X.edge_type).mean()):
             _warn_of_known(share, "true edges")
         return float(area)
 
@@ -253,11 +257,23 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         -------
         DataFrame
             The columns ``source``, ``target``, ``score`` and ``rank``, which counts from 1.
+            Dated nodes come in the order of their dates, which are in a column ``date``.
         """
         check_count("k", k)
         if isinstance(X, Pairs):
             raise ValueError("recommend takes nodes, but X holds pairs. Pass X.sources.")
         nodes = _nodes_of_one_graph(X)
+        if nodes.dates is None:
+            return self._recommend(nodes, k, edge_type)
+        link_model_of(self).check_dates(samples := NodeSamples.of(nodes))
+        lists = []
+        for _, chosen in samples.dates():
+            date = nodes.dates[chosen[0]]
+            past = Nodes(nodes.graph.as_of(date), nodes.positions[chosen], ids=nodes.ids[chosen])
+            lists.append(self._recommend(past, k, edge_type).assign(date=date))
+        return pd.concat(lists, ignore_index=True)
+
+    def _recommend(self, nodes: Nodes[Graph], k: int, edge_type: EdgeTypeName) -> pd.DataFrame:
         candidates = Candidates.of(samples := NodeSamples.of(nodes), edge_type)
         sources = np.searchsorted(candidates.sources, nodes.positions)
         graph, sides = samples.graph, candidates.link.sides
@@ -328,12 +344,13 @@ def _nodes_of_one_graph(X: object) -> Nodes[Graph]:
     raise ValueError(f"Links lie within one graph, but X is a {type(X).__name__}. Pass a Graph.")
 
 
-def _pair_samples(X: object) -> PairSamples:
+def _as_pairs(X: object) -> Pairs:
+    X = column_as_nodes(X) if holds_nodes(X) else X
     if not isinstance(X, Pairs):
         raise ValueError(
             f"X is a {type(X).__name__}, but links are pairs. Pass graph.pairs(sources, targets)."
         )
-    return PairSamples.of(X)
+    return X
 
 
 def _warn_of_known(share: float, noun: str) -> None:

@@ -101,7 +101,8 @@ class FineTuned(TaskEstimator):
             identities = samples.identities()
             if samples.kind == "graphs":
                 identities = copies_among(samples.packed)[:, None]
-            kept, weights = _merged(identities, codes, weights)
+            dates = [] if samples.times is None else [samples.times[:, None]]
+            kept, weights = _merged(np.hstack([identities, *dates]), codes, weights)
             groups = np.unique(identities[kept], axis=0, return_inverse=True)[1].ravel()
             samples, codes = samples.take(kept), codes[kept]
             weights = (

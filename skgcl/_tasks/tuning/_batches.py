@@ -4,13 +4,14 @@ import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import torch
 
 from skgcl._estimators import Embedder
-from skgcl._graph import FoldBy, GraphRecord, memoized, without_fold
+from skgcl._graph import FoldBy, GraphRecord, as_of, memoized, without_fold
 from skgcl._output import FittedModel
 from skgcl._samples import GraphSamples, GraphSize, NodeSamples, PairSamples, Placement, Samples
 from skgcl._tasks.tuning._network import WIDTH, Labelled, ResidualEncoder
@@ -29,15 +30,36 @@ _FANOUTS = (8, 3, 2)
 def rows_of(body: Encoder, samples: Samples, embedder: Embedder) -> np.ndarray:
     """Return the rows of each sample's ends, of shape (n_ends, n_samples, width)."""
     model, placement = embedder.model, embedder.placement
-    if not isinstance(samples, PairSamples):
-        return model.source(samples.embeddable(), placement).run(body)[None]
-    ends, rows = model.ends_of(samples), None
-    for fold, members in samples.by_fold(model.fold_by).items():
-        nodes = NodeSamples.on(_fold(samples.graph, fold, model.fold_by), ends[:, members].ravel())
+    if isinstance(samples, GraphSamples):
+        return model.source(samples, placement).run(body)[None]
+    ends, rows = _ends(samples, model), None
+    for graph, members in _seen_by(samples, model):
+        nodes = NodeSamples.on(graph(), ends[:, members].ravel())
         own = model.source(nodes, placement).run(body)
         rows = np.empty((*ends.shape, own.shape[1]), own.dtype) if rows is None else rows
-        rows[:, members] = own.reshape(2, -1, own.shape[1])
+        rows[:, members] = own.reshape(len(ends), -1, own.shape[1])
     return np.asarray(rows)
+
+
+def _ends(samples: Samples, model: FittedModel) -> np.ndarray:
+    return model.ends_of(samples) if isinstance(samples, PairSamples) else samples.identities().T
+
+
+def _seen_by(
+    samples: Samples, model: FittedModel
+) -> Iterator[tuple[Callable[[], GraphRecord], np.ndarray]]:
+    """Yield what makes each graph that some samples may see, and the positions of those."""
+    for time, members in samples.dates():
+        if not isinstance(samples, PairSamples) or model.is_dated:
+            yield partial(_at, samples.graph, time), members
+            continue
+        for fold, chosen in samples.take(members).by_fold(model.fold_by).items():
+            yield partial(_at, samples.graph, time, fold, model.fold_by), members[chosen]
+
+
+def _at(graph: GraphRecord, time: float | None, *fold: Any) -> GraphRecord:
+    graph = graph if time is None else as_of(graph, time)
+    return _fold(graph, *fold) if fold else graph
 
 
 @memoized(size_of=lambda part: 16 * part.n_edges + 512 * part.n_nodes)
@@ -89,7 +111,7 @@ class GraphBatches(Batches):
 class NodeBatches(Batches):
     """Nodes or pairs, on the whole graph if the budget holds it, and else on neighbourhoods.
 
-    Pairs go fold by fold, each on a graph that lacks their own edges.
+    Pairs go fold by fold, on graphs that lack their own edges, and dated samples date by date.
     """
 
     def __init__(
@@ -100,29 +122,32 @@ class NodeBatches(Batches):
         weights: np.ndarray,
     ) -> None:
         super().__init__(codes, weights, embedder.placement)
-        graph, model = samples.graph, embedder.model
-        if isinstance(samples, PairSamples):
-            self._ends = model.ends_of(samples)
-            groups = [
-                (_fold(graph, fold, model.fold_by), members)
-                for fold, members in samples.by_fold(model.fold_by).items()
-            ]
-        else:
-            self._ends, groups = samples.positions[None], [(graph, np.arange(len(samples)))]
+        model = embedder.model
+        self._ends, groups = _ends(samples, model), list(_seen_by(samples, model))
+        graph = samples.latest().graph
         n_hops = sum(map(reach, model.encoder.modules()))
         needs = GraphSize.of(graph).bytes_to_train_whole(model.encoder, model.width, n_hops) / 2
         self._fanouts = (*_FANOUTS, *[2] * n_hops) if needs > embedder.placement.budget else None
-        self._steps: list[tuple[Any, np.ndarray]] = []
-        for seen, members in groups:
-            on_host = model.encoding.on_host(seen, self.device)
-            self._steps.append((on_host if self._fanouts else on_host.whole(), members))
+        self._encoding, self._is_shuffled = model.encoding, samples.times is not None
+        # A graph for each of many dates may be too much to hold.
+        held = len(groups) * (4 * model.encoding.width * graph.n_nodes + 100 * graph.n_edges)
+        prepared = self._prepared
+        if samples.times is None or held <= embedder.placement.budget:
+            prepared = cache(prepared)
+        self._steps = [(partial(prepared, seen), members) for seen, members in groups]
+
+    def _prepared(self, seen: Callable[[], GraphRecord]) -> Any:
+        on_host = self._encoding.on_host(seen(), self.device)
+        return on_host if self._fanouts else on_host.whole()
 
     def __len__(self) -> int:
         return sum(self._count(members) for _, members in self._steps)
 
     def __iter__(self) -> Iterator[Labelled]:
         random = np.random.default_rng(int(randint(2**62, 1, device="cpu")))
-        for graph, members in self._steps:
+        count = len(self._steps)
+        for step in random.permutation(count) if self._is_shuffled else range(count):
+            graph, members = self._steps[step][0](), self._steps[step][1]
             for samples in np.array_split(random.permutation(members), self._count(members)):
                 ends = self._ends[:, samples]
                 if self._fanouts is None:

@@ -48,11 +48,15 @@ class Labels(NamedTuple):
     codes: np.ndarray
     weights: np.ndarray
     groups: np.ndarray
-    """Copies of a sample share a number, and none of them may validate another."""
+    """Copies of a sample, and its dates, share a number, and none may validate another."""
 
     def take(self, which: np.ndarray) -> "Labels":
         """Return some of them, by position."""
         return Labels(self.samples.take(which), *(each[which] for each in self[1:]))
+
+    def probe(self, targets: Targets) -> np.ndarray:
+        """Fit a linear model to the frozen rows."""
+        return fit_probe(*self[1:], targets, are_copies=self.samples.times is None)
 
 
 @record
@@ -92,13 +96,10 @@ class TunedModel:
 def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options) -> TunedModel:
     """Fit the probe, train the network, and weigh the two on labels that neither has seen."""
     seed = draw_seed(options.random_state)
-    tuned = TunedModel(labels.samples.kind, targets, fit_probe(*labels[1:], targets))
-    firsts, groups = np.unique(labels.groups, return_index=True, return_inverse=True)[1:]
-    n_valid = round(options.validation_fraction * len(firsts))
-    if options.max_epochs == 0 or min(n_valid, len(firsts) - n_valid) < 2:
+    tuned = TunedModel(labels.samples.kind, targets, labels.probe(targets))
+    is_valid = _to_validate(labels, options.validation_fraction, seed)
+    if options.max_epochs == 0 or min(is_valid.sum(), (~is_valid).sum()) < 2:
         return tuned
-    order = _spread_out(labels.codes[firsts], n_valid, np.random.RandomState(seed))
-    is_valid = np.isin(groups, order[:n_valid])
     train, valid = labels.take(np.flatnonzero(~is_valid)), labels.take(np.flatnonzero(is_valid))
     is_on_nodes, placement = labels.samples.kind != "graphs", embedder.placement
     batches = batches_of(train.samples, embedder, train.codes, train.weights)
@@ -145,10 +146,23 @@ def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options)
     )
     model.cpu().eval()
 
-    frozen = apply_probe(fit_probe(*train[1:], targets), valid.rows)
+    frozen = apply_probe(train.probe(targets), valid.rows)
     change = tuned.network(valid.samples, embedder) - frozen
     tuned.share = _trusted_share(np.stack([losses(frozen + share * change) for share in _SHARES]))
     return tuned
+
+
+def _to_validate(labels: Labels, share: float, seed: int) -> np.ndarray:
+    """Mark the latest dates, if there are several, and else groups of all kinds of label."""
+    if (times := labels.samples.times) is not None and np.ptp(times):
+        start = np.quantile(times, 1 - share, method="higher")
+        return times >= max(start, np.unique(times)[1])
+    firsts, groups = np.unique(labels.groups, return_index=True, return_inverse=True)[1:]
+    n_valid = round(share * len(firsts))
+    if min(n_valid, len(firsts) - n_valid) < 2:
+        return np.zeros(len(groups), bool)
+    order = _spread_out(labels.codes[firsts], n_valid, np.random.RandomState(seed))
+    return np.isin(groups, order[:n_valid])
 
 
 def _spread_out(codes: np.ndarray, n_first: int, random: np.random.RandomState) -> np.ndarray:

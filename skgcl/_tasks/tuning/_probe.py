@@ -14,11 +14,17 @@ _UNSEEN_LOGIT = -20.0
 
 
 def fit_probe(
-    rows: np.ndarray, codes: np.ndarray, weights: np.ndarray, groups: np.ndarray, targets: Targets
+    rows: np.ndarray,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    groups: np.ndarray,
+    targets: Targets,
+    are_copies: bool = True,
 ) -> np.ndarray:
     """Return a matrix from rows, with a 1 after each, to a network's outputs.
 
     The penalty is chosen on held-out groups, since a copy would reward memorising its twin.
+    Unless they `are_copies`, a group's rows differ, as those of a node at several dates do.
     """
     columns = []
     # A probe's products are small, and BLAS threads only slow them down.
@@ -26,7 +32,7 @@ def fit_probe(
         for own, weight, size in zip(codes.T, weights.T, targets.sizes, strict=True):
             kept = weight > 0
             task = rows[kept].astype(np.float64), own[kept], weight[kept], groups[kept]
-            columns.append(_ridge(*task) if size == 1 else _logistic(*task, size))
+            columns.append(_ridge(*task, are_copies) if size == 1 else _logistic(*task, size))
     return np.hstack(columns)
 
 
@@ -35,14 +41,19 @@ def apply_probe(probe: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return rows @ probe[:-1] + probe[-1]
 
 
-def _ridge(rows: np.ndarray, y: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _ridge(
+    rows: np.ndarray, y: np.ndarray, weights: np.ndarray, groups: np.ndarray, are_copies: bool
+) -> np.ndarray:
     _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
-    if len(firsts) < len(y):  # For squared errors, a group's mean stands for all of it.
+    folds = None
+    if len(firsts) < len(y) and are_copies:  # For squared errors, their mean stands for all.
         totals = np.bincount(groups, weights)
         rows, y, weights = rows[firsts], np.bincount(groups, weights * y) / totals, totals
+    elif 6 <= len(firsts) < len(y):
+        folds = list(GroupKFold(3).split(rows, y, groups))
     if len(y) < 3:
         return np.append(np.zeros(rows.shape[1]), y.sum() / max(len(y), 1))[:, None]
-    model = RidgeCV(np.logspace(-2, 3, 11)).fit(rows, y, weights)
+    model = RidgeCV(np.logspace(-2, 3, 11), cv=folds).fit(rows, y, weights)
     return np.append(model.coef_, model.intercept_)[:, None]
 
 
