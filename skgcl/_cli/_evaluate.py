@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from skgcl._cli import _input, _labels, _method, _recommend
+from skgcl._cli import _dated, _input, _labels, _method, _recommend
 from skgcl._cli._messages import as_score, given, refuse, tell
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import linear_evaluation, random_split
@@ -33,6 +33,8 @@ def run(arguments: Namespace) -> None:
     if arguments.dataset is None:
         refuse(arguments, ["data_home"], "without --dataset")
         X, y = _read_labelled(arguments)
+        if arguments.samples is not None:
+            return _back_test(estimator, X, y, arguments)
     else:
         refuse(arguments, _input.INPUT_FLAGS, "with --dataset")
         dataset = load_dataset(arguments.dataset, arguments.data_home)
@@ -57,9 +59,22 @@ def run(arguments: Namespace) -> None:
     return None
 
 
+def _back_test(estimator: Any, X: Any, y: Any, arguments: Namespace) -> None:
+    refuse(arguments, ["train_size", "test_size"], "with --samples, whose dates make the splits")
+    if (splits := _dated.back_test(X, arguments)) is None:
+        raise ValueError("A back-test takes labels of two dates. Add earlier ones to --samples.")
+    metrics = arguments.metric
+    if metrics is None and pd.DataFrame(y).nunique().max() == 2:  # Such events are often rare.
+        metrics = ["roc_auc", "accuracy"]
+    scores = linear_evaluation(
+        estimator, X, y, splits=splits, probe=arguments.probe, metrics=metrics
+    )
+    print(_as_text(scores, with_spread=splits.n_splits > 1))
+
+
 def _read_labelled(arguments: Namespace) -> tuple[Any, Any]:
     """Return the samples that have a label; nodes bring the rest of their graph along."""
-    if arguments.label is None:
+    if arguments.label is None and arguments.samples is None:
         raise ValueError("Scores need labels. Name their column with --label.")
     samples, _, labels = _input.read_input(arguments)
     labels, is_valid = pd.DataFrame(labels), are_valid(samples)

@@ -13,6 +13,12 @@ from skgcl._utils.catalog import ESTIMATOR_NAMES, short_name
 _METHODS = sorted(map(short_name, ESTIMATOR_NAMES))
 _OUTER_COMMA = re.compile(r",(?![^(\[]*[)\]])")
 _WORDS = {"true": True, "false": False, "none": None}
+_DATES = {
+    "--samples": ("FILE", "a table of ids, cut-off dates and any labels; needs --time"),
+    "--date": ("COLUMN", "the cut-offs in --samples; by default its one column of dates"),
+    "--gap": ("TIME", "how long a label takes to become known, as in 60D"),
+    "--as-of": ("DATE", "write a row for each node as it stood at this date"),
+}
 
 
 def _embed(parser: ArgumentParser) -> None:
@@ -25,13 +31,14 @@ def _embed(parser: ArgumentParser) -> None:
 """
     _add_files(parser, "a .csv, .csv.gz, .parquet or .npy")
     _add_training(parser)
-    _add_input(parser)
+    _add_input(parser, "--samples", "--date", "--as-of")
 
 
 def _evaluate(parser: ArgumentParser) -> None:
     parser.epilog = """examples:
   skgcl evaluate edges.csv --nodes people.csv --label churned --method bgrl
   skgcl evaluate molecules.csv --smiles smiles --label solubility --metric rmse
+  skgcl evaluate orders.csv --bipartite --time date --samples churn.csv --gap 60D
   skgcl evaluate orders.csv --bipartite --task links
   skgcl evaluate --dataset Cora --data-home data
 """
@@ -50,11 +57,11 @@ def _evaluate(parser: ArgumentParser) -> None:
     add("-k", type=int, metavar="N", help="for links: the length of the lists; by default 20")
     add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
     add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
-    add("--splits", dest="n_splits", type=int, metavar="N", help="random splits; by default 10")
+    add("--splits", dest="n_splits", type=int, metavar="N", help="by default 10, or 3 in time")
     add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
     add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
     _add_training(parser)
-    _add_input(parser)
+    _add_input(parser, "--samples", "--date", "--gap")
 
 
 def _predict(parser: ArgumentParser) -> None:
@@ -62,11 +69,12 @@ def _predict(parser: ArgumentParser) -> None:
   skgcl predict edges.csv --nodes people.csv --label churned -o predictions.csv
   skgcl predict molecules.csv --smiles smiles --label solubility --save-model m.skgcl -o rest.csv
   skgcl predict new_molecules.csv --model m.skgcl -o new.csv
+  skgcl predict orders.csv --bipartite --time date --samples churn.csv --gap 60D -o risks.csv
 """
     add = _add_files(parser, "a .csv, .csv.gz or .parquet")
     add("--task", choices=["classes", "numbers"], help="by default numbers if they have fractions")
     _add_training(parser)
-    _add_input(parser)
+    _add_input(parser, *_DATES)
 
 
 def _recommend(parser: ArgumentParser) -> None:
@@ -146,7 +154,7 @@ def _add_training(parser: ArgumentParser) -> None:
     )
 
 
-def _add_input(parser: ArgumentParser) -> None:
+def _add_input(parser: ArgumentParser, *dates: str) -> None:
     group = parser.add_argument_group("input", "COLUMNS are separated by commas.")
     add = group.add_argument
     columns: dict[str, Any] = {"action": "extend", "type": _split, "metavar": "COLUMNS"}
@@ -182,10 +190,16 @@ def _add_input(parser: ArgumentParser) -> None:
     add("--smiles", metavar="COLUMN", help="read the file as molecules, one in each row")
     add("--on-invalid", choices=["raise", "placeholder"], help="what an invalid SMILES gives")
 
+    parser.set_defaults(**{name[2:].replace("-", "_"): None for name in _DATES})
+    if dates:
+        group = parser.add_argument_group("dates", "A sample sees only the events before its date.")
+        for name in dates:
+            group.add_argument(name, metavar=_DATES[name][0], help=_DATES[name][1])
+
     add = parser.add_argument_group(
         "file layout",
-        "Detected unless given. A value is for every file or, after edges=, nodes= or\n"
-        "sparse-features=, for that one: --header edges=no --header nodes=yes.",
+        "Detected unless given. A value is for every file or, after edges=, nodes=, samples=\n"
+        "or sparse-features=, for that one: --header edges=no --header nodes=yes.",
     ).add_argument
     add("--sep", action="append", type=_for_table(str), help="such as ; or ::, tab or whitespace")
     add("--decimal", action="append", type=_for_table(str), metavar="MARK", help="'.' or ','")

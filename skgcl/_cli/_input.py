@@ -6,23 +6,26 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from skgcl._cli import _dated
 from skgcl._cli._actions import by_key
 from skgcl._cli._messages import flag, given, refuse, tell
 from skgcl._cli._molecules import holds_molecules, read_molecules
 from skgcl._columns import Table
 from skgcl._estimators import GraphTransformer, embedder_of
 from skgcl._features import FeatureInput, TableEncoding
-from skgcl._graph import GraphRecord, graph_of, record_of, with_provenance
-from skgcl._io import LAYOUT, TABLES, Preferred, Undecided, listed, listed_files
-from skgcl.data import Graph
+from skgcl._graph import GraphRecord, graph_of, record_of, times_of, with_provenance, with_times
+from skgcl._io import LAYOUT, TABLES, Preferred, Undecided, listed, listed_files, plain, read_tables
+from skgcl.data import Graph, Nodes
 
 _GRAPH_FLAGS = (
     *("nodes", "sparse_features", "format", "source", "target", "weight", "edge_attr", "features"),
     *("text", "time", "edge_type", "bipartite", "directed", "duplicates", "no_self_loops"),
     "node_type",
 )
+_DATE_FLAGS = ("samples", "date", "gap", "as_of")
 _MOLECULE_FLAGS = ("smiles", "on_invalid")
-INPUT_FLAGS = (*_GRAPH_FLAGS, *_MOLECULE_FLAGS, *LAYOUT, "node_id", "label", "categorical")
+_READ_FLAGS = (*_GRAPH_FLAGS, *_MOLECULE_FLAGS, *LAYOUT, "node_id", "label", "categorical")
+INPUT_FLAGS = (*_READ_FLAGS, *_DATE_FLAGS)
 
 
 class Input(NamedTuple):
@@ -36,7 +39,7 @@ class Input(NamedTuple):
 def input_files(arguments: Namespace) -> list[str | Path]:
     """Return every file that the input is read from."""
     nodes = [path for _, path in map(_typed_path, arguments.nodes or ())]
-    others = given(arguments, ["edges", "sparse_features"]).values()
+    others = given(arguments, ["edges", "sparse_features", "samples"]).values()
     return [*others, *nodes, *listed_files(arguments.edges, arguments.format or "auto")]
 
 
@@ -46,7 +49,7 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
     if model is not None:
         options = _as_in_fit(model, arguments) | options
     if _are_molecules(arguments, options):
-        refuse(arguments, _GRAPH_FLAGS, "on molecules")
+        refuse(arguments, [*_GRAPH_FLAGS, *_DATE_FLAGS], "on molecules")
         return Input(*read_molecules(arguments.edges, options))
     refuse(arguments, ["on_invalid"], "without --smiles")
     if model is None and (
@@ -54,16 +57,52 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
     ):  # A wrong guess about the ends would be the very thing that is predicted.
         options = dict.fromkeys(["source", "target", "bipartite"], Undecided()) | options
     node_type = options.pop("node_type", None)
+    if arguments.samples is not None:
+        return _read_with_samples(arguments, options, node_type)
+    refuse(arguments, ["date", "gap"], "without --samples")
+    graph = _read_graph(arguments, options)
+    graph = graph if node_type is None else _remembering(graph, node_type=node_type)
+    nodes = graph.nodes if node_type is None else graph.nodes.of_type(node_type)
+    if arguments.as_of is not None or (model is not None and embedder_of(model).model.is_dated):
+        nodes = _dated.at_one_date(nodes, arguments.as_of)
+    labels = graph.labels
+    return Input(nodes, nodes.ids, None if labels is None else labels.iloc[nodes.positions])
+
+
+def _read_graph(arguments: Namespace, options: dict[str, Any]) -> Graph:
     graph = Graph.read(arguments.edges, **options)
-    _describe(record := record_of(graph))
-    if node_type is None:
-        return Input(graph.nodes, graph.node_ids, graph.labels)
-    reading = {**record.provenance.reading, "node_type": node_type}
-    graph = graph_of(with_provenance(record, reading=reading))
-    nodes = graph.nodes.of_type(node_type)
-    return Input(
-        nodes, nodes.ids, None if graph.labels is None else graph.labels.iloc[nodes.positions]
-    )
+    _describe(record_of(graph))
+    return graph
+
+
+def _remembering(graph: Graph, **options: Any) -> Graph:
+    """Return the graph with further options, for a stored model to read others with."""
+    record = record_of(graph)
+    return graph_of(with_provenance(record, reading={**record.provenance.reading, **options}))
+
+
+def _read_with_samples(arguments: Namespace, options: dict[str, Any], node_type: Any) -> Input:
+    layout = {name: options[name] for name in options.keys() & LAYOUT}
+    own = {
+        name: each.pop("samples", "auto") for name, each in layout.items() if isinstance(each, dict)
+    }
+    expected = [*listed(arguments.label), *listed(arguments.date)]
+    sheet = read_tables({"edges": arguments.samples}, own, {"edges": expected})["edges"]
+    columns = _dated.Columns.of(sheet, arguments)
+    if arguments.nodes is None:
+        options.pop("node_id", None)
+    if arguments.categorical is not None:
+        taken = {*map(plain, columns.labels)}
+        options["categorical"] = [n for n in arguments.categorical if plain(n) not in taken]
+    if columns.labels:  # Under such a name, a table of nodes would hold the answer.
+        options["label"] = Preferred(columns.labels)
+    graph = _read_graph(arguments, options)
+    X, labels = _dated.read_samples(sheet, columns, graph, node_type, arguments)
+    remembered: dict[str, Any] = {} if labels is None else {"label": list(labels)}
+    if len(X.graph.node_types) > 1:
+        remembered["node_type"] = X.graph.node_types[record_of(X.graph).type_codes[X.positions[0]]]
+    nodes = Nodes(_remembering(X.graph, **remembered), X.positions, ids=X.ids)
+    return Input(with_times(nodes, times_of(X)), X.ids, labels)
 
 
 def _are_molecules(arguments: Namespace, options: dict[str, Any]) -> bool:
@@ -73,14 +112,14 @@ def _are_molecules(arguments: Namespace, options: dict[str, Any]) -> bool:
 
 def _options(arguments: Namespace) -> dict[str, Any]:
     """Turn the flags into the options of Graph.read."""
-    options = given(arguments, INPUT_FLAGS)
+    options = given(arguments, _READ_FLAGS)
     if options.pop("no_self_loops", None):
         options["self_loops"] = False
     for name in ("weight", "time", "edge_type", "edge_attr", "features"):
         if options.get(name) in ("none", ["none"], ["auto"]):
             options[name] = "auto" if options[name] == ["auto"] else None
     for name in options.keys() & LAYOUT:
-        by_table, tables = by_key(options[name], flag(name)), given(arguments, TABLES)
+        by_table, tables = by_key(options[name], flag(name)), given(arguments, [*TABLES, "samples"])
         options[name] = dict.fromkeys(tables, by_table.pop(None, "auto")) | by_table
     if "nodes" in options:
         options["nodes"] = _node_tables(options["nodes"])

@@ -21,7 +21,7 @@ PARAMETER_FLAGS = {
 _SAME_NAME = (
     "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
     "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
-    "|format|text|time|edge_type|by|directed|bipartite"
+    "|format|text|time|edge_type|by|directed|bipartite|date|gap"
 )
 _ARGUMENT = re.compile(
     # Python's calls stay as they are written.
@@ -46,6 +46,8 @@ _PHRASES = {
     "Give it to SmilesToGraph, or on the command line pass": "Pass",
     "as sparse_features.": "as --sparse-features.",
     ", as Graph.from_pandas does": "",
+    "or lower n_splits": "or lower --splits",
+    r", as in X\.as_of\(.*\)": ", as to the start of each week",
     r"^X (?=has|lacks|is)": "The input ",
 }
 

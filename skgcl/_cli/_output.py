@@ -63,7 +63,7 @@ def write_figure(figure: Any, path: Path) -> None:
 
 
 def write_embedding(
-    path: str, ids: pd.Index, embedding: np.ndarray, names: np.ndarray, raw_ids: bool
+    path: str, keys: dict[str, pa.Array], embedding: np.ndarray, names: np.ndarray, raw_ids: bool
 ) -> None:
     """Write a row for each sample, with its id first unless the file is an array."""
     if check_format(path) == ".npy":
@@ -71,7 +71,22 @@ def write_embedding(
             np.save(file, embedding)
         return
     columns = dict(zip(names, np.ascontiguousarray(embedding.T), strict=True))
-    write_table(path, pa.table(id_columns(ids, "id") | columns), raw_ids)
+    write_table(path, pa.table(keys | columns), raw_ids)
+
+
+def key_columns(ids: pd.Index, X: object) -> dict[str, pa.Array]:
+    """Return the columns that say which sample a row is for."""
+    dates = getattr(X, "dates", None)
+    return id_columns(ids, "id") | ({} if dates is None else {"date": date_column(dates)})
+
+
+def date_column(dates: pd.Index) -> pa.Array:
+    """Return cut-offs as days, or seconds, where they are no finer."""
+    column = pa.array(dates)
+    if not isinstance(dates, pd.DatetimeIndex) or dates.microsecond.any():
+        return column
+    is_daily = dates.tz is None and dates.equals(dates.normalize())
+    return column.cast(pa.date32() if is_daily else pa.timestamp("s", column.type.tz))
 
 
 def id_columns(ids: pd.Index, name: str) -> dict[str, pa.Array]:

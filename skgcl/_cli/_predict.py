@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skgcl._cli import _labels, _output
-from skgcl._cli._messages import refuse, tell
+from skgcl._cli import _dated, _labels, _output
+from skgcl._cli._input import Input
+from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
-from skgcl._cli._predict_scores import print_scores
+from skgcl._cli._predict_scores import print_back_test, print_scores
 from skgcl._cli._predictions import by_task, output_columns
 from skgcl._estimators import embedder_of, our_steps
-from skgcl._graph import graphs_of, pack, record_of
+from skgcl._graph import graphs_of, pack, record_of, times_of, with_times
 from skgcl._io import listed
 from skgcl._tasks import FineTunedClassifier, FineTunedRegressor
-from skgcl._utils.messages import each_once
+from skgcl._utils.messages import each_once, warn
 from skgcl.data import Nodes
 from skgcl.evaluation._internal import are_valid
 
@@ -26,9 +27,11 @@ _MOST_CLASSES_OF_NUMBERS = 20
 @each_once()
 def run(arguments: Namespace) -> None:
     """Score on held-out labels, then learn from all, and write predictions for the other rows."""
-    if arguments.model is None and arguments.label is None:
+    if not given(arguments, ["model", "label", "samples"]):
         raise ValueError("There is nothing to predict. Name the column of labels with --label.")
     model, samples = prepare(arguments, "predict")
+    if arguments.samples is not None:
+        samples = _with_present(samples, arguments)
     X, is_valid, types = samples.X, are_valid(samples.X), _node_types(samples.X)
     if arguments.model is None:
         labels = pd.DataFrame(samples.labels)
@@ -41,7 +44,7 @@ def run(arguments: Namespace) -> None:
             )
         keep(model := _trained(model, X, labels, is_valid, arguments), arguments)
     else:
-        refuse(arguments, ["task"], "with --model, which is trained")
+        refuse(arguments, ["task", "gap"], "with --model, which is trained")
         learnt = getattr(model, "labelled_types_", None)
         applies = _applies(types, learnt, len(X))
         if not len(rows := np.flatnonzero(applies.any(axis=1))):
@@ -55,9 +58,27 @@ def run(arguments: Namespace) -> None:
     if n_invalid := (~is_valid[rows]).sum():
         tell(f"{n_invalid:,} invalid molecules get no prediction")
     columns = _predictions(model, X, rows, (applies & is_valid[:, None])[rows])
-    table = pa.table(_output.id_columns(samples.ids[rows], "id") | columns)
+    table = pa.table(_output.key_columns(samples.ids[rows], X[rows]) | columns)
     _output.write_table(arguments.output, table, arguments.raw_ids)
     tell(f"wrote predictions for {len(rows) - n_invalid:,} samples to {arguments.output}")
+
+
+def _with_present(samples: Input, arguments: Namespace) -> Input:
+    """Add all nodes of the samples' type at one date, unless the table says what to predict."""
+    X, labels = samples.X, samples.labels
+    if arguments.model is not None or labels is None or labels.isna().any(axis=None):
+        refuse(arguments, ["as_of"], "where --samples lists the rows to predict")
+        return samples
+    graph = record_of(X.graph)
+    nodes = X.graph.nodes.of_type(graph.node_types[graph.type_codes[X.positions[0]]])
+    now = _dated.at_one_date(nodes, arguments.as_of)
+    earlier, present = (np.asarray(times_of(each)) for each in (X, now))
+    if present[0] <= earlier.max():
+        warn("--as-of is no later than some labels, so the model has seen what it is to predict.")
+    both = Nodes(X.graph, np.append(X.positions, now.positions), ids=X.ids.append(now.ids))
+    both = with_times(both, np.append(earlier, present))
+    labels = labels.convert_dtypes(convert_string=False, convert_floating=False)
+    return Input(both, both.ids, labels.reindex(range(len(both))))
 
 
 def _node_types(X: object) -> np.ndarray | None:
@@ -96,7 +117,15 @@ def _trained(
         labels = _labels.listed_classes(labels)
     cls = FineTunedRegressor if for_numbers else FineTunedClassifier
     model = cls(embedder, random_state=embedder.random_state)
-    print_scores(model, X, labels)
+    if arguments.samples is None:
+        print_scores(model, X, labels)
+    else:
+        is_labelled = labels.notna().any(axis=1).to_numpy()
+        # On dated samples, a network adds nothing to the linear model and takes far longer.
+        model.set_params(max_epochs="auto" if arguments.max_epochs else 0)
+        X, labels = X[is_labelled], labels[is_labelled]
+        if (splits := _dated.back_test(X, arguments)) is not None:
+            print_back_test(model, X, labels, splits)
     labels = labels.reset_index(drop=True)
     return model.fit(X, labels.iloc[:, 0] if labels.shape[1] == 1 else labels)
 

@@ -18,7 +18,8 @@ from sklearn.utils import check_random_state
 
 from skgcl._cli._messages import as_score, tell
 from skgcl._cli._predictions import by_task
-from skgcl.evaluation import Split, linear_evaluation
+from skgcl.evaluation import ForwardSplit, Split, linear_evaluation
+from skgcl.evaluation._internal import as_splits
 from skgcl.preprocessing._internal import as_codes, as_labels, as_numbers, find_copies
 
 _HELD_OUT = 0.2
@@ -35,9 +36,7 @@ _METRICS = {
 
 def print_scores(model: Any, X: Any, labels: pd.DataFrame) -> None:
     """Score the model and the baselines' probes on the same labels, or say why not."""
-    encode = as_codes if is_classifier(model) else as_numbers
-    y = np.column_stack([encode(as_labels(column)) for _, column in labels.items()])
-    copies = find_copies(X)
+    y, copies = _encoded(model, labels), find_copies(X)
     groups = np.arange(len(y)) if copies is None else copies
     labelled = np.flatnonzero(~np.isnan(y).all(axis=1))
     n_distinct = len(np.unique(groups[labelled]))
@@ -60,6 +59,35 @@ def print_scores(model: Any, X: Any, labels: pd.DataFrame) -> None:
         split = Split(*(part[~np.isnan(y[part]).all(axis=1)] for part in split))
         tell(f"scores on {len(split.test):,} of the {len(labelled):,} labelled samples, held out:")
         print(_scores(clone(model), X, y, split).to_string(float_format=as_score))
+
+
+def print_back_test(model: Any, X: Any, labels: pd.DataFrame, splitter: ForwardSplit) -> None:
+    """Print the means of the same scores over those later periods that can be scored."""
+    y = _encoded(model, labels)
+    splits = [split for split in as_splits(splitter, X) if _can_be_scored(y, split).all()]
+    if len(splits) < splitter.n_splits:
+        tell(
+            f"{splitter.n_splits - len(splits)} of {splitter.n_splits} periods get no score: their "
+            "labels, or those before them, are too few or all alike"
+        )
+    tables = []
+    for split in splits:
+        own, parts = np.concatenate(split), np.cumsum([len(part) for part in split[:2]])
+        renumbered = Split(*np.split(np.arange(len(own)), parts))
+        tables.append(_scores(clone(model), X[own], y[own], renumbered))
+    if tables:
+        table = (
+            pd.concat(tables)
+            .groupby(level=0, sort=False)
+            .mean()
+            .rename({"fine-tuned": "the predictions"})
+        )
+        print(table.to_string(float_format=as_score))
+
+
+def _encoded(model: Any, labels: pd.DataFrame) -> np.ndarray:
+    encode = as_codes if is_classifier(model) else as_numbers
+    return np.column_stack([encode(as_labels(column)) for _, column in labels.items()])
 
 
 def _split(y: np.ndarray, labelled: np.ndarray, groups: np.ndarray, model: Any) -> Split:
@@ -91,6 +119,9 @@ def _scores(model: Any, X: Any, y: np.ndarray, split: Split) -> pd.DataFrame:
     metrics = ["rmse", "mae"]
     if is_classifier(model):
         metrics = ["accuracy", "roc_auc" if np.nanmax(y) == 1 else "macro_f1"]
+    is_dated = getattr(X, "dates", None) is not None
+    # Accuracy cannot choose a penalty for a rare event.
+    metrics = sorted(metrics, key=lambda name: not (is_dated and name == "roc_auc"))
     # Samples without labels are in no part, and only join the pre-training.
     filled = np.where(np.isnan(y).all(axis=1, keepdims=True), 0, y)
     # Any shift will do that keeps two complementary tasks from looking one-hot.
@@ -99,7 +130,10 @@ def _scores(model: Any, X: Any, y: np.ndarray, split: Split) -> pd.DataFrame:
     table = table.iloc[:, ::2].set_axis(metrics, axis=1)
     seen = y.copy()
     seen[split.test] = np.nan
-    outputs, scores = by_task(model.fit(X, seen), X[split.test]), []
+    # The tested samples join the pre-training, unless that would show it their dates' events.
+    past = np.append(split.train, split.valid)
+    model = model.fit(X[past], seen[past]) if is_dated else model.fit(X, seen)
+    outputs, scores = by_task(model, X[split.test]), []
     for true, (guesses, _, chances) in zip(y[split.test].T, outputs, strict=True):
         is_known, ranking = ~np.isnan(true), guesses if chances is None else chances[:, -1]
         scores.append(

@@ -50,7 +50,9 @@ def run(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     """Print the scores of the predictor and the baselines on held-out edges."""
-    refuse(arguments, ["metric", "n_splits", "train_size", "smiles"], "with --task links")
+    refuse(
+        arguments, ["metric", "n_splits", "train_size", "smiles", "samples"], "with --task links"
+    )
     if arguments.probe != "auto":
         raise ValueError("--probe has no effect with --task links. Leave it out.")
     model = _predictor(_method.make_estimator(arguments), arguments)

@@ -78,8 +78,8 @@ def linear_evaluation(
     baselines : bool, default=True
         Whether an skgcl estimator is shown beside the raw features, :class:`FeaturePropagation`
         and its own untrained encoder. Nodes also get the hops side by side and
-        :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`. Dated samples are also
-        given to gradient boosting, as counts, sums and means over recent windows.
+        :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`. Dated samples get
+        gradient boosting on counts, sums and means over recent windows, in place of the spectrum.
     n_jobs : int, optional
         How many splits are probed at once.
 
@@ -165,6 +165,8 @@ def _contenders(
         # Only a fit shows what reaches the estimator inside a pipeline.
         fitted = embedder_of(our_steps(raw, lambda step: step)[key]).model
         for name in ("FeaturePropagation", *BASELINES_BY_KIND[fitted.kind]):
+            if name == "SpectralFeatures" and fitted.is_dated:
+                continue  # It would solve for the communities of every date.
             width = fitted.width if fitted.encoding.has_features else 0
             try:
                 yield name, in_its_place(simple(name, width))[0]
