@@ -42,6 +42,12 @@ def check_graph_classification(output):
     assert accuracy["GCL"] > 0.75
 
 
+def check_churn(output):
+    auc = scores(output)
+    assert auc["GCL"] > max(auc["boosting on windows"], 0.85)
+    assert "most at risk" in output
+
+
 def check_molecules(output):
     # Always predicting the mean would be off by about 0.9.
     assert max(scores(output)["GCL"], scores(output)["raw features"]) < 0.4
