@@ -47,4 +47,4 @@ with tempfile.TemporaryDirectory() as folder:
 
 today = graph.nodes.of_type("customer").as_of(orders["day"].max() + pd.Timedelta("1D"))
 risks = pd.Series(model.predict_proba(today)[:, 1], today.ids)
-print("most at risk:", risks.nlargest(3).round(2).to_dict())
+print("most at risk:", risks.astype(float).nlargest(3).round(2).to_dict())

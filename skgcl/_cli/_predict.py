@@ -77,7 +77,8 @@ def _with_present(samples: Input, arguments: Namespace) -> Input:
         warn("--as-of is no later than some labels, so the model has seen what it is to predict.")
     both = Nodes(X.graph, np.append(X.positions, now.positions), ids=X.ids.append(now.ids))
     both = with_times(both, np.append(earlier, present))
-    labels = labels.convert_dtypes(convert_string=False, convert_floating=False)
+    whole = labels.select_dtypes([bool, "integer"])  # Blanks would make floats of these.
+    labels = labels.astype(whole.convert_dtypes().dtypes)
     return Input(both, both.ids, labels.reindex(range(len(both))))
 
 

@@ -19,6 +19,7 @@ from tests.helpers import ALL_ESTIMATORS, quick
 # More nodes than the solvers have vectors, whose results then follow the order of the rows.
 SIZE, N_EDGES = 320, 900
 LINK = ("node", "to", "node")
+DATED, CUT_OFFS = ("dated nodes", "dated pairs"), pd.date_range("2024-05-01", periods=3, freq="60D")
 
 
 def ends(rng, columns=("source", "target"), sizes=(SIZE, SIZE), count=N_EDGES):
@@ -70,7 +71,10 @@ class Tables:
     nodes: dict
     options: dict = field(default_factory=dict)
     relation: tuple | None = None
-    samples = ("nodes", "pairs")
+
+    @property
+    def samples(self):
+        return ("nodes", "pairs", *(DATED if "time" in self.options else ()))
 
     def shuffled(self, rng):
         """Reorder the tables, their rows and their columns, and add a node without edges."""
@@ -96,6 +100,8 @@ class Tables:
         return Graph.from_tables(self.edges, self.nodes, **self.options)
 
     def X(self, samples):
+        if samples in DATED:
+            return self.X(samples.split()[1]).as_of(np.resize(CUT_OFFS, SIZE))
         graph = self.graph
         if samples == "nodes":
             return graph.nodes.of_type(self.edge_type[0]).loc[range(SIZE)]
@@ -175,6 +181,14 @@ def knowledge(rng):
     return replace(tables, relation=("node", "knows", "node"))
 
 
+def orders(rng):
+    """Dated purchases that run both ways, and shelves without dates."""
+    rows = purchases(rng).sample(N_EDGES, replace=True, random_state=rng)
+    rows = rows.assign(when=days(rng, N_EDGES), quantity=rng.integers(-1, 5, N_EDGES))
+    edges = {BUYS: rows, ("item", "on", "shelf"): ends(rng, ("item", "shelf"), (SIZE, 9), SIZE)}
+    return Tables(edges, SHOP | {"item": numbers(rng, "item")}, {"time": {"buys": "when"}})
+
+
 BUYS, SHOP = ("user", "buys", "item"), {"user": ids("user"), "item": ids("item")}
 GRAPHS = {
     "bare": lambda rng: plain(ends(rng), ids()),
@@ -191,6 +205,7 @@ GRAPHS = {
         {BUYS: purchases(rng), ("user", "hates", "item"): purchases(rng, 300)}, SHOP
     ),
     "knowledge": knowledge,
+    "orders": orders,
     "collection": lambda rng: Collection([small_graph(rng) for _ in range(60)]),
     "molecules": lambda rng: Molecules(chains(rng)),
     "table": lambda rng: Rows(numbers(rng).drop(columns="id")),
@@ -206,11 +221,14 @@ def classifier(*first):
 
 
 BRIEFLY = {"max_epochs": 1, "random_state": 0}
-EVERY_SAMPLE = ("nodes", "pairs", "graphs", "rows")
+EVERY_SAMPLE = ("nodes", "pairs", "graphs", "rows", *DATED)
 # Each takes X and y, and comes with the samples that it is for.
 ESTIMATORS = {cls: (classifier(embedder(cls)), EVERY_SAMPLE) for cls in ALL_ESTIMATORS} | {
-    skgcl.SpectralFeatures: (classifier(embedder(skgcl.SpectralFeatures)), ("nodes", "pairs")),
-    skgcl.LinkPredictor: (skgcl.LinkPredictor(embedder(), **BRIEFLY), ("pairs",)),
+    skgcl.SpectralFeatures: (
+        classifier(embedder(skgcl.SpectralFeatures)),
+        ("nodes", "pairs", *DATED),
+    ),
+    skgcl.LinkPredictor: (skgcl.LinkPredictor(embedder(), **BRIEFLY), ("pairs", "dated pairs")),
     skgcl.FineTunedClassifier: (skgcl.FineTunedClassifier(embedder(), **BRIEFLY), EVERY_SAMPLE),
     skgcl.FineTunedRegressor: (skgcl.FineTunedRegressor(embedder(), **BRIEFLY), EVERY_SAMPLE),
     KNNGraph: (classifier(KNNGraph(), embedder()), ("rows",)),

@@ -11,7 +11,13 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 import skgcl
 from skgcl._cli import main
-from skgcl.evaluation import linear_evaluation, link_evaluation, random_split, split_edges
+from skgcl.evaluation import (
+    ForwardSplit,
+    linear_evaluation,
+    link_evaluation,
+    random_split,
+    split_edges,
+)
 from tests.invariants import catalog
 
 pytestmark = pytest.mark.filterwarnings(
@@ -73,7 +79,11 @@ def test_a_classifier_finds_no_edges_in_the_communities():
 )
 def test_labels(name, samples):
     X = catalog.make(name).X(samples)
-    splits = random_split(X, 1, train_size=0.4, test_size=0.5)
+    splits = (
+        ForwardSplit(2)
+        if samples in catalog.DATED
+        else random_split(X, 1, train_size=0.4, test_size=0.5)
+    )
     y, model = coin_flips(name, len(X)), catalog.embedder()
     scores = linear_evaluation(model, X, y, splits=splits, metrics=["roc_auc"])
     assert_at_chance(scores["roc_auc_mean"], len(X) / (8 if name == "molecules" else 2))
