@@ -82,8 +82,8 @@ def test_nodes_that_come_later_change_no_fit():
         for each in (rows, pd.concat([rows, newcomers]))
     )
     samples = (graph.nodes.loc[rows["source"][:50]].as_of("2024-09-01") for graph in graphs)
-    rows = (GCL(n_components=16, random_state=0).fit_transform(X) for X in samples)
-    assert_allclose(*rows, atol=1e-6)
+    embedded = (GCL(n_components=16, random_state=0).fit_transform(X) for X in samples)
+    assert_allclose(*embedded, atol=1e-6)
 
 
 @pytest.mark.parametrize("params", [{}, EVERY_BLOCK], ids=["default", "everything"])
