@@ -1,7 +1,7 @@
 """Samples with cut-off dates: a table of ids, dates and labels, or all nodes at one date."""
 
 from argparse import Namespace
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,42 +20,20 @@ _DATE_NAME = ".*(date|time|day|week|month|cutoff|asof|snapshot).*"
 _N_SPLITS = 3
 
 
-class Columns(NamedTuple):
-    """What a table of samples holds."""
-
-    date: str
-    labels: list[str]
-    free: list[str]
-    """The ids are among these."""
-
-    @classmethod
-    def of(cls, sheet: Sheet, arguments: Namespace) -> Self:
-        """Find them. Without --label, a table of three columns has its labels in the last."""
-        if sheet.frame.empty:
-            raise ValueError(f"{sheet.title} has no rows. List an id and a date for each sample.")
-        labels = [sheet.find(name, "label") for name in listed(arguments.label)]
-        date = _date_column(
-            sheet, [name for name in sheet.columns if name not in labels], arguments
-        )
-        free = [name for name in sheet.columns if name not in (date, *labels)]
-        if labels or vars(arguments).get("model") is not None or arguments.command == "embed":
-            return cls(date, labels, free)
-        if len(free) != 2 or is_id_name(free[1]):
-            raise ValueError(
-                f"Beside its dates, {sheet.title} has the columns {abridged(free)}. Name that of "
-                "the labels with --label."
-            )
-        return cls(date, free[1:], free[:1])
-
-
 def read_samples(
-    sheet: Sheet, columns: Columns, graph: Graph, node_type: str | None, arguments: Namespace
+    sheet: Sheet, graph: Graph, node_type: str | None, arguments: Namespace
 ) -> tuple[Nodes, pd.DataFrame | None]:
     """Return a table's rows as dated nodes, and any labels."""
-    record, (date, named, free) = record_of(graph), columns
-    _require_times(record, "--samples")
-    id_column = _id_column(sheet, free, record, arguments)
+    _require_times(record := record_of(graph), "--samples")
+    if sheet.frame.empty:
+        raise ValueError(f"{sheet.title} has no rows. List an id and a date for each sample.")
+    named = [sheet.find(name, "label") for name in listed(arguments.label)]
+    date = _date_column(sheet, [name for name in sheet.columns if name not in named], arguments)
+    free = [name for name in sheet.columns if name not in (date, *named)]
+    id_column = _id_column(sheet, free, graph, arguments)
     others = [name for name in free if name != id_column]
+    if not named and vars(arguments).get("model") is None and arguments.command != "embed":
+        named, others = _only_label(sheet, others, record), []
     if others:
         warn(f"Left out of {sheet.title}: {abridged(others)}. Only ids, dates and labels are read.")
     nodes = _nodes(sheet, id_column, graph, node_type)
@@ -92,18 +70,36 @@ def _date_column(sheet: Sheet, free: list[str], arguments: Namespace) -> str:
     return found[0]
 
 
-def _id_column(sheet: Sheet, free: list[str], graph: GraphRecord, arguments: Namespace) -> str:
-    """Take the column that is named like the nodes, or like ids, or else the first."""
-    ends = (graph.provenance.reading.get(end) for end in ("source", "target"))
-    for names in ([arguments.node_id], [*graph.node_types, *ends]):
-        wanted = {
-            plain(name) + end for name in names if isinstance(name, str) for end in ("", "id")
-        }
-        if found := [name for name in free if plain(name) in wanted]:
-            return found[0]
+def _id_column(sheet: Sheet, free: list[str], graph: Graph, arguments: Namespace) -> str:
+    """Take the column that is named like the nodes or like ids, or else names the most nodes."""
+    if arguments.node_id is not None and (arguments.nodes is None or sheet.has(arguments.node_id)):
+        return sheet.find(arguments.node_id, "node_id")
     if not free:
         raise ValueError(f"{sheet.title} has no column of ids: {sheet.excerpt()}. Add one.")
-    return next(filter(is_id_name, free), free[0])
+    ends = (record_of(graph).provenance.reading.get(end) for end in ("source", "target"))
+    names = {plain(name) for name in (*graph.node_types, *ends) if isinstance(name, str)}
+    by_name = [name for name in free if {plain(name), plain(name).removesuffix("id")} & names]
+
+    def n_nodes(column: str) -> int:
+        ids = Ids.of(sheet, sheet.frame[column])
+        return max(len({*_found(ids, graph, name)[1]} - {-1}) for name in graph.node_types)
+
+    return max(by_name or [*filter(is_id_name, free)] or free, key=n_nodes)
+
+
+def _only_label(sheet: Sheet, others: list[str], graph: GraphRecord) -> list[str]:
+    if len(others) != 1:
+        raise ValueError(
+            f"Beside its ids and dates, {sheet.title} has the columns {abridged(others)}. It needs "
+            "one of labels. If it has several, name it with --label."
+        )
+    features = (name for table in graph.node_columns.tables.values() for name in table.names)
+    if plain(others[0]) in map(plain, features):
+        raise ValueError(
+            f"The nodes have a column {others[0]!r} too, which would give the answer away. Set it "
+            f"aside with --label {others[0]!r}."
+        )
+    return others
 
 
 def _nodes(sheet: Sheet, column: str, graph: Graph, node_type: str | None) -> Nodes:

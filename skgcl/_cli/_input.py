@@ -88,16 +88,15 @@ def _read_with_samples(arguments: Namespace, options: dict[str, Any], node_type:
     }
     expected = [*listed(arguments.label), *listed(arguments.date)]
     sheet = read_tables({"edges": arguments.samples}, own, {"edges": expected})["edges"]
-    columns = _dated.Columns.of(sheet, arguments)
     if arguments.nodes is None:
         options.pop("node_id", None)
     if arguments.categorical is not None:
-        taken = {*map(plain, columns.labels)}
+        taken = {*map(plain, sheet.columns)}
         options["categorical"] = [n for n in arguments.categorical if plain(n) not in taken]
-    if columns.labels:  # Under such a name, a table of nodes would hold the answer.
-        options["label"] = Preferred(columns.labels)
+    if arguments.label is not None:  # Under such a name, a table of nodes would hold the answer.
+        options["label"] = Preferred(arguments.label)
     graph = _read_graph(arguments, options)
-    X, labels = _dated.read_samples(sheet, columns, graph, node_type, arguments)
+    X, labels = _dated.read_samples(sheet, graph, node_type, arguments)
     remembered: dict[str, Any] = {} if labels is None else {"label": list(labels)}
     if len(X.graph.node_types) > 1:
         remembered["node_type"] = X.graph.node_types[record_of(X.graph).type_codes[X.positions[0]]]

@@ -75,9 +75,13 @@ def test_evaluate_reads_a_table_as_people_save_it(files, capsys):
     command = f"evaluate {READ} --samples churn.csv --gap 60D --splits 1"
     clean = run(command, capsys).out
     assert areas(clean)["GCL"] > 0.85
+    files.set_axis([*"abc"], axis=1).astype({"c": int}).iloc[:, ::-1].to_csv(
+        "churn.csv", index=False
+    )
+    assert run(f"{command} --node-type customer", capsys).out == clean
     saved = files.assign(date=files["date"].dt.strftime("%d.%m.%Y"), note="x").iloc[:, ::-1]
     saved.to_csv("churn.csv", sep=";", index=False, encoding="utf-8-sig", lineterminator="\r\n")
-    assert "Name that of the labels with --label" in run(command, capsys, 1).err
+    assert "name it with --label" in run(command, capsys, 1).err
     out, err = run(f"{command} --label Churned", capsys)
     assert out == clean
     assert "Left out of churn.csv: ['note']" in err
@@ -86,6 +90,7 @@ def test_evaluate_reads_a_table_as_people_save_it(files, capsys):
 def test_a_column_of_the_nodes_with_the_label_s_name_is_no_feature(capsys):
     nodes = pd.DataFrame({"customer": range(80), "age": range(80), "churned": np.arange(80) < 50})
     nodes.to_csv("customers.csv", index=False)
+    assert "give the answer away" in run(f"{PREDICT} --nodes customers.csv", capsys, 1).err
     err = run(
         f"embed {READ} --nodes customers.csv --samples churn.csv --label churned -o z.csv", capsys
     ).err
