@@ -8,15 +8,26 @@ import pandas as pd
 
 from skgcl._cli._messages import tell
 from skgcl._columns import DAY
-from skgcl._features import Period
+from skgcl._features import period_of
 from skgcl._graph import GraphRecord, record_of, times_of, with_times
-from skgcl._io import Ids, Sheet, is_id_name, is_named, listed, locate, plain, read_ids, read_labels
+from skgcl._io import (
+    SAVED_INDEX,
+    Ids,
+    Sheet,
+    is_id_name,
+    is_named,
+    listed,
+    locate,
+    plain,
+    read_ids,
+    read_labels,
+)
 from skgcl._utils.messages import abridged, warn
 from skgcl.data import Graph, Nodes
 from skgcl.evaluation import ForwardSplit
 from skgcl.evaluation._internal import count_testable
 
-_DATE_NAME = ".*(date|time|day|week|month|cutoff|asof|snapshot).*"
+_DATE_NAME = "(date|cutoff|asof|snapshot).*|.*date|time|timestamp|day|week|month|period"
 _N_SPLITS = 3
 
 
@@ -29,7 +40,7 @@ def read_samples(
         raise ValueError(f"{sheet.title} has no rows. List an id and a date for each sample.")
     named = [sheet.find(name, "label") for name in listed(arguments.label)]
     date = _date_column(sheet, [name for name in sheet.columns if name not in named], arguments)
-    free = [name for name in sheet.columns if name not in (date, *named)]
+    free = [n for n in sheet.columns if n not in (date, *named) and not is_named(n, SAVED_INDEX)]
     id_column = _id_column(sheet, free, graph, arguments)
     others = [name for name in free if name != id_column]
     if not named and vars(arguments).get("model") is None and arguments.command != "embed":
@@ -50,7 +61,17 @@ def read_samples(
         f"{id_column!r} and {date!r} of {sheet.title}"
     )
     categorical = [name for name in named if plain(name) in map(plain, arguments.categorical or ())]
-    return X, read_labels(sheet, named, categorical) if named else None
+    if not named:
+        return X, None
+    labels = read_labels(sheet, named, categorical)
+    if (is_split := labels.groupby([X.positions, X.dates]).transform("nunique").gt(1)).any(
+        axis=None
+    ):
+        warn(
+            f"The id and date on {sheet.place(int(is_split.any(axis=1).argmax()))} have another "
+            "label on another row, and both are learnt from. Remove one if it is a slip."
+        )
+    return X, labels
 
 
 def _require_times(graph: GraphRecord, flag: str) -> None:
@@ -61,8 +82,8 @@ def _require_times(graph: GraphRecord, flag: str) -> None:
 def _date_column(sheet: Sheet, free: list[str], arguments: Namespace) -> str:
     if arguments.date is not None:
         return sheet.find(arguments.date, "date")
-    dates = [name for name in free if sheet.values(name).dtype.kind == "M"]
-    if len(found := dates or [name for name in free if is_named(name, _DATE_NAME)]) != 1:
+    found = [n for n in free if is_named(n, _DATE_NAME) or sheet.values(n).dtype.kind == "M"]
+    if len(found) != 1:
         raise ValueError(
             f"The cut-off dates of {sheet.title} may be in any of {abridged(found or free)}. Name "
             "their column with --date."
@@ -79,6 +100,11 @@ def _id_column(sheet: Sheet, free: list[str], graph: Graph, arguments: Namespace
     ends = (record_of(graph).provenance.reading.get(end) for end in ("source", "target"))
     names = {plain(name) for name in (*graph.node_types, *ends) if isinstance(name, str)}
     by_name = [name for name in free if {plain(name), plain(name).removesuffix("id")} & names]
+    if len(by_name) > 1:
+        raise ValueError(
+            f"{sheet.title} has the columns {by_name}, but --samples takes nodes and not pairs. "
+            "Name one with --node-id, or predict for pairs in Python."
+        )
 
     def n_nodes(column: str) -> int:
         ids = Ids.of(sheet, sheet.frame[column])
@@ -90,8 +116,10 @@ def _id_column(sheet: Sheet, free: list[str], graph: Graph, arguments: Namespace
 def _only_label(sheet: Sheet, others: list[str], graph: GraphRecord) -> list[str]:
     if len(others) != 1:
         raise ValueError(
-            f"Beside its ids and dates, {sheet.title} has the columns {abridged(others)}. It needs "
-            "one of labels. If it has several, name it with --label."
+            f"Beside its ids and dates, {sheet.title} has the columns {abridged(others)}. Name "
+            "that of the labels with --label."
+            if others
+            else f"{sheet.title} has only ids and dates. Add a column of labels."
         )
     features = (name for table in graph.node_columns.tables.values() for name in table.names)
     if plain(others[0]) in map(plain, features):
@@ -146,7 +174,7 @@ def at_one_date(nodes: Nodes, date: str | None) -> Nodes:
 def _present(graph: GraphRecord) -> float:
     """Return the end of the last event's day, or second, or unit: whichever the times are in."""
     times, clock = graph.event_times, graph.provenance.clock
-    last = Period.of(times).end
+    last = period_of(graph).end
     local = clock.on_the_wall(np.unique(times[times <= last]))
     if clock.are_dates:
         return last + (1 if (local % DAY).any() else DAY)
@@ -195,3 +223,13 @@ def back_test(X: Nodes, arguments: Namespace) -> ForwardSplit | None:
             f"{period}"
         )
     return splitter
+
+
+def warn_if_learnt(X: Nodes, latest: float) -> None:
+    """Mention predictions for a date before that of the latest labels."""
+    if (first := np.asarray(times_of(X)).min(initial=np.inf)) < latest:
+        spell = record_of(X.graph).provenance.clock.spell
+        warn(
+            f"The model has learnt from labels up to {spell(latest)}, so its predictions for "
+            f"{spell(first)} know the future. Do not score them: use the back-test."
+        )

@@ -4,6 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from skgcl._cli import _dated
@@ -191,6 +192,8 @@ def _describe(graph: GraphRecord) -> None:
         tell(
             f"types of node: {', '.join(graph.node_types)}; types of edge: {len(graph.edge_types)}"
         )
+    if graph.has_times and (is_untimed := np.isnan(graph.event_times)).any():
+        tell(f"{is_untimed.sum():,} edges have no time, and count as always there")
     if not graph.n_features:
         tell("features: none, so they are made from the graph's structure")
     for owner, table in graph.node_columns.parts.items():

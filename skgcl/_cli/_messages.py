@@ -28,7 +28,7 @@ _ARGUMENT = re.compile(
     r"(?<![\w.])[\w.]+\((?:[^()]|\([^()]*\))*\)|"
     # So does data, which is quoted, and a path, which has a suffix or a slash.
     r"""(?<![\w=])'(?:[^'\\]|\\.)*'|(?<![\w=])"(?:[^"\\]|\\.)*"|[^\s'"]*(?:/|\.[a-z]{2})\S*|"""
-    rf"(?<![\w'/=-])({_SAME_NAME}|{'|'.join(PARAMETER_FLAGS)})=('[^']*'|-?\w+(?:\.\d+)?)?"
+    rf"(?<![\w'/=-])({_SAME_NAME}|{'|'.join(PARAMETER_FLAGS)})=('[^']*'|\[[^]]*\]|-?\w+(?:\.\d+)?)?"
 )
 _SWITCHES = {
     "directed=True": "--directed",

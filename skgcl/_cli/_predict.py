@@ -16,8 +16,9 @@ from skgcl._cli._predictions import by_task, output_columns
 from skgcl._estimators import embedder_of, our_steps
 from skgcl._graph import graphs_of, pack, record_of, times_of, with_times
 from skgcl._io import listed
+from skgcl._output import FittedModel
 from skgcl._tasks import FineTunedClassifier, FineTunedRegressor
-from skgcl._utils.messages import each_once, warn
+from skgcl._utils.messages import each_once
 from skgcl.data import Nodes
 from skgcl.evaluation._internal import are_valid
 
@@ -57,6 +58,8 @@ def run(arguments: Namespace) -> None:
         tell(f"{n_others:,} nodes of {others} get no prediction, since no label was on such a node")
     if n_invalid := (~is_valid[rows]).sum():
         tell(f"{n_invalid:,} invalid molecules get no prediction")
+    if getattr(X, "dates", None) is not None and (period := _fitted(model).period) is not None:
+        _dated.warn_if_learnt(X[rows], period[1])
     columns = _predictions(model, X, rows, (applies & is_valid[:, None])[rows])
     table = pa.table(_output.key_columns(samples.ids[rows], X[rows]) | columns)
     _output.write_table(arguments.output, table, arguments.raw_ids)
@@ -68,13 +71,13 @@ def _with_present(samples: Input, arguments: Namespace) -> Input:
     X, labels = samples.X, samples.labels
     if arguments.model is not None or labels is None or labels.isna().any(axis=None):
         refuse(arguments, ["as_of"], "where --samples lists the rows to predict")
+        if arguments.model is None:
+            tell(f"only the rows of {arguments.samples} whose label is blank are predicted")
         return samples
     graph = record_of(X.graph)
     nodes = X.graph.nodes.of_type(graph.node_types[graph.type_codes[X.positions[0]]])
     now = _dated.at_one_date(nodes, arguments.as_of)
     earlier, present = (np.asarray(times_of(each)) for each in (X, now))
-    if present[0] <= earlier.max():
-        warn("--as-of is no later than some labels, so the model has seen what it is to predict.")
     both = Nodes(X.graph, np.append(X.positions, now.positions), ids=X.ids.append(now.ids))
     both = with_times(both, np.append(earlier, present))
     whole = labels.select_dtypes([bool, "integer"])  # Blanks would make floats of these.
@@ -146,7 +149,11 @@ def _predictions(model: Any, X: Any, rows: np.ndarray, is_due: np.ndarray) -> di
     if not len(rows):
         return {}
     if (names := getattr(model, "target_names_", None)) is None:
-        embedders = our_steps(getattr(model, "estimator_", model)).values()
-        names = listed(embedder_of(next(iter(embedders))).model.reading.get("label"))
+        names = listed(_fitted(model).reading.get("label"))
     places = np.where(is_due, np.arange(len(rows))[:, None], -1)
     return output_columns(by_task(model, X[rows]), names, places)
+
+
+def _fitted(model: Any) -> FittedModel:
+    embedders = our_steps(getattr(model, "estimator_", model)).values()
+    return embedder_of(next(iter(embedders))).model

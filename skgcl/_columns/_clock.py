@@ -1,5 +1,6 @@
 """What a graph's times are counted in, and dates and durations in those terms."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ class Clock:
     """Dates are held as seconds since 1970, in UTC if they came with a time zone."""
 
     are_dates: bool | None = None
-    """None if either may be meant, as in a graph that was pickled before 0.6."""
+    """None if the tables disagree, or the graph was pickled before 0.6."""
     zones: tuple[tzinfo | None, ...] = ()
     """Those that the dates came with, and None if some had none."""
 
@@ -39,6 +40,11 @@ class Clock:
         kinds = {each.are_dates for each in clocks}
         zones = dict.fromkeys(zone for each in clocks for zone in each.zones)
         return cls(kinds.pop() if len(kinds) == 1 else None, tuple(zones))
+
+    @property
+    def is_mixed(self) -> bool:
+        """Whether some tables had dates, and others numbers."""
+        return self.are_dates is None and bool(self.zones)
 
     def read(self, dates: Any) -> np.ndarray:
         """Return some cut-off dates as times."""
@@ -67,8 +73,8 @@ class Clock:
         times = values.to_numpy(float) if is_number.all() else self._seconds(values)
         if not np.isfinite(times).all():
             raise ValueError(
-                f"The cut-off {values[np.isfinite(times).argmin()]!r} is no date, or may be either "
-                "of two. Write it as 2024-01-31, or convert it with pd.to_datetime."
+                f"The cut-off {values[np.isfinite(times).argmin()]!r} is no whole date with only "
+                "one reading. Write it with year, month and day, as in 2024-01-31."
             )
         return times[places]
 
@@ -103,7 +109,9 @@ class Clock:
         if not 0 <= length < np.inf:
             wanted = "a number in the unit of the graph's times, which are no dates"
             if self.are_dates:
-                wanted = "a length of time with its unit, such as '60D' or '12h'"
+                wanted = (
+                    "a length of time with its unit, such as '60D', '12h' or '5min' (no months)"
+                )
             raise ValueError(f"{name} must be {wanted}, and not negative. Got {value!r}.")
         return length
 
@@ -142,6 +150,6 @@ def _is_number(value: object) -> bool:
 
 
 def _has_unit(value: object) -> bool:
-    if isinstance(value, str):  # pandas takes "60" for nanoseconds.
-        return any(map(str.isalpha, value))
+    if isinstance(value, str):  # To pandas, "60" is nanoseconds, and "2m" and "2MS" are no months.
+        return any(map(str.isalpha, value)) and not re.search(r"(?i)\d\s*ms?\b", value)
     return isinstance(value, timedelta | np.timedelta64)

@@ -7,7 +7,8 @@ from typing import Any
 
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._state import FittedState
-from skgcl._graph import FoldBy, edge_checksum, how_read
+from skgcl._features import period_of
+from skgcl._graph import FoldBy, GraphRecord, edge_checksum, how_read
 from skgcl._output import FittedModel
 from skgcl._samples import Embeddable, Placement
 from skgcl.preprocessing import KNNGraph
@@ -37,7 +38,7 @@ class Job:
             reading=how_read(graph),
             edge_checksum=edge_checksum(graph),
             fold_by=FOLD_BY,
-            is_dated=graph.provenance.stands_for_dates,
+            period=_period(graph),
         )
         learnt = {
             "feature_scaling": model.encoding.scaling,
@@ -45,3 +46,9 @@ class Job:
         }
         settings = copy.deepcopy(self.choices) | learnt
         return FittedState(model, self.table, settings, self.n_features, self.feature_names)
+
+
+def _period(graph: GraphRecord) -> tuple[float, float] | None:
+    if not graph.provenance.stands_for_dates or graph.provenance.as_of is None:
+        return None
+    return period_of(graph).start, float(graph.provenance.as_of)

@@ -23,5 +23,5 @@ from skgcl._features._relations import Relations
 from skgcl._features._structure import Structure
 from skgcl._features._table import TableEncoding
 from skgcl._features._text import OwnTextEncoding, WordEncoding
-from skgcl._features._times import Period, event_ages
+from skgcl._features._times import event_ages, period_of
 from skgcl._features._weights import EdgeWeighting, WeightScaling

@@ -41,10 +41,15 @@ class Period(NamedTuple):
 
 
 @memoized()
+def period_of(graph: GraphRecord) -> Period:
+    """Return the period of a graph's events."""
+    return Period.of(graph.event_times)
+
+
+@memoized()
 def event_ages(graph: GraphRecord) -> np.ndarray:
     """Count back from the graph's cut-off, or else from its latest event. NaN is no time."""
-    times, now = graph.event_times, graph.provenance.as_of
-    period = Period.of(times)
+    times, period, now = graph.event_times, period_of(graph), graph.provenance.as_of
     return period.ages(times) if now is None else now - np.maximum(times, period.start)
 
 

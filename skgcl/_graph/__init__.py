@@ -19,7 +19,7 @@ from skgcl._graph._nodes import Nodes, times_of, with_times
 from skgcl._graph._packed import PackedGraphs
 from skgcl._graph._packing import as_graph, as_packed, is_collection, is_graph, pack
 from skgcl._graph._pairs import Pairs, plain_ids
-from skgcl._graph._past import as_of, before, for_dated_fit
+from skgcl._graph._past import as_of, before, for_dated_fit, without_later_nodes
 from skgcl._graph._record import (
     FoldBy,
     GraphRecord,

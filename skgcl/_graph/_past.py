@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skgcl._columns import Table, split_fallback
 from skgcl._graph._build import summed_up
 from skgcl._graph._record import GraphRecord, derive, memoized, with_provenance
 from skgcl._graph._subsets import subgraph
@@ -51,13 +52,19 @@ def for_dated_fit(graph: GraphRecord, time: float) -> GraphRecord:
             f"The graph has no event before the samples' latest date, {spell(time)}, so there is "
             f"nothing to learn from: {start}. Give some samples a later date."
         )
+    past = without_later_nodes(past)[0]
+    provenance = replace(past.provenance, stands_for_dates=True)
+    return derive(past, provenance=provenance, cache=graph.cache.section(("dated fit", time)))
+
+
+def without_later_nodes(past: GraphRecord, kept: Any = ()) -> tuple[GraphRecord, np.ndarray]:
+    """Drop the nodes that only later events name. Also return the positions of those left."""
     parts = past.node_columns.parts
     is_kept = np.array([_has_columns(parts.get(name, parts.get(""))) for name in past.node_types])
     is_kept = is_kept[past.type_codes]
-    is_kept[past.edge_rows.ends] = True
-    past = past if is_kept.all() else subgraph(past, np.flatnonzero(is_kept))
-    provenance = replace(past.provenance, stands_for_dates=True)
-    return derive(past, provenance=provenance, cache=graph.cache.section(("dated fit", time)))
+    is_kept[past.edge_rows.ends] = is_kept[np.asarray(kept, int)] = True
+    left = np.flatnonzero(is_kept)
+    return past if is_kept.all() else subgraph(past, left), left
 
 
 def _has_columns(values: Any) -> bool:
@@ -66,11 +73,7 @@ def _has_columns(values: Any) -> bool:
 
 def cut_offs(graph: GraphRecord, dates: Any, n_samples: int | None = None) -> np.ndarray:
     """Check a user's date, or a date for each sample, and return those as the graph's times."""
-    if not graph.has_times:
-        raise ValueError(
-            "The graph's edges have no times, so it has no past to look back on. Name their column "
-            "with time= when you read it."
-        )
+    _check_times(graph)
     is_one = not pd.api.types.is_list_like(dates) or getattr(dates, "ndim", 1) == 0
     if is_one:
         dates = [dates[()] if isinstance(dates, np.ndarray) else dates]
@@ -88,10 +91,39 @@ def cut_offs(graph: GraphRecord, dates: Any, n_samples: int | None = None) -> np
             f"This graph was cut at {spell(provenance.as_of)}, and lacks the events from then "
             f"until {spell(times.max())}. Call as_of on the whole graph."
         )
-    if provenance.reading.get("duplicates") == "first":
+    return np.repeat(times, n_samples or 0) if is_one and n_samples is not None else times
+
+
+def _check_times(graph: GraphRecord) -> None:
+    """Name what would let later events into a past."""
+    if not graph.has_times:
+        raise ValueError(
+            "The graph's edges have no times, so it has no past to look back on. Name their column "
+            "with time= when you read it."
+        )
+    if graph.provenance.clock.is_mixed:
+        raise ValueError(
+            "Some of the graph's tables have dates as their times, and others plain numbers, so no "
+            "cut-off fits all. Convert the numbers with pd.to_datetime."
+        )
+    if graph.provenance.reading.get("duplicates") == "first":
         warn(
             "The graph was read with duplicates='first', which keeps a pair's first row in the "
             "table. Unless that is sorted by time, later events hide earlier ones, and its past is "
             "wrong. Read it with duplicates='sum'."
         )
-    return np.repeat(times, n_samples or 0) if is_one and n_samples is not None else times
+    if unused := _dates_of_untimed(graph):
+        warn(
+            f"The edges with the dates {unused} have no time, so every sample sees all of them, "
+            "even the later ones. Name each table's column, as in time=['bought', 'refunded']."
+        )
+
+
+@memoized()
+def _dates_of_untimed(graph: GraphRecord) -> list[str]:
+    shown, whole = split_fallback(graph.edge_rows.attributes)
+    if not isinstance(table := shown if whole is None else whole, Table):
+        return []
+    is_untimed = np.isnan(graph.event_times)
+    columns = ((name, table.cells[is_untimed, table.names.index(name)]) for name in table.dates)
+    return [name for name, cells in columns if not np.isnan(cells).all()]

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.linalg
 
 from skgcl._columns import from_tensor, product
-from skgcl._features import Communities, CommunityInput, InputEncoding, RecencyInput
+from skgcl._features import Communities, CommunityInput, InputEncoding, RecencyInput, period_of
 from skgcl._graph import FoldBy, GraphRecord, warn_if_read_otherwise
 from skgcl._output._blocks import Block, CommunityBlock, Source
 from skgcl._output._rank import describe_collapse
@@ -50,8 +50,13 @@ class FittedModel:
     """The options that the training graph was read with."""
     fold_by: FoldBy = "position"
     """How pairs are dealt out to folds. Since format 5, a fit chooses "id"."""
-    is_dated: bool = False
-    """Whether the fit was on samples with cut-offs."""
+    period: tuple[float, float] | None = None
+    """After a fit on dated samples, the time of the first event and the latest cut-off."""
+
+    @property
+    def is_dated(self) -> bool:
+        """Whether the fit was on samples with cut-offs."""
+        return self.period is not None
 
     @property
     def half_lives(self) -> np.ndarray:
@@ -76,6 +81,8 @@ class FittedModel:
         """Require the columns that were learnt from, and warn if the communities do not apply."""
         warn_if_read_otherwise(graph, self.reading, user)
         self.encoding.check(graph, user)
+        if self.period is not None and graph.n_edges:
+            _warn_if_brief(graph, *self.period, user)
         if (
             graph.provenance.split_from is not None
             and graph.provenance.split_from == self.edge_checksum
@@ -183,6 +190,16 @@ class FittedModel:
     def __getstate__(self) -> dict[str, Any]:
         # Stored on the CPU, so that it opens on a machine without a GPU.
         return vars(self) | {"encoder": copy.deepcopy(self.encoder).cpu()}
+
+
+def _warn_if_brief(graph: GraphRecord, start: float, end: float, user: str) -> None:
+    own, spell = period_of(graph), graph.provenance.clock.spell
+    if own.start > start and 2 * (own.end - own.start) < end - start:
+        warn(
+            f"X's events begin at {spell(own.start)}, and span less than half of the history that "
+            f"{user} was fitted on, so every node looks new. A model stores no events: give it the "
+            "earlier ones too."
+        )
 
 
 def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:

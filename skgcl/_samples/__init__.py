@@ -9,7 +9,7 @@ from skgcl._samples._budget import (
     is_out_of_memory,
 )
 from skgcl._samples._convert import as_input, as_samples
-from skgcl._samples._dates import warn_if_slow
+from skgcl._samples._dates import warn_of_dates
 from skgcl._samples._kinds import (
     Embeddable,
     Encoded,

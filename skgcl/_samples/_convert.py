@@ -9,7 +9,7 @@ import pandas as pd
 from skgcl._columns import as_frame
 from skgcl._graph import as_graph, column_as_nodes, holds_nodes, is_collection, is_graph, pack
 from skgcl._io import lists_edges, names_molecules
-from skgcl._samples._dates import warn_if_slow
+from skgcl._samples._dates import warn_of_dates
 from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples, require_some
 from skgcl._utils.imports import is_a
 from skgcl._utils.messages import abridged
@@ -35,9 +35,9 @@ def as_samples(X: object, link_rows: Callable[[Any], Nodes]) -> Samples:
     """Convert and check X. What is no kind of graph input is a table, for `link_rows`."""
     match as_input(X):
         case Nodes() as nodes:
-            return warn_if_slow(NodeSamples.of(nodes))
+            return warn_of_dates(NodeSamples.of(nodes))
         case Pairs() as pairs:
-            return warn_if_slow(PairSamples.of(pairs))
+            return warn_of_dates(PairSamples.of(pairs))
         case Graphs() as graphs:
             # A plain list has no ids, and pandas output then takes those that scikit-learn gives.
             has_ids = isinstance(X, Graphs | pd.Series)

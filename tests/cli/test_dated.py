@@ -57,7 +57,8 @@ def test_predict_back_tests_and_a_stored_model_repeats_it(capsys):
     graph = skgcl.Graph.read("orders.csv", bipartite=True, time="day")
     X = graph.nodes.of_type("customer").as_of(DATES[0])
     for flags in ("--as-of 2024-05-13", "--samples churn.csv"):
-        run(f"predict orders.csv --model model {flags} -o then.csv", capsys)
+        err = run(f"predict orders.csv --model model {flags} -o then.csv", capsys).err
+        assert "learnt from labels up to 2024-09-13" in err
         written = pd.read_csv("then.csv")["probability_true"][:80]
         assert_allclose(written, skgcl.load("model").predict_proba(X)[:, 1], atol=1e-5)
 
@@ -81,10 +82,16 @@ def test_evaluate_reads_a_table_as_people_save_it(files, capsys):
     assert run(f"{command} --node-type customer", capsys).out == clean
     saved = files.assign(date=files["date"].dt.strftime("%d.%m.%Y"), note="x").iloc[:, ::-1]
     saved.to_csv("churn.csv", sep=";", index=False, encoding="utf-8-sig", lineterminator="\r\n")
-    assert "name it with --label" in run(command, capsys, 1).err
+    assert "Name that of the labels with --label" in run(command, capsys, 1).err
     out, err = run(f"{command} --label Churned", capsys)
     assert out == clean
     assert "Left out of churn.csv: ['note']" in err
+
+
+def test_a_sample_with_two_labels_is_mentioned(files, capsys):
+    pd.concat([files, files[:1].assign(churned=False)]).to_csv("churn.csv")
+    err = run(f"evaluate {READ} --samples churn.csv --gap 60D --splits 1", capsys).err
+    assert "on line 2 of churn.csv have another label" in err
 
 
 def test_a_column_of_the_nodes_with_the_label_s_name_is_no_feature(capsys):
@@ -114,6 +121,9 @@ def test_a_doubtful_gap_is_mentioned(gap, warning, capsys):
         (lambda t: t.assign(date=20240513), "the graph's times are dates"),
         (lambda t: t.assign(date=t["date"].dt.tz_localize("CET")), "has a time zone"),
         (lambda t: t.rename(columns={"customer": "id"}).query("id < 9"), "with --node-type"),
+        (lambda t: t.assign(end=t.pop("date"), cutoff=20240513), "Name their column with --date"),
+        (lambda t: t.assign(product=1), "takes nodes and not pairs"),
+        (lambda t: t.drop(columns="churned"), "Add a column of labels"),
         (lambda t: t[:0], "no rows"),
     ],
 )

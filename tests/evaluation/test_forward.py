@@ -56,7 +56,7 @@ def test_a_gap_of_days_is_not_cut_short_by_summer_time():
     assert len(dates_of(ForwardSplit(1, "60D"), X)) == 1
 
 
-@pytest.mark.parametrize("gap", [60, "60", "-1D", "2 months", None])
+@pytest.mark.parametrize("gap", [60, "60", "-1D", "2 months", "2MS", "2m", None])
 def test_a_gap_between_dates_needs_a_unit(gap):
     X = at(["2024-03-01", "2025-04-30"], pd.Timestamp("2024-01-01"))
     with pytest.raises(ValueError, match="gap must be a length of time with its unit"):

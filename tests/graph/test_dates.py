@@ -78,11 +78,11 @@ SUMMER = [str(each) for each in TIMES.tz_localize("Europe/Berlin")]
         (TIMES, ["2024-03-31", None, pd.NaT, ""], r"date of sample 1 is missing \(3 in all\)"),
         (TIMES, None, "is missing"),
         (TIMES, 2024, "cut-off 2024, but the graph's times are dates"),
-        (TIMES, "03/04/2024", "'03/04/2024' is no date, or may be either of two"),
-        (TIMES, "soon", "'soon' is no date"),
+        (TIMES, "03/04/2024", "'03/04/2024' is no whole date with only one reading"),
+        (TIMES, "soon", "'soon' is no whole date"),
         (TIMES, ["2024-03-31"] * 2, r"shape \(2,\) for 4 samples"),
         ([1, 2, 3], "2024-03-31", "times are plain numbers"),
-        ([1, 2, 3], np.inf, "is no date"),
+        ([1, 2, 3], np.inf, "is no whole date"),
     ],
 )
 def test_a_doubtful_date_is_refused(times, dates, message):
@@ -100,6 +100,20 @@ def test_other_slips_are_named():
     with pytest.warns(InputWarning, match="later events hide earlier ones"):
         dated(duplicates="first").as_of("2024-03-31")
     assert dated(SUMMER).as_of("2024-03-31 00:00+01:00").n_edges == 1
+
+
+def test_a_second_table_s_times_cannot_slip_by():
+    def both(time="at", **column):
+        ends = pd.DataFrame({"source": [*"abc"], "target": [*"bcd"]})
+        tables = {"buys": ends.assign(at=TIMES), "returns": ends.assign(**column)}
+        return Graph.from_tables({("node", k, "node"): v for k, v in tables.items()}, time=time)
+
+    with pytest.warns(InputWarning, match=r"returns node: on'\] have no time"):
+        assert both(on=TIMES).as_of("2024-01-01").n_edges == 6
+    assert both(["at", "on"], on=TIMES).as_of("2024-01-01").n_edges == 0
+    assert both(size=[1, 2, 3]).as_of("2024-01-01").n_edges == 6
+    with pytest.raises(ValueError, match="others plain numbers"):
+        both(at=20240401).as_of("2024-01-01")
 
 
 @pytest.fixture(params=["nodes", "pairs"])

@@ -79,7 +79,7 @@ def test_folds_with_one_latest_date_share_a_fit(X, y, trainings):
 
 
 def test_a_folder_tells_dates_apart_that_have_the_same_events(graph, tmp_path, trainings):
-    for date in (150, 300, 150):
+    for date in (150, 200, 150):
         quick(GRACE, memory=tmp_path / "fits").fit(read(payments(SIZE, 500)).nodes.as_of(date))
     assert len(trainings) == 2
     quick(GRACE, memory=tmp_path / "fits", structure="roles").fit(graph.as_of(150))
@@ -106,6 +106,25 @@ def test_a_model_fitted_on_the_future_says_so(graph):
     model.transform(graph.nodes.as_of(60))
     with pytest.warns(InputWarning, match="fitted without dates, on events from after 50"):
         model.transform(graph.nodes.as_of(50))
+
+
+def test_cut_offs_in_another_unit_and_a_scrap_of_history_are_mentioned(graph):
+    model = small().fit(graph.nodes.as_of(100))
+    with pytest.warns(InputWarning, match="cut-off 50000 lies far beyond all events"):
+        model.transform(graph.nodes.as_of(50_000))
+    recent, most = (read(payments(SIZE, 500).query(f"day >= {start}")) for start in (80, 20))
+    model.transform(most.nodes.as_of(100))
+    with pytest.warns(InputWarning, match=r"begin at 80.*give it the earlier ones too"):
+        model.transform(recent.nodes.as_of(100))
+
+
+def test_links_know_no_node_that_only_later_events_name(graph):
+    later = pd.DataFrame({"source": 0, "target": range(100, 200), "day": 95, "amount": 1.0})
+    lists = []
+    for each in (graph, read(pd.concat([payments(SIZE, 500), later]))):
+        X = each.nodes[:5].as_of(60)
+        lists.append(LinkPredictor(small(), max_epochs=1, random_state=0).fit(X).recommend(X, 99))
+    pd.testing.assert_frame_equal(*lists, atol=1e-4)
 
 
 def test_beside_other_columns_in_a_stored_search_with_pandas_output(X, y, tmp_path):

@@ -10,7 +10,7 @@ import torch
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
-from skgcl._samples import PairSamples, Samples, warn_if_slow
+from skgcl._samples import PairSamples, Samples, warn_of_dates
 from skgcl._tasks.links._evidence import Evidence
 from skgcl._tasks.links._link_types import (
     LinkType,
@@ -69,7 +69,7 @@ class LinkModel:
 
     def check_dates(self, samples: Samples) -> None:
         """Warn if the dates are very many, or earlier than what the embedder remembers."""
-        self.embedder.model.check_dates(warn_if_slow(samples), self.embedder.name)
+        self.embedder.model.check_dates(warn_of_dates(samples), self.embedder.name)
 
     def block_scores(self, graph: GraphRecord, link: LinkType) -> BlockScores:
         """Return what scores some nodes of the first type with all of the second."""

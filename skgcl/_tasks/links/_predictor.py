@@ -16,7 +16,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
-from skgcl._graph import column_as_nodes, hashed_ids, holds_nodes, plain_ids
+from skgcl._graph import (
+    column_as_nodes,
+    graph_of,
+    hashed_ids,
+    holds_nodes,
+    plain_ids,
+    without_later_nodes,
+)
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
 from skgcl._samples import NodeSamples, PairSamples, as_input
@@ -114,7 +121,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         """
         validate_params(self)
         nodes = _nodes_of_one_graph(X)
-        graph, dates = NodeSamples.of(nodes).latest().graph, nodes.dates
+        samples, dates = NodeSamples.of(nodes), nodes.dates
+        graph = samples.graph if dates is None else samples.for_training(True).graph
         with atomic_update(self), each_once():
             warn_of_labels(graph)
             seen = nodes.graph if dates is None else nodes.graph.nodes.as_of(dates.max())
@@ -267,10 +275,12 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             return self._recommend(nodes, k, edge_type)
         link_model_of(self).check_dates(samples := NodeSamples.of(nodes))
         lists = []
-        for _, chosen in samples.dates():
-            date = nodes.dates[chosen[0]]
-            past = Nodes(nodes.graph.as_of(date), nodes.positions[chosen], ids=nodes.ids[chosen])
-            lists.append(self._recommend(past, k, edge_type).assign(date=date))
+        for chosen, own in samples.by_date():
+            graph, left = without_later_nodes(own.graph, own.positions)
+            past = Nodes(
+                graph_of(graph), np.searchsorted(left, own.positions), ids=nodes.ids[chosen]
+            )
+            lists.append(self._recommend(past, k, edge_type).assign(date=nodes.dates[chosen[0]]))
         return pd.concat(lists, ignore_index=True)
 
     def _recommend(self, nodes: Nodes[Graph], k: int, edge_type: EdgeTypeName) -> pd.DataFrame:
