@@ -77,9 +77,14 @@ class Recency:
         return len(self.moments)
 
     @property
+    def own_width(self) -> int:
+        """The number of columns before the partners'."""
+        return len(self.axes)
+
+    @property
     def width(self) -> int:
         """The number of columns."""
-        return len(self.axes) + self.n_roles * self.axes.shape[1]
+        return self.own_width + self.n_roles * self.axes.shape[1]
 
     @property
     def key(self) -> Hashable:

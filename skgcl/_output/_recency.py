@@ -21,8 +21,11 @@ from skgcl._graph import GraphRecord
 from skgcl._output._blocks import PlainBlock, Source
 from skgcl._storage import record
 from skgcl._tensors import ColumnSource
+from skgcl._utils.typing import Rows
 
 _FEATURE_WIDTH = 32
+# Beside the summaries, their absolute values let a linear model find risk at both extremes.
+_ABSOLUTE_SCALE = np.float32(0.75)
 _ROWS_TO_LEARN_FROM = 2**13
 
 
@@ -52,13 +55,13 @@ class RecencyBlock(PlainBlock):
         self.narrowing *= PARTNER_LENGTH / max(float(np.sqrt(means.var(axis=0).sum())), 1e-3)
         return self
 
-    def input(self, source: Source) -> "_WithPartnersFeatures":
+    def input(self, source: Source) -> "_Summaries":
         recency = self.recency or source.find(RecencyInput).recency
-        return _WithPartnersFeatures(recency, source.encoding.find(FeatureInput), self.narrowing)
+        return _Summaries(recency, source.encoding.find(FeatureInput), self.narrowing)
 
 
 @dataclass(frozen=True, eq=False)
-class _WithPartnersFeatures(InputBlock):
+class _Summaries(InputBlock):
     name = "recency"
 
     recency: Recency
@@ -68,7 +71,7 @@ class _WithPartnersFeatures(InputBlock):
     @property
     def width(self) -> int:
         n_features = 0 if self.narrowing is None else self.narrowing.shape[1]
-        return self.recency.width + self.recency.n_roles * n_features
+        return self.recency.width + self.recency.own_width + self.recency.n_roles * n_features
 
     def of_partners(self, graph: GraphRecord, weighting: EdgeWeighting) -> np.ndarray:
         if self.features is None or self.narrowing is None:
@@ -78,5 +81,11 @@ class _WithPartnersFeatures(InputBlock):
         return self.recency.of_partners(graph, weighting.kept_apart, narrowed)
 
     def source(self, graph: GraphRecord, weighting: EdgeWeighting) -> ColumnSource:
-        parts = self.recency.rows(graph, weighting.kept_apart), self.of_partners(graph, weighting)
-        return lambda rows: Columns(np.hstack([each[rows] for each in parts], dtype=np.float32))
+        summaries = self.recency.rows(graph, weighting.kept_apart)
+        features = self.of_partners(graph, weighting)
+
+        def columns(rows: Rows) -> Columns:
+            extremes = _ABSOLUTE_SCALE * np.abs(summaries[rows, : self.recency.own_width])
+            return Columns(np.hstack([summaries[rows], extremes, features[rows]], dtype=np.float32))
+
+        return columns

@@ -132,3 +132,11 @@ def test_what_counts_is_when_an_amount_was_paid_and_to_whom(has_cut_off):
     )
     assert min(area(now, pays_more), area(now, pays_risky)) > 0.99
     assert has_cut_off or area(before, pays_more) < area(now, pays_more)
+
+
+def test_a_linear_model_finds_both_extremes():
+    rng = np.random.default_rng(0)
+    usual, sources = rng.normal(size=300), np.arange(300).repeat(10)
+    rows = payments(300, 3000).assign(source=sources, amount=np.exp(3 + usual[sources]))
+    embedded = GCL(random_state=0).fit_transform(read(rows).nodes.as_of(100))
+    assert area(embedded, np.abs(usual) > 0.7) > 0.9
