@@ -14,7 +14,7 @@ from scipy.stats import randint
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RandomizedSearchCV
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 from sklearn.pipeline import make_pipeline
 
 from skgcl import (
@@ -35,7 +35,7 @@ from skgcl import (
 from skgcl._columns._table import Table
 from skgcl._storage import MODEL_FILE
 from skgcl.augment import Compose, EdgeRemoving, Views
-from skgcl.evaluation import Splits
+from skgcl.evaluation import ForwardSplit, Splits
 from skgcl.mining import Ring
 from skgcl.nn import GAT
 from skgcl.objectives import InfoNCELoss
@@ -84,6 +84,13 @@ def paid(size):
     return Graph.from_pandas(rows, directed=True, weight="amount", time="when")
 
 
+def dated(size):
+    rows = pd.concat([payments(12), payments(size)[6 * 12 :]])
+    nodes = pd.DataFrame({"id": range(size), "age": np.arange(size) ** 2 % 7})
+    graph = Graph.from_pandas(rows, nodes, directed=True, weight="amount", time="when")
+    return graph.nodes.as_of(np.resize(payments(12)["when"].quantile([0.5, 0.75, 1]), size))
+
+
 def ring_of_numbers(size):
     return Graph(ring(size), numbers(size, 5))
 
@@ -120,6 +127,7 @@ CASES = {
     "masked": (GraphMAE(**TINY, hidden_dim=4, n_layers=2), molecules),
     "types": (GCL(**TINY), lambda size: Graph.from_tables(*shop_tables(size))),
     "events": (GCL(**TINY), paid),
+    "dated": (GCL(n_components=3, structure_weight=1, random_state=0), dated),
     "table": (
         FeaturePropagation(n_components=2, random_state=0),
         lambda size: pd.DataFrame(numbers(size, 3), columns=list("abc")),
@@ -144,6 +152,15 @@ DEPLOYED = {
         ),
         lambda size: ring_of_numbers(size).nodes,
     ),
+    "dated-classifier": (FineTunedClassifier(GCL(**TINY), max_epochs=2), dated),
+    "back-test": (
+        GridSearchCV(
+            make_pipeline(GCL(n_components=3, random_state=0), LogisticRegression()),
+            {"gcl__half_lives": [["2D", "30D"]]},
+            cv=ForwardSplit(1, "1D"),
+        ),
+        dated,
+    ),
     "pipeline": (make_pipeline(GCL(**TINY), LogisticRegression()), lambda size: paid(size).nodes),
 }
 
@@ -166,5 +183,5 @@ if __name__ == "__main__":
             model._tuned.share = 0.5  # So few labels would leave the network unused.
         save(model, folder / f"{name}.safetensors")
         np.savetxt(folder / f"{name}.txt", outputs(model, name), fmt="%.6f")
-        if name in DEPLOYED.keys() - {"search"}:  # Its pickle is mostly other libraries'.
+        if name in DEPLOYED.keys() - {"search", "back-test"}:  # Their pickles are others'.
             joblib.dump((model, make(18)), folder / f"{name}.joblib", compress=9)

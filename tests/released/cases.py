@@ -48,13 +48,14 @@ from skgcl.nn import GAT
 from skgcl.objectives import InfoNCELoss
 from skgcl.preprocessing import KNNGraph, SmilesToGraph
 from tests.helpers import ESTIMATORS, METHODS, people, ring
-from tests.model_files.cases import TINY, mixed, molecules, numbers, wheel
+from tests.model_files.cases import TINY, dated, mixed, molecules, numbers, wheel
 from tests.released import steps
 from tests.released.inputs import (
     bags,
     bare,
     chiral,
     codes,
+    dated_pairs,
     events,
     held_out,
     nodes,
@@ -94,6 +95,8 @@ PIPELINES = {
     "events": (pipeline(GCL(**TINY)), lambda size: events(size).nodes),
     "text": (pipeline(GCL(**NARROW)), lambda size: notes(size).nodes),
     "pairs": (pipeline(GCL(**TINY | {"n_components": 12})), pairs),
+    "dated": (pipeline(GCL(n_components=3, random_state=0)), dated),
+    "dated-pairs": (pipeline(GCL(n_components=24, random_state=0)), dated_pairs),
     "chiral": (pipeline(SmilesToGraph(), WeisfeilerLehman(n_components=3)), chiral),
 }
 MODELS = {
@@ -137,6 +140,8 @@ SAMPLES = {
     "events": lambda: events(12),
     "text": lambda: notes(18),
     "pairs": lambda: purchases(12),
+    "dated": lambda: dated(12),
+    "dated-column": lambda: pd.Series(np.asarray(dated_pairs(12))),
     "held-out": lambda: held_out(12),
     "chiral": lambda: SmilesToGraph().transform(chiral(6))[1:],
 }
@@ -145,6 +150,7 @@ KILLED = {
     "batches": (GCL(**TINY | {"max_epochs": 4}, batch_size=6), lambda: nodes(12)),
     "types": (GCL(**TINY | {"max_epochs": 4}, encoder_norm=None), lambda: shop(12)),
     "events": (GCL(**TINY | {"max_epochs": 4}, encoder_norm=None), lambda: events(12)),
+    "dated": (GCL(**TINY | {"max_epochs": 4}, encoder_norm=None), lambda: dated(12)),
     "text": (GCL(**TINY | {"max_epochs": 4}, encoder_norm=None), lambda: notes(18)),
 }
 # These stored models are killed while they continue on their larger input.
@@ -164,6 +170,7 @@ RECIPES = {
     "events": (GCL, lambda: events(18)),
     "text": (GCL, lambda: notes(18)),
     "pairs": (GCL, lambda: pairs(18)),
+    "dated": (GCL, lambda: dated(18)),
     "graphs": (GCL, lambda: molecules(14)),
     "spectral": (SpectralFeatures, lambda: bare(18)),
     "subtrees": (WeisfeilerLehman, lambda: molecules(14)),

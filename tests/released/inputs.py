@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from skgcl import Graph
 from skgcl.evaluation import split_edges
 from tests.helpers import payments, ring, shop_tables
-from tests.model_files.cases import numbers, wheel
+from tests.model_files.cases import dated, numbers, wheel
 
 
 def nodes(size):
@@ -101,3 +101,8 @@ def pairs(size):
 
 def held_out(size):
     return split_edges(events(size), 0.3, 0.1, by="time").X_test
+
+
+def dated_pairs(size):
+    sources = dated(size)
+    return sources.graph.pairs(sources, (5 * np.arange(size) + 2) % size)
