@@ -13,7 +13,9 @@ from torch_geometric.data import Data
 
 import skgcl
 from skgcl import Graph
+from skgcl._columns import Table, split_fallback
 from skgcl._estimators._transformer import GraphTransformer
+from skgcl._graph import record_of
 from skgcl.base import ContrastiveEstimator
 
 ALL_ESTIMATORS = sorted(
@@ -168,3 +170,38 @@ def payments(size):
     when = pd.Timestamp("2024-01-01") + pd.to_timedelta(rows * 37 % 101, "D")
     kinds = np.resize(["card", "wire", "card"], len(rows))
     return pd.DataFrame(columns | {"amount": rows % 23 * 10.0 - 25, "when": when, "kind": kinds})
+
+
+def assert_same_graph(ours, theirs):
+    """Compare all that a graph says, apart from the order of its events and its categories."""
+
+    def spelled(columns):
+        frames = [each.frame for each in split_fallback(columns) if isinstance(each, Table)]
+        return [
+            frame.astype(dict.fromkeys(frame.select_dtypes("category"), object)) for frame in frames
+        ]
+
+    def rows(graph):
+        events = record_of(graph).edge_rows
+        ends = events.ends if events.directed else np.sort(events.ends, axis=0)
+        own = {"from": ends[0], "to": ends[1], "(weight)": events.weights.astype(np.float32)}
+        own = pd.DataFrame(own | {"(time)": events.times, "(relation)": events.relations})
+        table = pd.concat([own, *spelled(events.attributes)[-1:]], axis=1)
+        return table.sort_values(list(table)).reset_index(drop=True)
+
+    assert repr(ours) == repr(theirs)
+    assert ours.node_ids.equals(theirs.node_ids)
+    assert (ours.node_types, ours.edge_types) == (theirs.node_types, theirs.edge_types)
+    assert abs(ours.adjacency - theirs.adjacency).max() < 1e-5
+    pd.testing.assert_frame_equal(rows(ours), rows(theirs), check_dtype=False)
+    for name in ("features", "edge_attr", "labels"):
+        one, other = getattr(ours, name), getattr(theirs, name)
+        if isinstance(one, pd.DataFrame | pd.Series):
+            frames = (
+                pd.DataFrame(each).astype(object).reset_index(drop=True) for each in (one, other)
+            )
+            pd.testing.assert_frame_equal(*frames)
+        else:
+            assert one is other is None or not (one != other).sum()
+    for columns in ("node_columns", "edge_columns"):
+        assert getattr(record_of(ours), columns).kinds == getattr(record_of(theirs), columns).kinds

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from skgcl._columns import EdgeTypeName, Table
 from skgcl._graph._build import build_record, events_to_keep
+from skgcl._graph._extend import extended, listed_back
 from skgcl._graph._from_objects import Constructors
 from skgcl._graph._nodes import Nodes
 from skgcl._graph._pairs import Pairs
@@ -93,12 +94,12 @@ class Graph(Constructors):
         )
         n_merged = len(merged)
         del merged
-        graph._record = derive(
-            graph._record,
-            types=joined.types,
-            events=events_to_keep(events, n_merged, n_nodes),
-            provenance=Provenance(joined.reading, clock=joined.clock),
+        kept = events_to_keep(events, n_merged, n_nodes)
+        back = listed_back(events, kept, n_merged, joined.types.of_nodes(n_nodes))
+        origin = Provenance(
+            joined.reading, clock=joined.clock, headers=joined.headers, listed_back=back
         )
+        graph._record = derive(graph._record, types=joined.types, events=kept, provenance=origin)
         return graph
 
     @property
@@ -126,6 +127,30 @@ class Graph(Constructors):
         past = copy.copy(self)
         past._record = as_of(self._record, cut_offs(self._record, date)[0])
         return past
+
+    def extend(self, edges: Any, nodes: Any = None) -> Self:
+        """Return the graph with further rows, as if all had been read at once.
+
+        The new rows are read with the options of the first, and need the same columns.
+
+        Parameters
+        ----------
+        edges : DataFrame, path, dict of them, or None
+            New edges. With several tables, a dict by relation, which may leave some out.
+        nodes : DataFrame, path, or dict of them by type, optional
+            New rows for the types that had a table. That of a known node replaces its earlier one.
+
+        Examples
+        --------
+        >>> import pandas as pd
+        >>> from skgcl import Graph
+        >>> graph = Graph.from_pandas(pd.DataFrame({"source": ["ann"], "target": ["bob"]}))
+        >>> graph.extend(pd.DataFrame({"source": ["bob"], "target": ["cy"]})).node_ids.tolist()
+        ['ann', 'bob', 'cy']
+        """
+        later = copy.copy(self)
+        later._record = Graph._of(extended(self._record, edges, nodes))._record
+        return later
 
     def pairs(self, sources: Any, targets: Any, *, edge_type: EdgeTypeName = None) -> Pairs[Self]:
         """Return pairs of nodes as samples, whether or not they are linked.

@@ -13,6 +13,7 @@ import pandas as pd
 import scipy.sparse as sp
 
 from skgcl._columns import CSR, LINK, Clock, ColumnSet, EdgeType, Events, Types
+from skgcl._io import Headers
 from skgcl._utils.cache import BoundedCache, size_in_bytes
 
 P = ParamSpec("P")
@@ -60,6 +61,11 @@ class Provenance:
     """The moment that all events lie before, and that ages count back from."""
     stands_for_dates: bool = False
     """Whether a fit on this graph is for samples of any date, and may remember no node's past."""
+    headers: Headers | None = None
+    """The columns of its tables, if it was read from any."""
+    listed_back: tuple[np.ndarray, np.ndarray] | None = None
+    """If the edge rows no longer show it: the undirected pairs that were listed from the higher
+    end, by key, and whether each was listed from the lower too."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -233,6 +239,7 @@ def _selected(graph: GraphRecord, selection: Selection) -> dict[str, Any]:
     fields = {
         "edges": CSR(graph.edge_weight[edges], sources.astype(index_type), pointers, (size, size)),
         "edge_columns": graph.edge_columns.take(edges, may_be_sparse=False),
+        "provenance": replace(graph.provenance, listed_back=None),
     }
     if nodes is None:
         return fields

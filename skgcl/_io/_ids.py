@@ -116,6 +116,12 @@ def all_ids(*columns: Ids) -> pd.Index:
         return ids
 
 
+def appended(known: pd.Index, new: pd.Index) -> pd.Index:
+    """Return the known ids, and after them those of the new that they lack."""
+    first, second = _comparable(known, new)
+    return first.append(second[_find(new, known) < 0]).rename(known.name) if len(new) else known
+
+
 def locate(ids: Ids, known: pd.Index) -> np.ndarray:
     """Return each row's position among the known ids, or -1."""
     return _find(ids.distinct, known).astype(np.int32 if len(known) < 2**31 else int)[ids.codes]

@@ -10,6 +10,7 @@ from pandas.api.types import is_list_like
 
 from skgcl._columns import LINK, NODE, ByType, Clock, EdgeType, Events, Table, Types, typed_ids
 from skgcl._io._edge_table import EdgeTable
+from skgcl._io._headers import Header, Headers
 from skgcl._io._node_table import NodeTable
 from skgcl._io._owners import keys_by_type, type_of
 from skgcl._io._roles import Attributes, Preferred, Roles, Undecided, listed, require_use
@@ -29,6 +30,7 @@ class Joined(NamedTuple):
     reading: dict[str, Any]
     """The options that read another day's tables in the same way."""
     clock: Clock = Clock(are_dates=False)
+    headers: Headers | None = None
 
 
 def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
@@ -68,11 +70,19 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
                 f"The type {name!r} has no nodes. Give it an edge or a row in nodes=, or leave its "
                 "tables out."
             )
-    events, edge_types, place, used, clock = _events(tables, kinds, roles)
-    features, labels = {}, {}
+    events, edge_types, place, attributes, clock = _events(tables, kinds, roles)
+    headers = Headers(
+        {t.edge_type: t.header(a) for t, a in zip(tables, attributes, strict=True)}, {}
+    )
+    features, labels, used = {}, {}, [name for names in attributes for name in names]
     for name, kind in kinds.items():
         features[name], labels[name], columns = kind.columns(own.get(name, Roles()), name)
         used += columns
+        if kind.sheet is not None:
+            label = list(labels[name])
+            settled = {"node_id": kind.id_column, "label": label}
+            settled["features"] = [each for each in columns if each not in label]
+            headers.nodes[name] = Header(tuple(kind.sheet.columns), settled)
     for option in ("categorical", "text"):
         if not isinstance(value := getattr(roles, option), Preferred):
             require_use(option, list(map(str, listed(value))), used)
@@ -83,13 +93,21 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     is_one_label = not any(is_list_like(each.label) for each in own.values())
     reading = _reading(tables, roles, is_single=edges is not edge_sheets)
     return Joined(
-        ids, values, _labels(labels, kinds, ids, is_one_label), types, events, place, reading, clock
+        ids,
+        values,
+        _labels(labels, kinds, ids, is_one_label),
+        types,
+        events,
+        place,
+        reading,
+        clock,
+        headers,
     )
 
 
 def _events(
     tables: list[EdgeTable], kinds: dict[str, NodeTable], roles: Roles
-) -> tuple[Events, list[EdgeType], Callable[[int], str], list[str], Clock]:
+) -> tuple[Events, list[EdgeType], Callable[[int], str], list[list[str]], Clock]:
     sizes = [len(kind.ids) for kind in kinds.values()]
     starts = dict(zip(kinds, np.cumsum([0, *sizes]), strict=False))
     bounds = np.cumsum([0, *(len(table.sheet.frame) for table in tables)])
@@ -123,7 +141,7 @@ def _events(
         number = np.searchsorted(bounds, rows[event], side="right") - 1
         return sheets[number].place(int(rows[event] - bounds[number]))
 
-    used = [name for each in attributes for name in each.frame]
+    used = [list(each.frame) for each in attributes]
     return events, edge_types, place, used, Clock.common([clock for _, clock in timed if clock])
 
 
