@@ -1,6 +1,7 @@
 """Files without pickle: the archive, what it may hold, and every migration from older forms."""
 
 from skgcl._storage._archive import Archive
+from skgcl._storage._graph_file import GRAPH_FILE
 from skgcl._storage._hashing import graph_hash, model_hash
 from skgcl._storage._history import History, pack_history, unpack_history
 from skgcl._storage._load import load

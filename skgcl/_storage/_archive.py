@@ -4,6 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,6 +83,19 @@ class Archive:
         if not isinstance(content, expected):
             raise self._refusal(path, f"its content is not valid, being a {type(content).__name__}")
         return content
+
+    def is_kind_of(self, path: str | os.PathLike[str]) -> bool:
+        """Tell whether a file says that it is of this kind."""
+        with Path(path).open("rb") as file:
+            start = file.read(9)
+        if not start.endswith(b"{") or _header_size(start) > _MAX_HEADER_BYTES:
+            return False
+        with (
+            suppress(safetensors.SafetensorError),
+            safetensors.safe_open(os.fspath(path), "pt") as opened,
+        ):
+            return (opened.metadata() or {}).get("skgcl_kind") == self.kind
+        return False
 
     def _open(self, path: str | os.PathLike[str]) -> tuple[dict[str, str], dict[str, Tensor]]:
         with Path(path).open("rb") as file:

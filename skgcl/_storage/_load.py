@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from skgcl._runtime import resolve_device
 from skgcl._storage._archive import Builders
 from skgcl._storage._distributions import distribution
+from skgcl._storage._graph_file import GRAPH_FILE, load_graph
 from skgcl._storage._history import unpack_history
 from skgcl._storage._migrations import builders_until_format_3
 from skgcl._storage._pandas import from_fields
@@ -30,7 +31,7 @@ def load(
     device: str | torch.device | None = None,
     trusted: Collection[str] = (),
 ) -> Any:
-    """Open a model that :func:`save` or an estimator's ``save`` wrote.
+    """Open a model or a graph that :func:`save` or an estimator's ``save`` wrote.
 
     The file can name only a fixed set of classes and functions, and holds no code.
 
@@ -47,7 +48,7 @@ def load(
 
     Returns
     -------
-    estimator
+    estimator or Graph
         Fitted, and of the class that was saved. Define or import a class of your own first.
 
     Raises
@@ -82,6 +83,12 @@ def load(
         current |= {"Estimator": partial(_estimator, chosen), "Skops": steps}
         return current if number > 3 else builders_until_format_3(current)
 
+    if GRAPH_FILE.is_kind_of(path):
+        if device is not None or trusted:
+            raise ValueError(
+                f"{path} holds a graph, which takes no device= or trusted=. Leave it out."
+            )
+        return load_graph(path)
     names = as_names(trusted)
     chosen = None if device is None else str(resolve_device(device))
     return MODEL_FILE.read(path, builders, BaseEstimator)

@@ -11,8 +11,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
+from skgcl._graph import Graph
 from skgcl._storage._archive import Archive, Call
 from skgcl._storage._distributions import distribution_fields, is_distribution
+from skgcl._storage._graph_file import save_graph
 from skgcl._storage._history import pack_history
 from skgcl._storage._pandas import is_pandas, pandas_fields
 from skgcl._storage._records import (
@@ -38,14 +40,14 @@ NOT_STORED = ("callbacks", "checkpoint", "memory")
 
 
 def save(estimator: Any, path: str | os.PathLike[str], *, trusted: Collection[str] = ()) -> None:
-    """Write a fitted estimator, or a pipeline or search around one, to one file without pickle.
+    """Write a fitted estimator, a pipeline or search around one, or a graph, without pickle.
 
     An existing file is replaced only once the new one is whole. :func:`skgcl.load` opens it.
 
     Parameters
     ----------
-    estimator : estimator
-        Any of skgcl's, or one of scikit-learn's that holds some.
+    estimator : estimator or Graph
+        Any of skgcl's estimators, one of scikit-learn's that holds some, or a graph.
     path : str or path
         Where to write.
     trusted : list of str, default=()
@@ -65,10 +67,16 @@ def save(estimator: Any, path: str | os.PathLike[str], *, trusted: Collection[st
     ...     skgcl.load(path)[-1]
     KMeans(n_clusters=2)
     """
+    if isinstance(estimator, Graph):
+        if trusted:
+            raise ValueError(
+                "trusted= has no effect on a graph, which holds no code. Leave it out."
+            )
+        return save_graph(estimator, path)
     if not isinstance(estimator, BaseEstimator):
         raise TypeError(
-            f"Got a {type(estimator).__name__} to save. Call save(estimator, path), and store "
-            "graphs with joblib.dump."
+            f"Got a {type(estimator).__name__} to save. Call save(estimator, path) or save(graph, "
+            "path), and store samples and collections with joblib.dump."
         )
     check_is_fitted(estimator)
     writer = _Writer(as_names(trusted))
