@@ -53,7 +53,8 @@ def _evaluate(parser: ArgumentParser) -> None:
     add("--task", choices=["labels", "links"], help="links holds out edges, and needs no labels")
     add("--held-out", metavar="FILE", help="for links: true edges that EDGES lacks, as the test")
     add("--relation", metavar="NAME", help="for links: the edges to score, if there are several")
-    add("--by", choices=["random", "time"], help="for links: which edges are held out")
+    add("--by", choices=["random", "time", "latest"], help="for links: which edges are held out")
+    add("--repeats", action="store_true", default=None, help="with --held-out: known links count")
     add("-k", type=int, metavar="N", help="for links: the length of the lists; by default 20")
     add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
     add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
@@ -85,6 +86,15 @@ def _recommend(parser: ArgumentParser) -> None:
     add = _add_files(parser, "a .csv, .csv.gz or .parquet")
     add("-k", type=int, default=10, metavar="N", help="targets for each node; by default 10")
     add("--relation", metavar="NAME", help="the edges to recommend, if there are several types")
+    add("--candidates", metavar="FILE", help="a table of the only targets to offer, by id")
+    add("--repeats", action="store_true", help="also offer the targets that a node already has")
+    add(
+        "--show",
+        action="extend",
+        type=_split,
+        metavar="COLUMNS",
+        help="the targets' columns to add",
+    )
     _add_training(parser)
     _add_input(parser)
 

@@ -46,6 +46,7 @@ _PHRASES = {
     "Give it to SmilesToGraph, or on the command line pass": "Pass",
     "as sparse_features.": "as --sparse-features.",
     ", as Graph.from_pandas does": "",
+    "pass exclude_known=False": "pass --repeats",
     "or lower n_splits": "or lower --splits",
     r", as in X\.as_of\(.*\)": ", as to the start of each week",
     r"^X (?=has|lacks|is)": "The input ",

@@ -13,9 +13,10 @@ def prepare(arguments: Namespace, method: str) -> tuple[Any, _input.Input]:
     """Check the destinations. Return the input, with a new embedder or a model with `method`."""
     if _output.check_format(arguments.output) == ".npy" and method != "transform":
         raise ValueError(f"{arguments.output} could hold no ids. End it in .csv or .parquet.")
+    others = [name for name in ("model", "checkpoint", "candidates") if name in arguments]
     _output.check_destinations(
         given(arguments, ["output", "save_model"]).values(),
-        [*_input.input_files(arguments), *given(arguments, ["model", "checkpoint"]).values()],
+        [*_input.input_files(arguments), *given(arguments, others).values()],
     )
     if arguments.model is None:
         return _method.make_estimator(arguments), _input.read_input(arguments)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skgcl._cli import _input, _method, _output
+from skgcl._cli import _input, _method, _output, _targets
 from skgcl._cli._held_out import read_held_out
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
@@ -37,14 +37,22 @@ def run(arguments: Namespace) -> None:
     if len({*(ends := candidates.link.sides)}) > 1:
         tell(f"each {ends[0]!r} is offered nodes of {ends[1]!r}; --node-type chooses who is served")
     nodes = nodes[candidates.can_link(np.searchsorted(candidates.sources, nodes.positions))]
+    targets = graph.nodes.of_type(ends[1])
+    allowed = None if arguments.candidates is None else _targets.read_candidates(arguments, targets)
+    shown = _targets.columns_to_show(arguments.show or [], targets)
     if arguments.model is None:
         keep(model := _predictor(model, arguments).fit(graph), arguments)
-    table = model.recommend(nodes, arguments.k, edge_type=relation)
+    options = {"edge_type": relation, "candidates": allowed, "exclude_known": not arguments.repeats}
+    table = model.recommend(nodes, arguments.k, **options)
+    rows = targets.ids.get_indexer(table["target"])
+    beside = {name: column.take(rows) for name, column in shown.items()}
     ids = {
         name: _output.id_columns(pd.Index(table.pop(name)), name)[name]
         for name in ("source", "target")
     }
-    _output.write_table(arguments.output, pa.table(ids | dict(table.items())), arguments.raw_ids)
+    _output.write_table(
+        arguments.output, pa.table(ids | dict(table.items()) | beside), arguments.raw_ids
+    )
     tell(f"wrote {len(table):,} recommendations for {len(nodes):,} nodes to {arguments.output}")
 
 
@@ -65,6 +73,7 @@ def evaluate(arguments: Namespace) -> None:
     if arguments.relation is None and len(graph.edge_types) > 1:
         tell(f"any of {len(graph.edge_types)} relations counts as a link; --relation chooses one")
     if arguments.held_out is None:
+        refuse(arguments, ["repeats"], "without --held-out")
         options = given(arguments, ["test_size", "by"])
         options |= {"edge_type": arguments.relation, "random_state": model.random_state}
         held_out: Any = split_edges(graph, valid_size=0, **options)
@@ -72,7 +81,8 @@ def evaluate(arguments: Namespace) -> None:
     else:
         refuse(arguments, ["test_size", "by", "dataset"], "with --held-out")
         held_out = read_held_out(arguments, graph)
-    print(link_evaluation(model, held_out, **given(arguments, ["k"])).round(4).to_string())
+    options = given(arguments, ["k"]) | {"exclude_known": not arguments.repeats}
+    print(link_evaluation(model, held_out, **options).round(4).to_string())
 
 
 def _predictor(embedder: Any, arguments: Namespace) -> LinkPredictor:

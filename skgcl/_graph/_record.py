@@ -52,7 +52,7 @@ class Provenance:
     split_from: int | None = None
     """The edge checksum of the graph that edges were held out from."""
     split_by: str | None = None
-    """Whether that was at "random" or by "time"."""
+    """Whether that was at "random", by "time", or each source's "latest"."""
     fold_by: FoldBy | None = None
     """How the pairs were dealt out, if a fold is hidden so that its own rows can be computed."""
     clock: Clock = Clock()  # noqa: RUF009  # Frozen, and older pickles fall back on it.

@@ -24,6 +24,8 @@ from skgcl._utils.sparse import entries
 from skgcl.data import Graph, Nodes, Pairs
 from skgcl.evaluation._non_edges import classes_of, non_edges
 
+_TEST_SIZE, _VALID_SIZE = 0.1, 0.05
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EdgeSplit:
@@ -76,8 +78,8 @@ class EdgeSplit:
 
 def split_edges(
     graph: Any,
-    test_size: float = 0.1,
-    valid_size: float = 0.05,
+    test_size: float = _TEST_SIZE,
+    valid_size: float = _VALID_SIZE,
     *,
     by: str = "random",
     negatives: str = "random",
@@ -95,8 +97,10 @@ def split_edges(
         The share of linked pairs to report on.
     valid_size : float, default=0.05
         The share to choose settings on, which may be 0.
-    by : {"random", "time"}, default="random"
+    by : {"random", "time", "latest"}, default="random"
         "time" holds out the pairs that were linked last, and drops every event from then on.
+        "latest" holds out each source's last new link, and its last but one for validation unless
+        `valid_size` is 0. A source keeps at least one.
     negatives : {"random", "hard", "uniform"}, default="random"
         "random" draws each non-edge's ends from the nodes that are like a held-out edge's: of the
         same type, and with or without any edge left. "hard" joins the edge's source to such a
@@ -120,7 +124,7 @@ def split_edges(
     """
     check_range("test_size", test_size, 0, 1, ends="()")
     check_range("valid_size", valid_size, 0, 1, ends="[)")
-    check_choice("by", by, ["random", "time"])
+    check_choice("by", by, ["random", "time", "latest"])
     check_choice("negatives", negatives, ["random", "hard", "uniform"])
     if isinstance(graph, Nodes) and graph.dates is not None:
         raise ValueError("split_edges cuts one graph, but got dated nodes. Pass graph.as_of(date).")
@@ -129,24 +133,17 @@ def split_edges(
     is_given = isinstance(random_state, np.random.RandomState)
     random: Any = random_state if is_given else np.random.RandomState(random_state)  # type: ignore[arg-type]
     warn_of_labels(graph)
-    ends, times = _linked_pairs(graph, edge_type, by == "time", random)
-    n_test, n_valid = (round(share * ends.shape[1]) for share in (test_size, valid_size))
-    cuts = [ends.shape[1] - n_test - n_valid, ends.shape[1] - n_test]
-    if times is not None and 0 < cuts[0] <= cuts[1] < len(times):  # Equal times stay together.
-        cuts = np.searchsorted(times, times[cuts]).tolist()
-    kept, valid, test = np.split(ends, np.maximum(cuts, 0), axis=1)
-    if not kept.size or not test.size or (valid_size and not valid.size):
-        raise ValueError(
-            f"test_size={test_size} and valid_size={valid_size} of {ends.shape[1]} linked pairs"
-            f"{', cut between two times,' * (by == 'time')} leave {kept.shape[1]} to train on, "
-            f"{valid.shape[1]} to validate and {test.shape[1]} to test. Choose shares that give "
-            "each part at least 1."
-        )
+    ends, times = _linked_pairs(graph, edge_type, by, random)
+    if by == "latest":
+        (kept, valid, test), start = _latest_of_each(ends, test_size, valid_size), None
+    else:
+        kept, valid, test = _by_shares(ends, times, test_size, valid_size)
+        start = None if times is None else times[kept.shape[1]]
     held = np.hstack([valid, test])
-    if times is None:
+    if start is None:
         left = without_pairs(graph, pair_keys(held, graph.n_nodes, False))
     else:  # What other relations said of a pair before that time stays.
-        left = before(graph, times[cuts[0]])
+        left = before(graph, start)
     left = with_provenance(left, split_from=edge_checksum(graph), split_by=by)
     classes = classes_of(left, edge_type, by_history=negatives != "uniform")
     others = non_edges(graph, held, negatives == "hard", random, held[:, :0], classes)
@@ -166,14 +163,49 @@ def split_edges(
     )
 
 
+def _by_shares(
+    ends: np.ndarray, times: np.ndarray | None, test_size: float, valid_size: float
+) -> list[np.ndarray]:
+    n_test, n_valid = (round(share * ends.shape[1]) for share in (test_size, valid_size))
+    cuts = [ends.shape[1] - n_test - n_valid, ends.shape[1] - n_test]
+    if times is not None and 0 < cuts[0] <= cuts[1] < len(times):  # Equal times stay together.
+        cuts = np.searchsorted(times, times[cuts]).tolist()
+    kept, valid, test = parts = np.split(ends, np.maximum(cuts, 0), axis=1)
+    if not kept.size or not test.size or (valid_size and not valid.size):
+        raise ValueError(
+            f"test_size={test_size} and valid_size={valid_size} of {ends.shape[1]} linked pairs"
+            f"{', cut between two times,' * (times is not None)} leave {kept.shape[1]} to train "
+            f"on, {valid.shape[1]} to validate and {test.shape[1]} to test. Choose shares that "
+            "give each part at least 1."
+        )
+    return parts
+
+
+def _latest_of_each(ends: np.ndarray, test_size: float, valid_size: float) -> list[np.ndarray]:
+    if test_size != _TEST_SIZE or valid_size not in (0, _VALID_SIZE):
+        raise ValueError(
+            "by='latest' holds out one link of each source, so shares have no effect. Leave "
+            "test_size out, and valid_size too unless it is 0."
+        )
+    by_source = pd.Series(ends[0]).groupby(ends[0])
+    n_later = by_source.cumcount(ascending=False).where(by_source.cumcount() > 0).to_numpy()
+    is_test, is_valid = n_later == 0, (n_later == 1) & bool(valid_size)
+    if not is_test.any() or (valid_size and not is_valid.any()):
+        raise ValueError(
+            f"by='latest' takes sources with {2 + bool(valid_size)} links or more, and there are "
+            "none. Split by time instead."
+        )
+    return [ends[:, part] for part in (~is_test & ~is_valid, is_valid, is_test)]
+
+
 def _linked_pairs(
-    graph: GraphRecord, edge_type: EdgeTypeName, by_time: bool, random: np.random.RandomState
+    graph: GraphRecord, edge_type: EdgeTypeName, by: str, random: np.random.RandomState
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Return each linked pair once, as one of its rows lists it, shuffled or by its first time."""
-    events = graph.edge_rows
+    events, by_time = graph.edge_rows, by != "random"
     if by_time and events.times is None:
         raise ValueError(
-            "by='time' needs the edges' times, and the graph has none. Read it with time=, as in "
+            f"by={by!r} needs the edges' times, and the graph has none. Read it with time=, as in "
             "Graph.from_pandas(edges, time='when')."
         )
     edge_types = () if edge_type is None else tuple(graph.types.find_edges(edge_type))
@@ -191,7 +223,8 @@ def _linked_pairs(
     if not by_time:  # Or pairs with many events would come first, and never be held out.
         rows = random.permutation(rows)
     ends = events.ends[:, rows].astype(np.int64)
-    if not events.directed and len(graph.node_types) == 1:  # Non-edges come either way round too.
+    is_symmetric = not events.directed and len(graph.node_types) == 1
+    if is_symmetric and by != "latest":  # Non-edges come either way round too.
         ends = np.where(random.random_sample(len(rows)) < 0.5, ends, ends[::-1])
     return ends, events.times[rows] if by_time and events.times is not None else None
 

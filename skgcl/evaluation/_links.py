@@ -1,53 +1,41 @@
 """Scoring predicted links and recommendations, beside what needs no training."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-import torch
 from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from skgcl._columns import EdgeTypeName
-from skgcl._graph import GraphRecord, neighbors_of, record_of
+from skgcl._graph import neighbors_of, record_of
 from skgcl._samples import PairSamples
-from skgcl._tasks import (
-    BlockScores,
-    Candidates,
-    LinkPredictor,
-    LinkType,
-    Paths,
-    Walk,
-    are_links,
-    by_link_type,
-    link_model_of,
-    singular_factors,
-)
+from skgcl._tasks import Candidates, LinkPredictor, are_links, by_link_type, link_model_of
 from skgcl._utils.messages import warn
-from skgcl._utils.part import check_count
+from skgcl._utils.part import check_choice, check_count
 from skgcl.data import Nodes, Pairs
 from skgcl.evaluation._edge_split import EdgeSplit
+from skgcl.evaluation._link_baselines import Contender, baselines
 from skgcl.evaluation._non_edges import classes_of, non_edges
 from skgcl.evaluation._ranking import ranking_metrics
 
-_SVD_RANK = 64
-
-
-class _Contender(NamedTuple):
-    of_pairs: Callable[[np.ndarray, np.ndarray], Any]
-    of_sources: BlockScores
-
 
 def link_evaluation(
-    estimator: Any, held_out: EdgeSplit | Pairs, *, k: int = 20, edge_type: EdgeTypeName = None
+    estimator: Any,
+    held_out: EdgeSplit | Pairs,
+    *,
+    k: int = 20,
+    edge_type: EdgeTypeName = None,
+    exclude_known: bool = True,
 ) -> pd.DataFrame:
     """Score a link predictor beside popularity, Adamic-Adar, SVD and the item-item filter.
 
     ROC-AUC and average precision tell the held-out edges from as many non-edges. The other metrics
     score the lists that ``recommend`` gives on the same graph, as a mean over the sources.
+
+    Between two types with up to 10,000 targets, EASE joins the baselines. With times, so do recent
+    popularity and EASE with decay, and with ``exclude_known=False`` "buy again".
 
     Parameters
     ----------
@@ -59,6 +47,8 @@ def link_evaluation(
         The length of the lists for recall and NDCG.
     edge_type : tuple or str, optional
         The relation to score, by default that of `held_out`. The baselines see its edges alone.
+    exclude_known : bool, default=True
+        If False, the lists may repeat a source's own links, and so may the pairs of `held_out`.
 
     Returns
     -------
@@ -76,7 +66,13 @@ def link_evaluation(
     ['popularity', 'Adamic-Adar', 'SVD', 'item-item']
     """
     check_count("k", k)
-    X, y = _labelled(held_out, edge_type)
+    check_choice("exclude_known", exclude_known, [True, False])
+    if isinstance(held_out, EdgeSplit) and not exclude_known:
+        raise ValueError(
+            "exclude_known=False scores repeats, but a split holds out only new pairs. Pass the "
+            "later rows as graph.pairs(sources, targets).as_of(date)."
+        )
+    X, y = _labelled(held_out, edge_type, exclude_known)
     estimator = getattr(estimator, "best_estimator_", estimator)
     if not isinstance(estimator, LinkPredictor | None):
         raise ValueError(
@@ -93,7 +89,7 @@ def link_evaluation(
     scores: dict[str, np.ndarray] = {}
     ranked: dict[tuple[str, str], list[np.ndarray]] = {}
     for link, chosen in by_link_type(graph, ends, X.edge_type):
-        candidates = Candidates.between(graph, link)
+        candidates = Candidates.between(graph, link, exclude_known)
         sources = np.searchsorted(candidates.sources, ends[0, chosen])
         targets = np.searchsorted(candidates.targets, ends[1, chosen])
         is_symmetric = link.sides[0] == link.sides[1] and not graph.is_directed
@@ -101,11 +97,11 @@ def link_evaluation(
             _matrix(sources, targets, (part & (y == 1))[chosen], candidates, is_symmetric)
             for part in parts.values()
         ]
-        contenders = _baselines(_paths(graph, link))
+        contenders = baselines(graph, link, with_repeats=not exclude_known)
         if estimator is not None:
             model = link_model_of(estimator)
             own = model.score_pairs(samples.take(chosen), X.edge_type)
-            contenders[type(estimator).__name__] = _Contender(
+            contenders[type(estimator).__name__] = Contender(
                 lambda *_, own=own: own, model.block_scores(graph, link)
             )
         for name, contender in contenders.items():
@@ -126,7 +122,9 @@ def link_evaluation(
     return pd.DataFrame.from_dict(table, orient="index")
 
 
-def _labelled(held_out: Any, edge_type: EdgeTypeName) -> tuple[Pairs, np.ndarray]:
+def _labelled(
+    held_out: Any, edge_type: EdgeTypeName, exclude_known: bool
+) -> tuple[Pairs, np.ndarray]:
     if not isinstance(held_out, EdgeSplit) and not (isinstance(held_out, Pairs) and len(held_out)):
         raise ValueError(
             f"held_out is {held_out!r:.80}, which holds no pairs. Pass split_edges(graph), or "
@@ -153,10 +151,11 @@ def _labelled(held_out: Any, edge_type: EdgeTypeName) -> tuple[Pairs, np.ndarray
         )
     if isinstance(held_out, EdgeSplit):
         return pairs, held_out.y_test
-    if (known := are_links(graph, ends, edge_type)).any():
+    if (known := are_links(graph, ends, edge_type)).any() and exclude_known:
         warn(
             f"{known.sum()} of the {len(known)} held-out pairs are edges of their graph, such as "
-            f"{pairs[known].ids[0]}, so the scores are false. Build the graph without them."
+            f"{pairs[known].ids[0]}, so the scores are false. Build the graph without them. If "
+            "they are later repeats, leave them out, or pass exclude_known=False."
         )
     classes = classes_of(graph, edge_type, by_history=True)
     others = non_edges(graph, ends, False, np.random.RandomState(0), ends, classes)
@@ -174,39 +173,3 @@ def _matrix(
     cells = chosen[chosen], (sources[chosen], targets[chosen])
     matrix = sp.csr_array(cells, candidates.known.shape)
     return sp.csr_array(matrix + matrix.T) if is_symmetric else matrix
-
-
-def _paths(graph: GraphRecord, link: LinkType) -> Paths:
-    """Return a link's paths, also where it is asked for against the direction of its edges."""
-    listed = [each[::2] for each in link.edge_types or graph.edge_types]
-    if link.sides in listed or not graph.is_directed:
-        return Paths.of(graph, link)
-    return Paths.of(graph, link._replace(sides=link.sides[::-1])).turned()
-
-
-def _baselines(paths: Paths) -> dict[str, _Contender]:
-    def of_walk(walk: Walk) -> _Contender:
-        return _Contender(walk.of_pairs, lambda sources: walk.between(sources, None).T.contiguous())
-
-    def of_factors(*factors: np.ndarray) -> _Contender:
-        left, right = map(torch.from_numpy, factors)
-        return _Contender(
-            lambda u, v: torch.linalg.vecdot(left[u], right[v]), lambda u: left[u] @ right.T
-        )
-
-    plain = replace(paths, links=(paths.links != 0).astype(np.float32))
-    degrees = np.maximum(np.diff(plain.neighbors.indptr), 2)
-    adamic_adar = plain.two_hops(1 / np.log(degrees))
-    if not plain.share_neighbors:  # Between two types, the shortest paths have two nodes inside.
-        weights = [
-            sp.diags_array(1 / np.log(degrees[each]), dtype=np.float32)
-            for each in (plain.sources, plain.targets)
-        ]
-        back = plain.links.T.tocsr()
-        adamic_adar = Walk([plain.links @ weights[1], back @ weights[0]], back)
-    return {
-        "popularity": of_factors(*(each[:, :1] + 1 for each in plain.degrees)),
-        "Adamic-Adar": of_walk(adamic_adar),
-        "SVD": of_factors(*singular_factors(plain.links, _SVD_RANK)),
-        "item-item": of_walk(Walk([plain.links, plain.transposed], plain.transposed)),
-    }

@@ -71,10 +71,12 @@ class LinkModel:
         """Warn if the dates are very many, or earlier than what the embedder remembers."""
         self.embedder.model.check_dates(warn_of_dates(samples), self.embedder.name)
 
-    def block_scores(self, graph: GraphRecord, link: LinkType) -> BlockScores:
-        """Return what scores some nodes of the first type with all of the second."""
+    def block_scores(
+        self, graph: GraphRecord, link: LinkType, targets: np.ndarray | None = None
+    ) -> BlockScores:
+        """Return what scores some nodes of the first type with all or some of the second."""
         scorer, signals, is_turned = self._for(graph, link)
-        return signals.block_scores(scorer, is_turned)
+        return signals.block_scores(scorer, is_turned, targets)
 
     def _for(self, graph: GraphRecord, link: LinkType) -> tuple[LinkScorer, LinkSignals, bool]:
         """Also tell whether the links that were learnt run the other way."""

@@ -16,33 +16,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
-from skgcl._graph import (
-    column_as_nodes,
-    graph_of,
-    hashed_ids,
-    holds_nodes,
-    plain_ids,
-    without_later_nodes,
-)
+from skgcl._graph import column_as_nodes, holds_nodes
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
 from skgcl._samples import NodeSamples, PairSamples, as_input
 from skgcl._storage import History, estimator_record
 from skgcl._tasks._base import TaskEstimator
-from skgcl._tasks.links._link_types import (
-    Sides,
-    are_links,
-    linked_sides,
-    relations_between,
-    warn_of_labels,
-)
+from skgcl._tasks.links._link_types import Sides, are_links, linked_sides, warn_of_labels
 from skgcl._tasks.links._model import LinkModel
-from skgcl._tasks.links._ranking import Candidates
+from skgcl._tasks.links._recommend import Request, recommend
 from skgcl._tasks.links._scorer import LinkScorer, RelationScorer
 from skgcl._tasks.links._training import train_scorers
 from skgcl._utils.atomic import atomic_update
-from skgcl._utils.messages import abridged, each_once, warn
-from skgcl._utils.part import check_count
+from skgcl._utils.messages import each_once, warn
+from skgcl._utils.part import check_choice, check_count
 from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
 from skgcl._utils.typing import Seed
 from skgcl.data import Graph, Nodes, Pairs
@@ -248,7 +235,15 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         return self.estimator_.get_feature_names_out(input_features)
 
     @torch.no_grad()
-    def recommend(self, X: Any, k: int = 10, *, edge_type: EdgeTypeName = None) -> pd.DataFrame:
+    def recommend(
+        self,
+        X: Any,
+        k: int = 10,
+        *,
+        edge_type: EdgeTypeName = None,
+        candidates: Any = None,
+        exclude_known: bool = True,
+    ) -> pd.DataFrame:
         """Rank every candidate for each node, leaving out itself and the edges that it has.
 
         Parameters
@@ -260,6 +255,11 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         edge_type : tuple or str, optional
             The relation to recommend. Only its own edges are left out, and only nodes that suit it
             are offered. By default an edge of any relation counts.
+        candidates : Nodes or array-like of ids, optional
+            The only targets that may be offered, such as those in stock. Their scores and their
+            order are as among all.
+        exclude_known : bool, default=True
+            If False, a node's own links may be offered again. Its dislikes never are.
 
         Returns
         -------
@@ -270,42 +270,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         check_count("k", k)
         if isinstance(X, Pairs):
             raise ValueError("recommend takes nodes, but X holds pairs. Pass X.sources.")
-        nodes = _nodes_of_one_graph(X)
-        if nodes.dates is None:
-            return self._recommend(nodes, k, edge_type)
-        link_model_of(self).check_dates(samples := NodeSamples.of(nodes))
-        lists = []
-        for chosen, own in samples.by_date():
-            graph, left = without_later_nodes(own.graph, own.positions)
-            past = Nodes(
-                graph_of(graph), np.searchsorted(left, own.positions), ids=nodes.ids[chosen]
-            )
-            lists.append(self._recommend(past, k, edge_type).assign(date=nodes.dates[chosen[0]]))
-        return pd.concat(lists, ignore_index=True)
-
-    def _recommend(self, nodes: Nodes[Graph], k: int, edge_type: EdgeTypeName) -> pd.DataFrame:
-        candidates = Candidates.of(samples := NodeSamples.of(nodes), edge_type)
-        sources = np.searchsorted(candidates.sources, nodes.positions)
-        graph, sides = samples.graph, candidates.link.sides
-        rivals = relations_between(graph, sides) or relations_between(graph, sides[::-1])
-        if edge_type is None and len(rivals) > 1:
-            warn(
-                f"These types have the relations {abridged([each[1] for each in rivals])}, and the "
-                "lists mix them all. Say which to recommend with edge_type=."
-            )
-        if (is_unsuited := ~candidates.can_link(sources)).any():
-            first = plain_ids(nodes)[is_unsuited].tolist()[0]
-            warn(
-                f"{is_unsuited.sum()} nodes, such as {first!r}, have no role in common with any "
-                f"source of {edge_type!r}, and get no list."
-            )
-        score = link_model_of(self).block_scores(graph, candidates.link)
-        keys = None if self._n_edges is None else hashed_ids(graph)[candidates.targets]
-        scores, targets = candidates.best(score, sources, k, keys)
-        rows, ranks = np.nonzero(np.isfinite(scores))
-        target_ids = plain_ids(nodes.graph.nodes[candidates.targets])[targets[rows, ranks]]
-        columns = {"source": plain_ids(nodes)[rows], "target": target_ids}
-        return pd.DataFrame(columns | {"score": scores[rows, ranks], "rank": ranks + 1})
+        check_choice("exclude_known", exclude_known, [True, False])
+        request = Request(k, edge_type, candidates, exclude_known)
+        return recommend(link_model_of(self), _nodes_of_one_graph(X), request)
 
     def __skgcl_state__(self) -> dict[str, Any]:
         if not hasattr(self, "estimator_"):

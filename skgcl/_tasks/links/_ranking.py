@@ -1,7 +1,7 @@
 """The best targets of each source, exactly, a block of sources at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,9 +11,10 @@ from torch import Tensor
 from skgcl._columns import EdgeTypeName
 from skgcl._graph import GraphRecord, memoized
 from skgcl._samples import NodeSamples
-from skgcl._tasks.links._link_types import LinkType, rows_of_type
+from skgcl._tasks.links._link_types import LinkType, links_only, rows_of_type
 from skgcl._tasks.links._roles import Suitability
 from skgcl._utils.messages import abridged
+from skgcl._utils.sparse import entries
 
 # Gives a row for each of some sources, and a column for each target.
 BlockScores = Callable[[np.ndarray], Tensor]
@@ -32,7 +33,9 @@ class Candidates:
     suitability: Suitability | None = None
 
     @classmethod
-    def of(cls, nodes: NodeSamples, edge_type: EdgeTypeName) -> "Candidates":
+    def of(
+        cls, nodes: NodeSamples, edge_type: EdgeTypeName, exclude_known: bool = True
+    ) -> "Candidates":
         """Find the other end's type, and the edges that these nodes have already."""
         graph = nodes.graph
         types = graph.type_codes
@@ -48,22 +51,32 @@ class Candidates:
                 f"Nodes of the type {own[0]!r} have the edges {abridged(choices)}. Say which to "
                 "recommend with edge_type=."
             )
-        return cls.between(graph, LinkType.between(graph, (own[0], others.pop()), edge_type))
+        link = LinkType.between(graph, (own[0], others.pop()), edge_type)
+        return cls.between(graph, link, exclude_known)
 
     @classmethod
-    @memoized(lambda cls, link: link)
-    def between(cls, graph: GraphRecord, link: LinkType) -> "Candidates":
-        """Leave out the edges of the link's types, and what they cannot join."""
+    @memoized(lambda cls, link, exclude_known=True: (link, exclude_known))
+    def between(
+        cls, graph: GraphRecord, link: LinkType, exclude_known: bool = True
+    ) -> "Candidates":
+        """Leave out the edges of the link's types, or only its dislikes, and what cannot join."""
         events, (sources, targets) = graph.edge_rows, link.nodes(graph)
         # A random split takes whole pairs, so one that has any edge left is none of the missing.
-        is_whole = graph.provenance.split_by == "random"
+        is_whole = graph.provenance.split_by in ("random", "latest")
         ends = events.ends[:, rows_of_type(graph, () if is_whole else link.edge_types)]
+        if not exclude_known:
+            ends = events.ends[:, rows_of_type(graph, link.edge_types)]
+            ends = ends[:, entries(links_only(graph, link.edge_types).adjacency, *ends) <= 0]
         known = sp.csr_array((np.ones(ends.shape[1], bool), tuple(ends)), (graph.n_nodes,) * 2)
         if not events.directed or link.sides[0] != link.sides[1]:
             known = known + known.T
         known = sp.csr_array(known + sp.eye_array(graph.n_nodes, dtype=bool))[sources][:, targets]
         suitability = Suitability.of(graph, link)
         return cls(link, sources, targets, known, None if suitability.table.all() else suitability)
+
+    def among(self, places: np.ndarray) -> "Candidates":
+        """Keep only some of the targets."""
+        return replace(self, targets=self.targets[places], known=self.known[:, places])
 
     def can_link(self, sources: np.ndarray) -> np.ndarray:
         """Mark the sources that the relation suits."""

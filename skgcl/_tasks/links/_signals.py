@@ -56,20 +56,23 @@ class LinkSignals:
             scores = torch.where(direct != 0, _settled(scores, direct), scores)
         return scores.numpy()
 
-    def block_scores(self, scorer: LinkScorer, is_turned: bool) -> BlockScores:
-        """Return what scores some sources with all targets, or turned the other way round."""
+    def block_scores(
+        self, scorer: LinkScorer, is_turned: bool, targets: np.ndarray | None = None
+    ) -> BlockScores:
+        """Return what scores some sources with all or some targets, or the other way round."""
         own, other = (1, 0) if is_turned else (0, 1)
-        everyone, oriented = scorer.prepare(self.end(other, slice(None)), other), self
+        chosen = slice(None) if targets is None else targets
+        everyone, oriented = scorer.prepare(self.end(other, chosen), other), self
         if is_turned:
             evidence = self.evidence and self.evidence.turned()
             oriented = replace(self, paths=self.paths.turned(), evidence=evidence)
 
         def score(nodes: np.ndarray) -> Tensor:
-            walks = oriented.walks(lambda walk: walk.between(nodes, None))
+            walks = oriented.walks(lambda walk: walk.between(nodes, targets))
             scores = scorer(scorer.prepare(self.end(own, nodes), own), everyone, *walks)
             scores = scorer.log_odds(scores).T.contiguous()
             if oriented.evidence is not None:
-                direct = oriented.evidence.direct[nodes].tocoo()
+                direct = oriented.evidence.direct[nodes][:, chosen].tocoo()
                 cells = tuple(torch.from_numpy(np.array([direct.row, direct.col], np.int64)))
                 odds = torch.from_numpy(direct.data).to(self.device)
                 scores[cells] = _settled(scores[cells], odds)
