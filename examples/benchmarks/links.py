@@ -123,6 +123,25 @@ def later_orders(home: Path) -> dict[str, Any]:
     }
 
 
+def next_orders(home: Path) -> dict[str, Any]:
+    """Rank the next 28 days' purchases of known customers and products, without and with repeats."""
+    orders = pd.read_csv(home / "csv/online_retail/orders.csv.gz", parse_dates=["time"])
+    orders, ends = orders.query("quantity > 0 and price > 0"), ["customer", "product"]
+    results = {}
+    for date in pd.to_datetime(["2011-07-01", "2011-10-01"]):
+        past = orders.loc[orders["time"] < date, [*ends, "time"]]
+        later = orders.loc[(orders["time"] - date).dt.days.between(0, 27), ends].drop_duplicates()
+        later = later[later.isin(past[ends].to_dict("list")).all(axis=1)]
+        is_new = ~later.set_index(ends).index.isin(past.set_index(ends).index)
+        graph = Graph.from_pandas(past, bipartite=True, time="time").as_of(date)
+        model = LinkPredictor(random_state=0).fit(graph)
+        for name, true in [("new", later[is_new]), ("all", later)]:
+            pairs = graph.pairs(true["customer"], true["product"])
+            scores = link_evaluation(model, pairs, exclude_known=name == "new")
+            results[f"{name}, {date:%d %B}"] = scores["recall@20"].round(3).to_dict()
+    return results
+
+
 def generated(n_nodes: int, n_edges: int, n_relations: int, home: Path) -> dict[str, Any]:
     """Time a fit and three answers on random edges."""
     drawn = np.random.default_rng(0).integers([n_nodes, n_nodes, n_relations], size=(n_edges, 3))
@@ -141,6 +160,7 @@ CASES = {
     "bitcoin_otc": bitcoin_otc,
     "distrust": distrust,
     "later_orders": later_orders,
+    "next_orders": next_orders,
     "relations": partial(generated, 10_000, 100_000, 1000),
     "large": partial(generated, 200_000, 600_000, 1),
 }

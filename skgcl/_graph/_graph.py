@@ -128,14 +128,14 @@ class Graph(Constructors):
         past._record = as_of(self._record, cut_offs(self._record, date)[0])
         return past
 
-    def extend(self, edges: Any, nodes: Any = None) -> Self:
+    def extend(self, edges: Any = None, nodes: Any = None) -> Self:
         """Return the graph with further rows, as if all had been read at once.
 
         The new rows are read with the options of the first, and need the same columns.
 
         Parameters
         ----------
-        edges : DataFrame, path, dict of them, or None
+        edges : DataFrame, path, or dict of them, optional
             New edges. With several tables, a dict by relation, which may leave some out.
         nodes : DataFrame, path, or dict of them by type, optional
             New rows for the types that had a table. That of a known node replaces its earlier one.

@@ -12,7 +12,7 @@ from skgcl._columns import LINK, NODE, Clock, EdgeType, Table, category_name
 from skgcl._io import _names
 from skgcl._io._doubts import clear_ends, require_one_type, warn_of_other_ends, warn_of_shared_names
 from skgcl._io._ends import find_ends, warn_of_odd_ends
-from skgcl._io._headers import Header
+from skgcl._io._headers import Header, dates_among
 from skgcl._io._ids import Ids, read_ids
 from skgcl._io._roles import (
     Attributes,
@@ -128,10 +128,11 @@ class EdgeTable(NamedTuple):
         source, _, target = self.edge_type
         return places.astype(np.int32)[codes], [(source, name, target) for name in names]
 
-    def header(self, attributes: list[str]) -> Header:
+    def header(self, attributes: Attributes) -> Header:
         """Return what it takes to read more rows of this table."""
         roles = {role: getattr(self.roles, role) for role in _ROLES}
-        return Header(tuple(self.sheet.columns), roles | {"edge_attr": attributes})
+        dates = [*filter(None, [self.roles.time]), *dates_among(attributes.frame)]
+        return Header.of(self.sheet, roles | {"edge_attr": list(attributes.frame)}, dates)
 
     def attributes(self) -> Attributes:
         """Return the other columns."""

@@ -116,6 +116,12 @@ def all_ids(*columns: Ids) -> pd.Index:
         return ids
 
 
+def spelled_like(new: pd.Index, known: pd.Index) -> pd.Index:
+    """Take text for integers where the known ids are, if that loses nothing."""
+    is_due = infer_dtype(known) == "integer" and infer_dtype(new) == "string"
+    return new.astype(np.int64) if is_due and matches(new, INTEGER).all() else new
+
+
 def appended(known: pd.Index, new: pd.Index) -> pd.Index:
     """Return the known ids, and after them those of the new that they lack."""
     first, second = _comparable(known, new)

@@ -10,7 +10,7 @@ from pandas.api.types import is_list_like
 
 from skgcl._columns import LINK, NODE, ByType, Clock, EdgeType, Events, Table, Types, typed_ids
 from skgcl._io._edge_table import EdgeTable
-from skgcl._io._headers import Header, Headers
+from skgcl._io._headers import Header, Headers, dates_among
 from skgcl._io._node_table import NodeTable
 from skgcl._io._owners import keys_by_type, type_of
 from skgcl._io._roles import Attributes, Preferred, Roles, Undecided, listed, require_use
@@ -74,15 +74,13 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
     headers = Headers(
         {t.edge_type: t.header(a) for t, a in zip(tables, attributes, strict=True)}, {}
     )
-    features, labels, used = {}, {}, [name for names in attributes for name in names]
+    features, labels, used = {}, {}, [name for each in attributes for name in each.frame]
     for name, kind in kinds.items():
-        features[name], labels[name], columns = kind.columns(own.get(name, Roles()), name)
-        used += columns
+        features[name], labels[name], frame = kind.columns(own.get(name, Roles()), name)
+        used += [*frame, *labels[name]]
         if kind.sheet is not None:
-            label = list(labels[name])
-            settled = {"node_id": kind.id_column, "label": label}
-            settled["features"] = [each for each in columns if each not in label]
-            headers.nodes[name] = Header(tuple(kind.sheet.columns), settled)
+            settled = {"node_id": kind.id_column, "label": [*labels[name]], "features": [*frame]}
+            headers.nodes[name] = Header.of(kind.sheet, settled, dates_among(frame))
     for option in ("categorical", "text"):
         if not isinstance(value := getattr(roles, option), Preferred):
             require_use(option, list(map(str, listed(value))), used)
@@ -107,7 +105,7 @@ def join_tables(edges: Any, nodes: Any, sparse: Any, roles: Roles) -> Joined:
 
 def _events(
     tables: list[EdgeTable], kinds: dict[str, NodeTable], roles: Roles
-) -> tuple[Events, list[EdgeType], Callable[[int], str], list[list[str]], Clock]:
+) -> tuple[Events, list[EdgeType], Callable[[int], str], list[Attributes], Clock]:
     sizes = [len(kind.ids) for kind in kinds.values()]
     starts = dict(zip(kinds, np.cumsum([0, *sizes]), strict=False))
     bounds = np.cumsum([0, *(len(table.sheet.frame) for table in tables)])
@@ -141,8 +139,13 @@ def _events(
         number = np.searchsorted(bounds, rows[event], side="right") - 1
         return sheets[number].place(int(rows[event] - bounds[number]))
 
-    used = [list(each.frame) for each in attributes]
-    return events, edge_types, place, used, Clock.common([clock for _, clock in timed if clock])
+    return (
+        events,
+        edge_types,
+        place,
+        attributes,
+        Clock.common([clock for _, clock in timed if clock]),
+    )
 
 
 def _stacked(attributes: list[Attributes], tables: list[EdgeTable]) -> Attributes:

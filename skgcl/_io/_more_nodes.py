@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from skgcl._io import _ids
 from skgcl._io._edge_table import EdgeTable
@@ -12,6 +13,9 @@ from skgcl._io._join import Joined
 from skgcl._io._labels import read_labels
 from skgcl._io._more_columns import read_more, stacked, whole_of
 from skgcl._io._sheet import Sheet
+
+_KINDS = dict.fromkeys(["integer", "floating", "mixed-integer-float"], "numbers")
+_KINDS |= {"boolean": "true or false", "datetime": "dates", "date": "dates"}
 
 
 class OfType(NamedTuple):
@@ -43,7 +47,7 @@ def with_listed(kind: OfType, sheet: Sheet, header: Header) -> OfType:
         listed = _ids.node_ids(Sheet(sheet.title, frame), "index", kind.ids)[1]
     else:
         listed = _ids.node_ids(sheet, sheet.find(column, "node_id"), kind.ids)[1]
-    ids = _ids.appended(kind.ids, listed)
+    ids = _ids.appended(kind.ids, _ids.spelled_like(listed, kind.ids))
     places = _ids.locate(_ids.Ids(np.arange(len(listed)), listed), ids)
     rows = np.arange(len(ids))
     rows[places] = len(kind.ids) + np.arange(len(listed))
@@ -51,22 +55,43 @@ def with_listed(kind: OfType, sheet: Sheet, header: Header) -> OfType:
     new = read_more(sheet, header.roles["features"], whole_of(kind.features))
     features, labels = stacked(kind.features, [new]), kind.labels
     if labels is not None:
+        labels = labels.reset_index(drop=True)
         named = [name for name in header.roles["label"] if sheet.has(name)]
-        categorical = [sheet.find(n, "label") for n in named if labels[n].dtype == "category"]
-        later = read_labels(sheet, named, categorical).set_axis(named, axis=1)
-        labels = _updated(labels.reset_index(drop=True), later, places, len(ids))
+        later = {name: _read_label(sheet, name, labels[name]).set_axis(places) for name in named}
+        labels = pd.DataFrame(
+            {n: _updated(own, later.get(n), len(ids)) for n, own in labels.items()}
+        )
     return OfType(ids, None if features is None else features[rows], labels)
 
 
-def _updated(labels: pd.DataFrame, later: pd.DataFrame, places: np.ndarray, size: int) -> Any:
-    columns = {}
-    for name, column in labels.items():
-        if name in later:
-            kept = column.drop(places, errors="ignore")
-            joined = pd.concat([part for part in (kept, later[name].set_axis(places)) if len(part)])
-            column = joined.astype("category") if column.dtype == "category" else joined
-        columns[name] = column.reindex(range(size))
-    return pd.DataFrame(columns)
+def _read_label(sheet: Sheet, name: str, earlier: pd.Series) -> pd.Series:
+    column, kind = sheet.find(name, "label"), _kind_of(earlier)
+    later = read_labels(sheet, [column], []).iloc[:, 0]
+    if earlier.dtype == "category" and _kind_of(later) not in (None, kind):
+        later = sheet.categories(column)
+    if None not in (kind, own := _kind_of(later)) and own != kind:
+        raise ValueError(
+            f"The label {sheet.cell(int(later.isna().argmin()), column)} is not of the earlier "
+            f"ones' kind: they are {kind}, and these {own}. Correct it, or read all rows anew."
+        )
+    return later
+
+
+def _kind_of(labels: pd.Series) -> str | None:
+    if labels.isna().all():
+        return None
+    kind = infer_dtype(labels.dropna().astype(object))
+    return _KINDS.get(kind, "classes")
+
+
+def _updated(earlier: pd.Series, later: pd.Series | None, size: int) -> pd.Series:
+    parts = [earlier] if later is None else [earlier.drop(later.index, errors="ignore"), later]
+    parts = [part.dropna() for part in parts if part.notna().any()] or [earlier[:0]]
+    joined = pd.concat(parts)
+    if any(part.dtype == "category" for part in parts):
+        joined = joined.astype("category")
+    has_gaps = len(joined) < size and joined.dtype == bool
+    return (joined.astype("boolean") if has_gaps else joined).reindex(range(size))
 
 
 def _refuse_sparse(kind: OfType) -> None:
@@ -91,13 +116,15 @@ def with_mentioned(
             (table.roles.source, table.roles.target)[side],
         )
         raise ValueError(
-            f"The id {table.sheet.cell(int(places.argmin()), column)} is no {name!r} of the graph "
-            f"({(places < 0).sum()} such rows in all). List the new nodes in nodes=, or remove the "
-            "rows."
+            f"The id {table.sheet.cell(int(places.argmin()), column)} is none of the graph's "
+            f"{name!r} ids ({(places < 0).sum()} such rows in all). List the new nodes in nodes=, "
+            "or remove the rows."
         )
     _refuse_sparse(kind)
     own = _ids.Ids(np.arange(len(kind.ids)), kind.ids)
-    _ids.warn_of_strays(ids := _ids.all_ids(own, *(table.ends[side] for table, side in unknown)))
+    new = [table.ends[side] for table, side in unknown]
+    new = [each._replace(distinct=_ids.spelled_like(each.distinct, kind.ids)) for each in new]
+    _ids.warn_of_strays(ids := _ids.all_ids(own, *new))
     if (labels := kind.labels) is not None:
         labels = labels.set_axis(_ids.locate(own, ids)).reindex(range(len(ids)))
     return OfType(ids, None, labels)

@@ -75,6 +75,7 @@ def _sheets(
         given = dict.fromkeys(headers, given)
     layout = {name: reading[name] for name in LAYOUT if name in reading}
     layout = {n: v.get(noun, "auto") if isinstance(v, Mapping) else v for n, v in layout.items()}
+    layout = {name: value for name, value in layout.items() if value != "auto"}
     sheets: dict[Any, Sheet] = {}
     for name, source in given.items():
         keys = [key for key in headers if name == key or (noun == "edges" and name == key[1])]
@@ -86,9 +87,9 @@ def _sheets(
         header = headers[keys[0]]
         if not isinstance(source, pd.DataFrame) or len(source.columns):
             own = {"edges": source} if noun == "edges" else {"edges": pd.DataFrame(), noun: source}
-            sheet = read_tables(own, layout, {noun: list(header.columns)})[noun]
+            sheet = read_tables(own, header.layout | layout, {noun: list(header.columns)})[noun]
             _check_columns(sheet, header)
-            sheets |= {keys[0]: sheet} if len(sheet.frame) else {}
+            sheets |= {keys[0]: header.with_plain_dates(sheet)} if len(sheet.frame) else {}
     return sheets
 
 
@@ -106,8 +107,9 @@ def _check_columns(sheet: Sheet, header: Header) -> None:
     ):
         fault = f"lacks {abridged(lacking)}" if lacking else f"also has {abridged(others)}"
         raise ValueError(
-            f"The new rows have other columns than the earlier ones: {sheet.title} {fault}. Give "
-            f"it the columns {abridged(list(header.columns))}, or read all rows anew."
+            f"The new rows have other columns than the earlier ones: {sheet.title} {fault}, and "
+            f"{sheet.excerpt()}. Give it the columns {abridged(list(header.columns))} in the same "
+            "layout, or read all rows anew."
         )
 
 
@@ -135,11 +137,8 @@ def _events(
         columns.append(read_more(table.sheet, table.roles.edge_attr, whole, prefix))
     timed = [table.times() for table in tables]
     for table, (_, own) in zip(tables, timed, strict=True):
-        if own is not None and earlier.clock.are_dates not in (None, own.are_dates):
-            raise ValueError(
-                f"The times of {table.sheet.title} are {'dates' if own.are_dates else 'numbers'}, "
-                "unlike the earlier ones. Give them as those were."
-            )
+        if own is not None:
+            _check_clock(own, earlier.clock, table.sheet.title)
     events = Events(
         np.hstack([moved[old.ends], *ends]).astype(old.ends.dtype),
         np.concatenate([old.weights, *(table.weights() for table in tables)]),
@@ -159,6 +158,16 @@ def _events(
         return tables[number].sheet.place(int(rows[event] - bounds[number]))
 
     return events, edge_types, Clock.common([earlier.clock, *(c for _, c in timed if c)]), place
+
+
+def _check_clock(own: Clock, earlier: Clock, title: str) -> None:
+    fault = None
+    if earlier.are_dates not in (None, own.are_dates):
+        fault = "are dates" if own.are_dates else "are numbers"
+    elif own.zones and earlier.zones and any(own.zones) != any(earlier.zones):
+        fault = "have a time zone" if any(own.zones) else "have no time zone"
+    if fault:
+        raise ValueError(f"The times of {title} {fault}, unlike the earlier ones. Give them alike.")
 
 
 def _in_order(edge_types: list[EdgeType], headers: Headers) -> tuple[EdgeType, ...]:

@@ -85,8 +85,8 @@ class NodeTable(NamedTuple):
             )
         return places
 
-    def columns(self, roles: Roles, node_type: str) -> tuple[Any, pd.DataFrame, list[str]]:
-        """Return the features, the labels, and the names of all columns that were read."""
+    def columns(self, roles: Roles, node_type: str) -> tuple[Any, pd.DataFrame, pd.DataFrame]:
+        """Return the features, the labels, and the features' columns as they were read."""
         attributes = Attributes(pd.DataFrame(index=range(len(self.ids))), [], [])
         labels = pd.DataFrame()
         if (sheet := self.sheet) is not None:
@@ -100,7 +100,7 @@ class NodeTable(NamedTuple):
                     f"will predict, it leaks into the embedding: set it aside with "
                     f"label={suspects[0]!r}."
                 )
-        return attributes.to_values(*self._sparse(node_type)), labels, [*attributes.frame, *labels]
+        return attributes.to_values(*self._sparse(node_type)), labels, attributes.frame
 
     def _sparse(self, node_type: str) -> tuple[Any, ...]:
         if (entries := self.long_form) is not None:

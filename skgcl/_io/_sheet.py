@@ -161,6 +161,12 @@ class TextSheet(Sheet):
         """Return a column's cells as categories."""
         return parse_categories(super().values(column))
 
+    @property
+    def decimal_mark(self) -> str | None:
+        """The one that was given, or that the first rows leave no doubt about."""
+        marks = {self.decimal} if self.decimal else self._decimal_marks if self.texts.size else ()
+        return min(marks) if len(marks) == 1 else None
+
     def _usual_decimal(self, number: str) -> str | None:
         """Return the mark with which to read 1.234 or 1,234, if the rest of the file tells."""
         if len(self._decimal_marks) == 1:

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import os
 from collections.abc import Callable
-from datetime import tzinfo
+from datetime import date, datetime, tzinfo
 from typing import Any
 
 import numpy as np
@@ -94,13 +94,32 @@ def _describe_pandas(value: object) -> Call:
             return Call(
                 "Objects", {"text": _as_json(value.tolist()), "name": _describe(value.name)}
             )
+        case pd.Series() if isinstance(value.dtype, pd.CategoricalDtype):
+            own = value.cat
+            fields = {
+                "codes": own.codes.to_numpy(),
+                "categories": own.categories,
+                "name": value.name,
+            }
+            return Call("Categorical", _describe(fields | {"ordered": own.ordered}))
         case pd.Series():
-            table = pa.Table.from_pandas(value.to_frame("cells"), preserve_index=False)
-            with pa.ipc.new_stream(stream := pa.BufferOutputStream(), table.schema) as writer:
-                writer.write_table(table)
-            content = np.frombuffer(stream.getvalue(), np.uint8)
-            return Call("Column", {"content": content, "name": _describe(value.name)})
+            return Call("Column", {"content": _as_arrow(value), "name": _describe(value.name)})
     raise TypeError(f"a {type(value).__name__}")
+
+
+def _as_arrow(column: pd.Series) -> np.ndarray:
+    table = pa.Table.from_pandas(column.to_frame("cells"), preserve_index=False)
+    with pa.ipc.new_stream(stream := pa.BufferOutputStream(), table.schema) as writer:
+        writer.write_table(table)
+    content = np.frombuffer(stream.getvalue(), np.uint8)
+    # Arrow writes more types than it gives back, and the file may replace the only copy.
+    if (
+        not _column(content, None)
+        .astype(object)
+        .equals(column.astype(object).reset_index(drop=True))
+    ):
+        raise TypeError(f"a column of type {column.dtype}")
+    return content
 
 
 def _as_json(values: Any) -> np.ndarray:
@@ -109,6 +128,10 @@ def _as_json(values: Any) -> np.ndarray:
             return value.item()
         if value is pd.NA or value is pd.NaT:
             return None
+        if isinstance(value, datetime):
+            return {"time": value.isoformat()}
+        if isinstance(value, date):
+            return {"day": value.isoformat()}
         raise TypeError(f"an id or label such as {value!r}")
 
     if strays := [each for each in values if isinstance(each, list | dict)]:
@@ -120,7 +143,10 @@ def _from_json(text: np.ndarray) -> tuple[Any, ...]:
     def frozen(value: Any) -> Any:  # Ids may be tuples, and never lists.
         return tuple(map(frozen, value)) if isinstance(value, list) else value
 
-    return frozen(json.loads(text.tobytes()))
+    def dated(own: dict[str, str]) -> date:
+        return pd.Timestamp(own["time"]) if "time" in own else date.fromisoformat(own["day"])
+
+    return frozen(json.loads(text.tobytes(), object_hook=dated))
 
 
 def _column(content: np.ndarray, name: Any) -> pd.Series:
@@ -142,6 +168,7 @@ def _record(ids: pd.Index, labels: Any, **fields: Any) -> GraphRecord:
 
 _BUILDERS: dict[str, Callable[..., Any]] = {cls.__name__: cls for cls in RECORDS} | {
     "CSR": lambda **arrays: CSR.of(checked_matrix(**arrays)),
+    "Categorical": lambda name, **own: pd.Series(pd.Categorical.from_codes(**own), name=name),
     "Column": _column,
     "Frame": lambda columns, names: pd.concat(columns, axis=1).set_axis(names, axis=1),
     "GraphRecord": _record,

@@ -121,7 +121,12 @@ ORDER["invoice"] = 80
         (pd.DataFrame(ORDER).assign(tax=1), None, r"other columns.*also has \['tax'\]"),
         (pd.DataFrame(ORDER).assign(price="free"), None, "holds categories.*held numbers so far"),
         (pd.DataFrame(ORDER).assign(day=45000), None, "are numbers, unlike the earlier"),
-        (pd.DataFrame(ORDER).assign(customer=9), None, "is no 'customer'.*List the new nodes"),
+        (
+            pd.DataFrame(ORDER).assign(customer=9),
+            None,
+            "none of the graph's 'customer' ids.*List the new nodes",
+        ),
+        (pd.DataFrame(ORDER).assign(day="2024-02-01 10:00Z"), None, "have a time zone, unlike"),
         ({"sells": pd.DataFrame(ORDER)}, None, "'sells' does not name one of"),
         (None, {"product": pd.DataFrame({"product": [1]})}, "'product' does not name one of"),
         (None, pd.DataFrame({"customer": [5, 5], "town": "x", "joined": None}), "second time"),
@@ -130,6 +135,66 @@ ORDER["invoice"] = 80
 def test_rows_that_do_not_fit_are_named(shop, edges, nodes, message):
     with pytest.raises(ValueError, match=message):
         shop.extend(edges, nodes)
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "options"),
+    [
+        ("source\ttarget\tweight\na\tb\t1,5\nb\tc\t2.000,5\n", "c\ta\t1.234\n", {}),
+        ("source;target;weight\na;b;1,5\n", "c;a;1,234\n", {}),
+        (
+            "source,target,day,due\na,b,25/01/2024,1/26/2024\n",
+            "c,a,01/02/2024,2/3/2024\n",
+            {"time": "day"},
+        ),
+        ("ann,bob\nbob,cy\ncy,ann\n", "user,eve\n", {}),
+    ],
+    ids=["thousands", "decimal", "dates", "no header"],
+)
+def test_what_a_day_s_file_leaves_open_follows_the_first(first, later, options, tmp_path):
+    header = first.splitlines(True)[0] * first.startswith("source")
+    for name, text in {"first": first, "later": header + later, "all": first + later}.items():
+        (tmp_path / name).write_text(text)
+    skgcl.save(Graph.from_csv(tmp_path / "first", **options), tmp_path / "graph")
+    grown = skgcl.load(tmp_path / "graph").extend(tmp_path / "later")
+    assert_same_graph(grown, Graph.from_csv(tmp_path / "all", **options))
+
+
+def test_integer_ids_stay_integers():
+    rows = pd.DataFrame({"source": [1, 2], "target": [2, 10]})
+    assert Graph.from_pandas(rows).extend((rows + 2).astype(str)).node_ids.tolist() == [
+        1,
+        2,
+        3,
+        4,
+        10,
+        12,
+    ]
+    graph = Graph.from_pandas(rows, pd.DataFrame({"id": [1, 2, 10], "age": [3, 4, 5]}))
+    assert graph.extend(nodes=pd.DataFrame({"id": ["1", "7"], "age": 9})).node_ids.tolist() == [
+        1,
+        2,
+        10,
+        7,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [("true false", ""), ("2024-01-05 2024-01-06", ""), (" ", "yes"), ("a b", "7"), ("0 1", "1")],
+)
+def test_labels_keep_their_kind(first, later, tmp_path):
+    rows = [f"{n},{n},{label}\n" for n, label in enumerate([*first.split(" "), later])]
+    for name, own in {"first": rows[:2], "later": rows[2:], "all": rows}.items():
+        (tmp_path / name).write_text("".join(["id,age,y\n", *own]))
+    edges = pd.DataFrame({"source": [0], "target": [1]})
+    before, whole = (Graph.from_csv(edges, tmp_path / name, label="y") for name in ("first", "all"))
+    grown = before.extend(nodes=tmp_path / "later")
+    assert_same_graph(grown, whole)
+    assert str(grown.labels.dtype) == str(whole.labels.dtype)
+    if first == "0 1":
+        with pytest.raises(ValueError, match="they are numbers, and these classes"):
+            before.extend(nodes=pd.DataFrame({"id": [2], "age": 1, "y": "yes"}))
 
 
 def test_other_slips_are_named():

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,7 @@ FIELDS = {
     "ColumnSet": "held fallback are_codes",
     "Events": "ends weights directed attributes times relations",
     "GraphRecord": "ids edges node_columns edge_columns types events labels provenance",
-    "Header": "columns roles",
+    "Header": "columns roles layout day_first",
     "Headers": "edges nodes",
     "Provenance": (
         "reading split_from split_by fold_by clock as_of stands_for_dates headers listed_back"
@@ -76,6 +77,10 @@ def test_a_committed_file_grows_and_keeps_its_time_zone():
         pd.array([2**63 - 1, None, 3]),
         pd.Categorical([*"bab"], [*"cba"], ordered=True),
         pd.date_range("2024-01-01", periods=3, tz="Asia/Tokyo"),
+        pd.cut([1, 5, 9], [0, 3, 6, 10]),
+        pd.Categorical(pd.date_range("2024", periods=3, tz="Asia/Tokyo")),
+        pd.Categorical(pd.period_range("2024", periods=3, freq="M")),
+        pd.Series([date(2024, 1, 5), pd.Timestamp("2024-01-05 10:00"), (1, "a")]).to_numpy(),
         np.array([2**70, "a", None], object),
         np.array([0.5, np.nan, 1], np.float32),
         ["\U0001f600", "\0", "=1"],
