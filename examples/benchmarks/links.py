@@ -124,7 +124,7 @@ def later_orders(home: Path) -> dict[str, Any]:
 
 
 def next_orders(home: Path) -> dict[str, Any]:
-    """Rank the next 28 days' purchases of known customers and products, without and with repeats."""
+    """Rank 28 more days of known customers and products, without repeats and with them."""
     orders = pd.read_csv(home / "csv/online_retail/orders.csv.gz", parse_dates=["time"])
     orders, ends = orders.query("quantity > 0 and price > 0"), ["customer", "product"]
     results = {}

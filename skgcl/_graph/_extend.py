@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from skgcl._columns import Events, pair_keys
 from skgcl._graph._record import GraphRecord
@@ -31,12 +30,17 @@ def listed_back(events: Events, kept: Events | None, n_edges: int, codes: np.nda
     if events.directed or (kept is not None and len(kept) == len(events)):
         return None
     ends = events.ends.compress(events.ends[0] > events.ends[1], axis=1)
-    if not (keys := pair_keys(ends, len(codes), False)[codes[ends[0]] == codes[ends[1]]]).size:
+    if codes.any():
+        ends = ends.compress(codes[ends[0]] == codes[ends[1]], axis=1)
+    if not (keys := pair_keys(ends, len(codes), False)).size:
         return None
     if len(events) == n_edges:
         return keys, np.zeros(len(keys), bool)
     forth = events.ends.compress(events.ends[0] < events.ends[1], axis=1)
-    return keys, pd.Index(keys).isin(pair_keys(forth, len(codes), False))
+    # Searching sorted keys among sorted ones is several times quicker than hashing them.
+    others = np.append(np.sort(pair_keys(forth, len(codes), False)), -1)
+    keys.sort()
+    return keys, others[np.searchsorted(others[:-1], keys)] == keys
 
 
 def _as_listed(graph: GraphRecord) -> Events:
