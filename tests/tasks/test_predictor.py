@@ -13,9 +13,9 @@ import skgcl
 from skgcl import GCL, FeaturePropagation, Graph, LinkPredictor
 from skgcl._cli import main
 from skgcl._graph import record_of
-from skgcl._tasks import Candidates, LinkType, Paths
+from skgcl._tasks import Candidates, LinkType
 from skgcl.evaluation import link_evaluation, split_edges
-from skgcl.evaluation._links import _baselines
+from skgcl.evaluation._link_baselines import baselines
 from skgcl.evaluation._ranking import ranking_metrics
 from tests.helpers import communities, payments, quick, shop_tables
 
@@ -132,9 +132,9 @@ def test_the_baselines_follow_their_formulas(graph):
         "SVD": A,  # The rank is above its own.
         "item-item": A @ N.T @ N,
     }
-    for name, baseline in _baselines(
-        Paths.of(record_of(graph), LinkType(("node", "node")))
-    ).items():
+    found = baselines(record_of(graph), LinkType(("node", "node")), with_repeats=False)
+    assert found.keys() == expected.keys()
+    for name, baseline in found.items():
         atol = 0.15 if name == "SVD" else 1e-4  # Its weakest direction is below the rounding.
         assert_allclose(baseline.of_sources(everyone), expected[name], atol=atol)
         pairs = everyone, everyone[::-1].copy()
