@@ -1,7 +1,7 @@
 """What a graph's times are counted in, and dates and durations in those terms."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta, tzinfo
@@ -32,14 +32,14 @@ class Clock:
         """Find the zones in a column of dates, or of their text."""
         if column.dtype.kind == "M":
             return cls(True, (column.dt.tz,))
-        return cls(True, tuple(dict.fromkeys(_zones(pd.Series(column.dropna().unique())))))
+        return cls(True, _distinct(_zones(pd.Series(column.dropna().unique()))))
 
     @classmethod
     def common(cls, clocks: Sequence[Self]) -> Self:
         """Return the clock of several tables' times."""
         kinds = {each.are_dates for each in clocks}
-        zones = dict.fromkeys(zone for each in clocks for zone in each.zones)
-        return cls(kinds.pop() if len(kinds) == 1 else None, tuple(zones))
+        zones = _distinct(zone for each in clocks for zone in each.zones)
+        return cls(kinds.pop() if len(kinds) == 1 else None, zones)
 
     @property
     def is_mixed(self) -> bool:
@@ -50,7 +50,7 @@ class Clock:
         """Return some cut-off dates as times."""
         dates = from_tensor(dates)
         given = pd.Series(dates if hasattr(dates, "dtype") else list(dates))
-        if (is_missing := given.isna() | given.isin([""])).any():
+        if (is_missing := given.isna() | (given.dtype.kind == "O" and given.isin([""]))).any():
             raise ValueError(
                 f"The date of sample {is_missing.argmax()} is missing ({is_missing.sum()} in all). "
                 "Give each sample a date, or leave those samples out."
@@ -135,6 +135,11 @@ class Clock:
             local = dates.dt.tz_localize(self.zones[0], np.ones(len(dates), bool), "shift_forward")
             dates = dates.mask(is_naive, local.dt.tz_convert(None))
         return as_seconds(dates)
+
+
+def _distinct(zones: Iterable[tzinfo | None]) -> tuple[tzinfo | None, ...]:
+    """Go by name, since pytz has an object for each season."""
+    return tuple({str(zone): zone for zone in zones}.values())
 
 
 def _zones(values: pd.Series) -> np.ndarray:

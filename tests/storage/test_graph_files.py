@@ -44,6 +44,12 @@ def stored(tmp_path):
     return again
 
 
+def origin_of(graph):
+    own = record_of(graph).provenance
+    clock = own.clock.are_dates, [*map(str, own.clock.zones)]
+    return vars(own) | {"clock": clock, "listed_back": np.array(own.listed_back).tolist()}
+
+
 def test_no_record_changes_within_a_format():
     """For a change, raise the format, build the old form too, and write the new one's files."""
     assert GRAPH_FILE.format == 1
@@ -57,8 +63,7 @@ def test_a_committed_file_opens_whole_and_can_be_stored_again(path, stored):
     for graph in (skgcl.load(path), stored(skgcl.load(path)), stored(expected)):
         assert_same_graph(graph, expected)
         assert_array_equal(model.fit_transform(graph), model.fit_transform(expected))
-        one, other = (replace(record_of(g).provenance, listed_back=None) for g in (graph, expected))
-        assert vars(one) == vars(other)
+        assert origin_of(graph) == origin_of(expected)
 
 
 def test_a_committed_file_grows_and_keeps_its_time_zone():

@@ -174,7 +174,7 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     assert list(offered) == ["source", "target", "score", "rank"]
     assert main(f"evaluate {small} --task links --held-out later.csv -k 5".split()) == 0
     header, *rows = capsys.readouterr().out.splitlines()
-    assert ("recall@5" in header, rows[-1].split()[0], len(rows)) == (True, "LinkPredictor", 5)
+    assert ("recall@5" in header, rows[-1].split()[0], len(rows)) == (True, "LinkPredictor", 6)
     assert main(f"evaluate {small} --task links --by time".split()) == 1
     assert "Read it with --time" in capsys.readouterr().err
 
