@@ -12,7 +12,7 @@ from skgcl import Graph, Pairs
 from skgcl._samples import as_input
 from skgcl.exceptions import InputWarning
 
-TIMES = pd.to_datetime(["2024-03-30 23:30", "2024-03-31 00:00", "2024-04-01 00:30"])
+TIMES = pd.to_datetime(["2024-03-30 23:30", "2024-03-31 00:00", "2024-04-01 00:30"]).as_unit("us")
 
 
 def dated(times=TIMES, **options):
