@@ -91,6 +91,11 @@ class ColumnSet:
             return {"": self.values} if self.width else {}
         return {name: split_fallback(p)[0] for name, _, p in self.held.each() if p is not None}
 
+    def describes(self, node_type: str) -> bool:
+        """Tell whether the nodes of a type have any column."""
+        values = self.parts.get(node_type, self.parts.get(""))
+        return values is not None and values.shape[1] > 0
+
     @property
     def all_parts(self) -> dict[str, Values]:
         """As :attr:`parts`, but whole: also the rows and types that a subgraph has left out."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
+from skgcl._columns import Matrix
+from skgcl._features import FeatureInput
 from skgcl._graph import GraphRecord
 from skgcl._output import FittedModel, embed_dated_pairs, embed_pairs
 from skgcl._reuse import RowCache
@@ -73,9 +76,22 @@ class Embedder:
         with explaining_memory(MEMORY_ADVICE):
             return self._cache(graph).of_all()
 
-    def kept(self, graph: GraphRecord, key: Hashable, compute: Callable[[], T]) -> T:
-        """Return what follows from a graph alone, and keep it for this model's next answer."""
-        return self._cache(graph).kept(key, lambda: graph.cache.get(key, compute))
+    def columns(self, graph: GraphRecord, nodes: np.ndarray) -> Matrix | None:
+        """Return some nodes' own features as the encoder gets them, if they have any."""
+        encoding = self.model.encoding
+        for block in encoding.blocks:
+            if isinstance(block, FeatureInput):
+                matrix = block.source(graph, encoding.weighting)(nodes).matrix
+                is_used = abs(matrix).sum(axis=0) > 0  # Other types' columns are not.
+                return matrix[:, is_used].astype(np.float32) if is_used.any() else None
+        return None
+
+    def kept(
+        self, graph: GraphRecord, key: Hashable, compute: Callable[[], T], is_shared: bool = True
+    ) -> T:
+        """Keep a result for this model's next answer, and if it `is_shared` for other models."""
+        shared = partial(graph.cache.get, key, compute)
+        return self._cache(graph).kept(key, shared if is_shared else compute)
 
     def _check(self, samples: Samples) -> None:
         self.model.check(samples.latest().graph, self.name)

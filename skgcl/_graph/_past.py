@@ -59,16 +59,10 @@ def for_dated_fit(graph: GraphRecord, time: float) -> GraphRecord:
 
 def without_later_nodes(past: GraphRecord, kept: Any = ()) -> tuple[GraphRecord, np.ndarray]:
     """Drop the nodes that only later events name. Also return the positions of those left."""
-    parts = past.node_columns.parts
-    is_kept = np.array([_has_columns(parts.get(name, parts.get(""))) for name in past.node_types])
-    is_kept = is_kept[past.type_codes]
+    is_kept = np.array([*map(past.node_columns.describes, past.node_types)])[past.type_codes]
     is_kept[past.edge_rows.ends] = is_kept[np.asarray(kept, int)] = True
     left = np.flatnonzero(is_kept)
     return past if is_kept.all() else subgraph(past, left), left
-
-
-def _has_columns(values: Any) -> bool:
-    return values is not None and values.shape[1] > 0
 
 
 def cut_offs(graph: GraphRecord, dates: Any, n_samples: int | None = None) -> np.ndarray:

@@ -34,7 +34,7 @@ _OWN = WeakKeyDictionary()
 # Likewise, what is too large for the graph's own cache and is needed for every answer.
 _LARGE: WeakKeyDictionary[FittedModel, WeakKeyDictionary[GraphRecord, BoundedCache]]
 _LARGE = WeakKeyDictionary()
-_MAX_LARGE = 4
+_MAX_LARGE = 8
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,12 @@ T = TypeVar("T")
 
 
 def size_in_bytes(value: object) -> int:
-    """Add up the arrays in a value, through sparse matrices, sequences and dataclasses."""
+    """Add up the arrays in a value, through sparse matrices, containers and dataclasses."""
     if isinstance(size := getattr(value, "nbytes", None), int):
         return size
     if sp.issparse(value) or dataclasses.is_dataclass(value):
-        value = list(vars(value).values())
+        value = vars(value)
+    value = list(value.values()) if isinstance(value, dict) else value
     return sum(map(size_in_bytes, value)) if isinstance(value, list | tuple) else 0
 
 

@@ -73,7 +73,7 @@ def _paths(graph: GraphRecord, link: LinkType) -> Paths:
     listed = [each[::2] for each in link.edge_types or graph.edge_types]
     if link.sides in listed or not graph.is_directed:
         return Paths.of(graph, link)
-    return Paths.of(graph, link._replace(sides=link.sides[::-1])).turned()
+    return Paths.of(graph, link._replace(sides=link.sides[::-1])).turned
 
 
 def _adamic_adar(plain: Paths) -> Walk:

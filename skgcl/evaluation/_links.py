@@ -102,7 +102,7 @@ def link_evaluation(
             model = link_model_of(estimator)
             own = model.score_pairs(samples.take(chosen), X.edge_type)
             contenders[type(estimator).__name__] = Contender(
-                lambda *_, own=own: own, model.block_scores(graph, link)
+                lambda *_, own=own: own, model.ranker(graph, link).of_sources
             )
         for name, contender in contenders.items():
             scores.setdefault(name, np.empty(len(y)))[chosen] = contender.of_pairs(sources, targets)

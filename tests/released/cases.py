@@ -116,10 +116,12 @@ MODELS = {
 UNTRAINED = TINY | {"max_epochs": 0}
 BRIEFLY = {"max_epochs": 2, "random_state": 0}
 # These are kept as a model file and with joblib. Their steps start from an untrained encoder.
+# As the upgrade note says.
+BY_FOLDS = BRIEFLY | {"horizon": None, "filters": False}
 TASKS = {
-    "links": (LinkPredictor(GCL(**UNTRAINED), **BRIEFLY), pairs),
-    "typed-links": (LinkPredictor(GCL(**UNTRAINED), **BRIEFLY), purchases),
-    "relation-links": (LinkPredictor(GCL(**UNTRAINED), **BRIEFLY), wires),
+    "links": (LinkPredictor(GCL(**UNTRAINED), **BY_FOLDS), pairs),
+    "typed-links": (LinkPredictor(GCL(**UNTRAINED), **BY_FOLDS), purchases),
+    "relation-links": (LinkPredictor(GCL(**UNTRAINED), **BY_FOLDS), wires),
     "tuned-graphs": (
         FineTunedClassifier(GCL(**NARROW | UNTRAINED), **BRIEFLY),
         lambda size: molecules(size + 3),

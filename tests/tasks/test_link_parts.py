@@ -53,7 +53,7 @@ def test_paths_between_types_are_numbered_within_them():
     paths = Paths.of(record_of(SHOP), LinkType(("item", "brand")))
     assert_array_equal(paths.links.toarray() > 0, np.arange(12)[:, None] % 3 == np.arange(3))
     assert_array_equal(paths.degrees[1][:, 0], [4, 4, 4])
-    assert_array_equal(paths.turned().links.toarray(), paths.links.toarray().T)
+    assert_array_equal(paths.turned.links.toarray(), paths.links.toarray().T)
     assert not paths.share_neighbors
 
 
@@ -102,7 +102,7 @@ def test_a_batch_s_positives_are_edges_that_its_signals_lack():
 
 def test_a_graph_without_links_is_refused():
     with pytest.raises(ValueError, match="no link to learn from"):
-        Folds(record_of(Graph([[0], [0]], n_nodes=3)), None, CPU).of_any_edge([NODES.sides])
+        LinkPredictor(FeaturePropagation()).fit(Graph([[0], [0]], np.eye(3)))
 
 
 @torch.no_grad()
@@ -137,10 +137,10 @@ def test_a_block_of_scores_is_each_pair_s_score(sides):
     )
     rows, columns = np.indices((12, 12)).reshape(2, -1)
     pairs = PairSamples.of(SHOP.pairs(sources[rows], targets[columns]))
-    block = model.block_scores(pairs.graph, LinkType(sides))(np.arange(12))
+    block = model.ranker(pairs.graph, LinkType(sides)).of_sources(np.arange(12))
     assert_allclose(block.ravel(), model.score_pairs(pairs), atol=1e-4)
     with pytest.raises(ValueError, match="joins the types"):
-        model.block_scores(pairs.graph, LinkType(("user", "brand")))
+        model.ranker(pairs.graph, LinkType(("user", "brand")))
 
 
 def test_candidates_leave_out_known_edges_and_rank_the_rest():

@@ -84,7 +84,10 @@ def test_repeats_are_offered_with_their_pairs_scores_but_no_dislike():
 @pytest.mark.parametrize(
     ("candidates", "message"),
     [
-        (lambda graph: graph.nodes.of_type("user"), r"holds nodes of \['user'\].*offered 'item'"),
+        (
+            lambda graph: graph.nodes.of_type("user"),
+            r"holds nodes of \['user'\].*lists are of 'item'",
+        ),
         (lambda graph: [1, 25], "must be ids of 'item'. No node has the id 25"),
         (lambda graph: [], "candidates is empty"),
         (lambda graph: np.ones(N_ITEMS, bool), "is a mask"),

@@ -4,6 +4,7 @@ It is all counted on the graph at hand, so that a thousand relations need no wei
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from skgcl._graph import GraphRecord, memoized
 from skgcl._tasks.links._link_types import LinkType
 from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._roles import Roles, marks
-from skgcl._tasks.links._walk import Walk
+from skgcl._tasks.links._walk import Entrance, Walk, normalized, normalizing
 from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.sparse import entries, pieces
 
@@ -57,6 +58,7 @@ class Evidence:
     """For each source and target, how far its other roles raise the log chance of a link."""
     direct: sp.csr_array
     """The log odds of the pairs that another relation joins already."""
+    entrance_of_targets: Entrance
 
     @classmethod
     def of(cls, graph: GraphRecord, link: LinkType, paths: Paths) -> Self:
@@ -68,24 +70,26 @@ class Evidence:
         # A directed relation's own reverse is evidence too.
         is_direct = ~np.isin(ties.roles, own[0]) if graph.is_directed else is_other
         likely, direct = _overlaps(ties, is_direct, paths, links, size)
-        blended, ends = _normalized(links + likely), (paths.sources, paths.targets)
+        blended, ends = normalized(links + likely, 1), (paths.sources, paths.targets)
         sources, targets = (_likeness(ties, is_other, nodes, size) for nodes in ends)
         walks = (
             Walk([sources, sources.T.tocsr(), blended]),
-            Walk([blended, targets, targets.T.tocsr()]),
+            Walk([blended, targets, targets.T.tocsr()], None, normalizing(links + likely)),
             _by_rules(ties, paths, links, size),
         )
         one, other = (_affinity(ties, is_other, ends[s], links.sum(axis=1 - s) > 0) for s in (0, 1))
-        return cls(walks, (one, other), direct)
+        return cls(walks, (one, other), direct, normalizing((links + likely).T))
 
     @property
     def nbytes(self) -> int:
         """The size of all that is held."""
         return size_in_bytes([*self.walks, *self.affinities, self.direct])
 
+    @cached_property
     def turned(self) -> Self:
-        """Return the evidence from the targets to the sources."""
-        first, second, third = (each.turned() for each in self.walks)
+        """The evidence from the targets to the sources."""
+        first = self.walks[0].turned(self.entrance_of_targets)
+        second, third = (each.turned() for each in self.walks[1:])
         return replace(self, walks=(first, second, third), direct=self.direct.T.tocsr())
 
 
@@ -109,16 +113,11 @@ def _overlaps(
     return likely, sp.csr_array((log_odds, cells), links.shape, np.float32)
 
 
-def _normalized(matrix: sp.csr_array) -> sp.csr_array:
-    left, right = (sp.diags_array(np.maximum(matrix.sum(axis=a), 1) ** -0.5) for a in (1, 0))
-    return sp.csr_array(left @ matrix @ right, dtype=np.float32)
-
-
 def _likeness(ties: _Ties, chosen: np.ndarray, nodes: np.ndarray, size: int) -> sp.csr_array:
     """Return rows whose products count the groups that two nodes share, small ones the most."""
     chosen = chosen & (ties.group_sizes[ties.groups] > 1)
     shape = size, len(ties.group_keys)
-    return _normalized(marks(ties.owners[chosen], ties.groups[chosen], shape)[nodes])
+    return normalized(marks(ties.owners[chosen], ties.groups[chosen], shape)[nodes], 1)
 
 
 def _affinity(

@@ -3,6 +3,8 @@
 import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,6 +14,8 @@ from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
 from skgcl._samples import PairSamples, Samples, warn_of_dates
 from skgcl._tasks.links._evidence import Evidence
+from skgcl._tasks.links._filters import chosen_filters, filters_of
+from skgcl._tasks.links._forecaster import Forecaster
 from skgcl._tasks.links._link_types import (
     LinkType,
     Sides,
@@ -19,13 +23,16 @@ from skgcl._tasks.links._link_types import (
     rows_of_type,
     warn_of_labels,
 )
+from skgcl._tasks.links._outlook import ForecastSignals, Outlook
 from skgcl._tasks.links._paths import Paths
-from skgcl._tasks.links._ranking import BlockScores
+from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._scorer import LinkScorer
 from skgcl._tasks.links._signals import LinkSignals
 from skgcl._utils.messages import abridged, warn
 
 _PAIRS_AT_ONCE = 2**14
+
+Scorer = LinkScorer | Forecaster
 
 
 def by_link_type(
@@ -43,8 +50,8 @@ class LinkModel:
     """An embedder, and the scorers."""
 
     embedder: Embedder
-    by_sides: dict[Sides, LinkScorer]
-    by_relation: dict[EdgeType, LinkScorer]
+    by_sides: dict[Sides, Scorer]
+    by_relation: dict[EdgeType, Scorer]
     """For the relations that share their two types with another."""
     n_edges: int | None
     """Those of the fit. None in models from before format 5, whose scores go by position."""
@@ -71,15 +78,17 @@ class LinkModel:
         """Warn if the dates are very many, or earlier than what the embedder remembers."""
         self.embedder.model.check_dates(warn_of_dates(samples), self.embedder.name)
 
-    def block_scores(
+    def ranker(
         self, graph: GraphRecord, link: LinkType, targets: np.ndarray | None = None
-    ) -> BlockScores:
-        """Return what scores some nodes of the first type with all or some of the second."""
+    ) -> Ranker:
+        """Return what scores nodes of the first type with all or some of the second."""
         scorer, signals, is_turned = self._for(graph, link)
-        return signals.block_scores(scorer, is_turned, targets)
+        return signals.ranker(scorer, is_turned, targets)
 
-    def _for(self, graph: GraphRecord, link: LinkType) -> tuple[LinkScorer, LinkSignals, bool]:
-        """Also tell whether the links that were learnt run the other way."""
+    def _for(
+        self, graph: GraphRecord, link: LinkType
+    ) -> tuple[Any, LinkSignals | ForecastSignals, bool]:
+        """Return a scorer, its signals, and whether the links that it learnt run the other way."""
         rows, device = self.embedder.all_rows(graph), self.embedder.placement.device
         scorer, learnt = self._scorer(graph, link)
         self._warn_of_doubts(graph)
@@ -88,15 +97,35 @@ class LinkModel:
             paths = Paths.of(graph, learnt, by_id=self.n_edges is not None)
             return paths, Evidence.of(graph, learnt, paths) if learnt.edge_types else None
 
-        paths, evidence = self.embedder.kept(
-            graph, ("paths", learnt, self.n_edges is None), counted
-        )
-        if link.edge_types and not paths.links.nnz:
+        signals: LinkSignals | ForecastSignals
+        if isinstance(scorer, Forecaster):
+            signals = ForecastSignals(self._outlook(graph, learnt, scorer), rows, device)
+        else:
+            key = "paths", learnt, self.n_edges is None
+            paths, evidence = self.embedder.kept(graph, key, counted)
+            signals = LinkSignals(paths, rows, device, evidence)
+            if scorer.filters:
+                compute = partial(filters_of, graph, paths, self.embedder.columns)
+                found = self.embedder.kept(graph, ("filters", learnt), compute, False)
+                signals.filters = chosen_filters(found, scorer.filters, paths.links.shape)
+        if link.edge_types and not signals.paths.links.nnz:
             _report_no_links(graph, link)
-        signals = LinkSignals(paths, rows, device, evidence)
-        return copy.deepcopy(scorer).to(device), signals, learnt.sides != link.sides
+        # Torch picks its kernels by this flag too, which a loaded model has set.
+        scorer = copy.deepcopy(scorer).requires_grad_(False).to(device)
+        return scorer, signals, learnt.sides != link.sides
 
-    def _scorer(self, graph: GraphRecord, link: LinkType) -> tuple[LinkScorer, LinkType]:
+    def _outlook(self, graph: GraphRecord, link: LinkType, scorer: Forecaster) -> Outlook:
+        if not graph.has_times:
+            raise ValueError(
+                "This LinkPredictor has learnt from the edges' times, but the graph has none. Read "
+                "it with time= as in fit, or fit with horizon=None."
+            )
+        has_filters = any("ridge" in each for each in scorer.layout.signals)
+        columns_of = self.embedder.columns if has_filters else None
+        compute = partial(Outlook.of, graph, link, scorer.half_lives, columns_of)
+        return self.embedder.kept(graph, ("outlook", link, scorer.half_lives), compute, False)
+
+    def _scorer(self, graph: GraphRecord, link: LinkType) -> tuple[Scorer, LinkType]:
         for each in link.edge_types:
             if each in self.by_relation:
                 return self.by_relation[each], link._replace(sides=each[::2])

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from itertools import pairwise
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ import torch
 from skgcl._features import WeightScaling
 from skgcl._graph import GraphRecord, hashed_ids, linked_by_id, neighbors_of
 from skgcl._tasks.links._link_types import LinkType, links_only
-from skgcl._tasks.links._walk import Walk, on_cpu
+from skgcl._tasks.links._walk import Entrance, Walk, normalized, normalizing, on_cpu
 from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.subspace import leading_eigenvectors
 
 BANDS = (8, 16, 32, 64, 128, 256)
+_MAX_PEERS = 1024
 
 
 @dataclass(eq=False)
@@ -50,17 +52,15 @@ class Paths:
         """About the size of the links, with all that will be computed from them."""
         return 6 * size_in_bytes(self.links) + 4 * BANDS[-1] * sum(self.links.shape)
 
+    @cached_property
     def turned(self) -> Self:
-        """Return the paths from the targets to the sources."""
+        """The paths from the targets to the sources."""
         return replace(self, sources=self.targets, targets=self.sources, links=self.links.T.tocsr())
 
     @cached_property
     def normalized(self) -> sp.csr_array:
         """The links, divided by the roots of both ends' degrees."""
-        left, right = (
-            sp.diags_array(np.maximum(self.links.sum(axis=axis), 1e-6) ** -0.5) for axis in (1, 0)
-        )
-        return sp.csr_array(left @ self.links @ right, dtype=np.float32)
+        return normalized(self.links, 1e-6)
 
     @cached_property
     def transposed(self) -> sp.csr_array:
@@ -81,6 +81,20 @@ class Paths:
         factor, places = self._factors[side]
         return factor[nodes if places is None else places[nodes]]
 
+    def spectrum_of_visitor(self, side: int, own: sp.csr_array) -> np.ndarray:
+        """Return that row for a further node with these links, by least squares."""
+        degrees, squares = self._across[1 - side]
+        weights = ((degrees[own.indices] + 1) * (own.nnz + 1)) ** -0.5
+        return (weights @ self.spectrum(1 - side, own.indices) / squares).astype(np.float32)[None]
+
+    @cached_property
+    def _across(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each side, its nodes' degrees and the squared lengths of its factor's columns."""
+        return [
+            (self.links.sum(axis=1 - side), np.einsum("ij,ij->j", factor, factor).clip(min=1e-6))
+            for side, (factor, _) in enumerate(self._factors)
+        ]
+
     @cached_property
     def _factors(self) -> list[tuple[np.ndarray, np.ndarray | None]]:
         # Adding to the degrees keeps small components from taking the vectors.
@@ -96,10 +110,36 @@ class Paths:
             for factor, linked, size in zip(factors, (rows, columns), matrix.shape, strict=True)
         ]
 
+    def rows_of_visitors(self, own: sp.csr_array, rows: np.ndarray) -> np.ndarray:
+        """Add up the embeddings of the sources that share the most with each further source."""
+        shares, sums = cast(Entrance, self.three_hops.entrance)(own) @ self.transposed, []
+        for start, stop in pairwise(shares.indptr):
+            peers, weights = shares.indices[start:stop], shares.data[start:stop]
+            nearest = np.lexsort([self.keys[peers], -weights.round(6)])[:_MAX_PEERS]
+            found = rows[self.sources[peers[nearest]]]
+            lengths = np.sqrt(np.einsum("ij,ij->i", found, found)).clip(min=1e-12)
+            sums.append(np.einsum("i,ij->j", weights[nearest] / lengths, found))
+        return np.stack(sums)
+
+    def in_one_order(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Turn some pairs of one type, so that rounding cannot tell a pair from its reverse."""
+        is_turned = self.keys[sources] > self.keys[targets]
+        return np.where(is_turned, [targets, sources], [sources, targets])
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """What orders the sources where nothing else does."""
+        return self.sources if self.hashes is None else self.hashes[self.sources]
+
     def two_hops(self, weights: np.ndarray) -> Walk:
         """Add up a weight for each common neighbour."""
         last = self.neighbors[self.targets] @ sp.diags_array(weights.astype(np.float32))
-        return Walk([self.neighbors[self.sources]], sp.csr_array(last))
+        targets, size = self.targets, len(self.n_neighbors)
+
+        def enter(own: sp.csr_array) -> sp.csr_array:
+            return sp.csr_array((own.data, targets[own.indices], own.indptr), (own.shape[0], size))
+
+        return Walk([self.neighbors[self.sources]], sp.csr_array(last), enter)
 
     @cached_property
     def common_neighbors(self) -> Walk:
@@ -109,7 +149,7 @@ class Paths:
     @cached_property
     def three_hops(self) -> Walk:
         """From a source to its targets, to their other sources, and to the targets of those."""
-        return Walk([self.normalized, self.transposed], self.transposed)
+        return Walk([self.normalized, self.transposed], self.transposed, normalizing(self.links))
 
     @cached_property
     def share_neighbors(self) -> bool:

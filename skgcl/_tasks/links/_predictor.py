@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import timedelta
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
@@ -23,13 +24,12 @@ from skgcl._samples import NodeSamples, PairSamples, as_input
 from skgcl._storage import History, estimator_record
 from skgcl._tasks._base import TaskEstimator
 from skgcl._tasks.links._link_types import Sides, are_links, linked_sides, warn_of_labels
-from skgcl._tasks.links._model import LinkModel
-from skgcl._tasks.links._recommend import Request, recommend
-from skgcl._tasks.links._scorer import LinkScorer, RelationScorer
-from skgcl._tasks.links._training import train_scorers
+from skgcl._tasks.links._model import LinkModel, Scorer
+from skgcl._tasks.links._recommend import Request, recommend, recommend_for, similar
+from skgcl._tasks.links._training import Plan, train_scorers
+from skgcl._tasks.links._windows import describe_horizon, resolve_horizon
 from skgcl._utils.atomic import atomic_update
 from skgcl._utils.messages import each_once, warn
-from skgcl._utils.part import check_choice, check_count
 from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
 from skgcl._utils.typing import Seed
 from skgcl.data import Graph, Nodes, Pairs
@@ -42,19 +42,30 @@ DEFAULT_WIDTH = 256
 class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     """Score pairs of nodes by how likely an edge between them is, and recommend.
 
-    An estimator embeds the nodes. A part of the edges is then hidden, and InfoNCE with each node's
-    hidden neighbours as its positives learns to add up four signals: the likeness of two rows,
-    common neighbours, longer paths, and popularity. Nothing is learnt by node, so new nodes are
-    served from their edges or features. Where several relations join the same types, each has its
-    own scores, to which the others are evidence.
+    Where edges have times, it learns from what happened next: InfoNCE trains a small network to
+    pick a node's partners in a later window, from the graph as it stood at that window's start.
+    Without times, a random part of the edges is hidden in that window's place. The signals are the
+    likeness of two nodes' embeddings and columns, the paths between them, and popularity, and with
+    times also recency, trend and repeats. There are no per-node parameters, so new nodes are served
+    from their edges or columns. Where several relations join the same types, each has its own
+    scores, to which the others are evidence.
 
     Parameters
     ----------
     estimator : skgcl estimator, optional
         Embeds the nodes. One that is fitted already is used as it is. By default
         ``GCL(n_components=256)``.
+    horizon : "auto", str, timedelta, float or None, default="auto"
+        How far to look ahead, such as ``"28D"``, or a number if the times are numbers. None hides
+        edges at random, to find links that are missing today. "auto" takes half of the time in
+        which the latest fifth of the links came. It is None without times, with too few later
+        links, and on the graph of a random ``split_edges``.
+    filters : bool, default=True
+        Whether two classic recommenders join the signals: a ridge regression on the busiest nodes
+        (EASE), and the likeness of a node's columns to those of the other's partners. Without a
+        horizon, they apply only between two types. False is faster.
     max_epochs : int, default=15
-        The length of training, in tens of steps.
+        The length of training. An epoch has 10 steps, or 75 with a horizon.
     learning_rate : float, default=0.06
         The optimiser's highest step size.
     random_state : int, RandomState or None, default=None
@@ -65,6 +76,8 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     ----------
     estimator_ : skgcl estimator
         The fitted estimator, whose device is used.
+    horizon_ : str, float or None
+        The horizon that was used, for dates in days.
     history_ : skorch.history.History
         A dict for each epoch.
     classes_ : ndarray
@@ -81,12 +94,16 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     """
 
     _: KW_ONLY
+    horizon: Any = "auto"
+    filters: bool = True
     max_epochs: int = 15
     learning_rate: float = 0.06
     random_state: Seed = None
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "estimator": [HasMethods(["fit", "transform"]), None],
+        "horizon": [str, Real, timedelta, np.timedelta64, None],
+        "filters": ["boolean"],
         "max_epochs": [Interval(Integral, 0, None, closed="left")],
         "learning_rate": [Interval(Real, 0, None, closed="neither")],
         "random_state": ["random_state"],
@@ -94,6 +111,13 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     # What pickles from before 0.5 lack.
     _by_relation = ()  # type: Any
     _n_edges = None  # type: int | None
+    _horizon = None  # type: str | float | None
+
+    @property
+    def horizon_(self) -> str | float | None:
+        """The length of the windows that were learnt from. None if edges were hidden at random."""
+        check_is_fitted(self)
+        return self._horizon
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from a graph's own edges.
@@ -110,6 +134,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         nodes = _nodes_of_one_graph(X)
         samples, dates = NodeSamples.of(nodes), nodes.dates
         graph = samples.graph if dates is None else samples.for_training(True).graph
+        horizon = resolve_horizon(graph, self.horizon)
         with atomic_update(self), each_once():
             warn_of_labels(graph)
             seen = nodes.graph if dates is None else nodes.graph.nodes.as_of(dates.max())
@@ -117,12 +142,15 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             self.classes_ = np.array([0, 1])
             self._sides, self._is_directed = linked_sides(graph), graph.is_directed
             embedder = self._embedder
-            options = self.max_epochs, self.learning_rate, self.random_state
-            train = partial(train_scorers, embedder, graph, *options)
+            plan = Plan(
+                self.max_epochs, self.learning_rate, self.random_state, horizon, self.filters
+            )
+            train = partial(train_scorers, embedder, graph, plan)
             if isinstance(self.random_state, Integral) and (start := embedder.model.fingerprint()):
-                key = StoreKey(("links", start, embedder.placement.device, options))
+                key = StoreKey(("links", start, embedder.placement.device, plan))
                 train = partial(FitStore(graph).get, key, train)
-            self._scorers, self._by_relation, self.history_ = train()
+            self._scorers, self._by_relation, self.history_, length = train()
+            self._horizon = describe_horizon(graph, self.horizon, length)
             self._n_edges = graph.n_edges
         return self
 
@@ -267,12 +295,74 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             The columns ``source``, ``target``, ``score`` and ``rank``, which counts from 1.
             Dated nodes come in the order of their dates, which are in a column ``date``.
         """
-        check_count("k", k)
-        if isinstance(X, Pairs):
-            raise ValueError("recommend takes nodes, but X holds pairs. Pass X.sources.")
-        check_choice("exclude_known", exclude_known, [True, False])
-        request = Request(k, edge_type, candidates, exclude_known)
-        return recommend(link_model_of(self), _nodes_of_one_graph(X), request)
+        request = Request(k, edge_type, candidates, exclude_known).checked()
+        return recommend(link_model_of(self), _as_nodes(X, "recommend"), request)
+
+    @torch.no_grad()
+    def recommend_for(
+        self,
+        basket: Any,
+        k: int = 10,
+        *,
+        edge_type: EdgeTypeName = None,
+        candidates: Any = None,
+        exclude_known: bool = True,
+    ) -> pd.DataFrame:
+        """Make one list for a visitor who is not in the graph, and has just chosen some nodes.
+
+        The first call on a graph prepares it, and later ones take milliseconds.
+
+        Parameters
+        ----------
+        basket : Nodes
+            What the visitor has chosen, as in ``graph.nodes.of_type("product").loc[ids]``. More
+            nodes of that type are offered.
+        k : int, default=10
+            The most targets.
+        edge_type : tuple or str, optional
+            The relation by which the visitor has chosen them, and which is recommended.
+        candidates : Nodes or array-like of ids, optional
+            As for :meth:`recommend`.
+        exclude_known : bool, default=True
+            If False, the basket's own nodes may be offered, and are scored like any other.
+
+        Returns
+        -------
+        DataFrame
+            The columns ``target``, ``score`` and ``rank``.
+        """
+        request = Request(k, edge_type, candidates, exclude_known).checked()
+        if not isinstance(
+            basket := column_as_nodes(basket) if holds_nodes(basket) else basket, Nodes
+        ):
+            raise ValueError(
+                f"basket is a {type(basket).__name__}, but a model stores no graph to look ids up "
+                "in. Pass nodes, as in graph.nodes.of_type('product').loc[ids]."
+            )
+        return recommend_for(link_model_of(self), basket, request)
+
+    @torch.no_grad()
+    def similar(self, X: Any, k: int = 10, *, candidates: Any = None) -> pd.DataFrame:
+        """List the nodes of the same type that are most like each of some.
+
+        The score is the mean cosine of two nodes' embeddings, of their links and of any columns.
+
+        Parameters
+        ----------
+        X : Nodes or graph
+            Nodes of one type, on the graph that they carry.
+        k : int, default=10
+            The most targets for a node, which never include itself.
+        candidates : Nodes or array-like of ids, optional
+            As for :meth:`recommend`.
+
+        Returns
+        -------
+        DataFrame
+            The same columns as from :meth:`recommend`.
+        """
+        request = Request(k, candidates=candidates).checked()
+        return similar(link_model_of(self), _as_nodes(X, "similar"), request)
 
     def __skgcl_state__(self) -> dict[str, Any]:
         if not hasattr(self, "estimator_"):
@@ -286,6 +376,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             "history": self.history_,
             "by_relation": self._by_relation,
             "n_edges": self._n_edges,
+            "horizon": self._horizon,
         }
 
     def __skgcl_restore__(
@@ -294,12 +385,13 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         classes: np.ndarray,
         sides: list[Sides],
         is_directed: bool,
-        scorers: list[LinkScorer],
+        scorers: list[Scorer],
         history: History,
-        by_relation: Sequence[tuple[list[EdgeType], RelationScorer]] = (),
+        by_relation: Sequence[tuple[list[EdgeType], Scorer]] = (),
         n_edges: int | None = None,
+        horizon: str | float | None = None,
     ) -> None:
-        self._by_relation, self._n_edges = by_relation, n_edges
+        self._by_relation, self._n_edges, self._horizon = by_relation, n_edges, horizon
         self.estimator_, self.classes_, self.history_ = estimator, classes, history
         self._sides, self._is_directed, self._scorers = sides, is_directed, scorers
 
@@ -319,6 +411,12 @@ def _nodes_of_one_graph(X: object) -> Nodes[Graph]:
         case Pairs() as pairs:
             return pairs.sources
     raise ValueError(f"Links lie within one graph, but X is a {type(X).__name__}. Pass a Graph.")
+
+
+def _as_nodes(X: object, method: str) -> Nodes[Graph]:
+    if isinstance(X, Pairs):
+        raise ValueError(f"{method} takes nodes, but X holds pairs. Pass X.sources.")
+    return _nodes_of_one_graph(X)
 
 
 def _as_pairs(X: object) -> Pairs:

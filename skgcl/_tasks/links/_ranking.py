@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -20,6 +21,14 @@ from skgcl._utils.sparse import entries
 BlockScores = Callable[[np.ndarray], Tensor]
 
 _CELLS_AT_ONCE = 6 * 2**20
+
+
+class Ranker(NamedTuple):
+    """A model's scores of all or some targets."""
+
+    of_sources: BlockScores
+    of_visitor: Callable[[sp.csr_array], Tensor]
+    """Gives one row, for a source that is not in the graph and has these links."""
 
 
 @dataclass(eq=False)

@@ -1,5 +1,6 @@
 """The score of a pair, and the contrast that learns it from hidden edges."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -15,6 +16,29 @@ _N_TRAITS = 6
 # Of rows, two hops and longer paths. They bring the three to one scale.
 _FIRST_LOG_SCALES = (0.7, 0.7, 2.5)
 _EVIDENCE_LOG_SCALE = 4.0
+_FIRST_FILTER_WEIGHT = 0.5
+_FOCUS = 0.2
+
+
+def signed_log(values: Tensor) -> Tensor:
+    """Return ``asinh``, which torch does not vectorise."""
+    return (values.square() + 1).sqrt().add(values.abs()).log().copysign(values)
+
+
+def typical_sizes(signals: Iterable[Tensor]) -> Tensor:
+    """Return each signal's mean size where it is not 0, and 0 for one that always is."""
+    return torch.stack([each[each != 0].float().abs().mean() for each in signals]).nan_to_num()
+
+
+def mean_by_owner(losses: Tensor, owners: Tensor, is_for_lists: bool) -> Tensor:
+    """Average the positives' losses, so that each node counts once, however many it has.
+
+    For lists it is a soft minimum, in which a positive that no list could reach counts for less.
+    """
+    shares = 1 / torch.bincount(owners)[owners]
+    if not is_for_lists:
+        return losses @ shares / shares.sum()
+    return -((shares / shares.sum()).log() - _FOCUS * losses).logsumexp(dim=0) / _FOCUS
 
 
 class End(NamedTuple):
@@ -42,7 +66,9 @@ class LinkScorer(nn.Module):
     Every term is a product of matrices, so that all targets can be ranked exactly.
     """
 
-    def __init__(self, is_symmetric: bool) -> None:
+    filters: tuple[str, ...] = ()
+
+    def __init__(self, is_symmetric: bool, filters: Sequence[str] = ()) -> None:
         super().__init__()
         self._arguments = arguments_of(locals())
         n_sides = 1 if is_symmetric else 2
@@ -51,6 +77,12 @@ class LinkScorer(nn.Module):
         self.bands = nn.Parameter(torch.full((len(BANDS),), 0.3))
         self.weights = nn.Parameter(torch.ones(2))
         self.calibration = nn.Parameter(torch.tensor([1.0, -2.0]))
+        if filters:
+            self.filters = tuple(filters)
+            # From a node's degrees to the logarithm of its scale for each filter.
+            self.filter_scales = nn.Parameter(torch.zeros(n_sides, _N_TRAITS, len(filters)))
+            self.filter_weights = nn.Parameter(torch.full((len(filters),), _FIRST_FILTER_WEIGHT))
+            self.filter_units = nn.Buffer(torch.ones(len(filters)))
 
     def prepare(self, end: End, side: int) -> Prepared:
         """Apply the weights that concern one end."""
@@ -59,6 +91,9 @@ class LinkScorer(nn.Module):
         traits += [(end.degrees[:, 0] == count).to(logs.dtype) for count in (0, 1)]
         learnt = torch.stack(traits, dim=1) @ self.by_degree[own]
         scales = (learnt[:, :3] + learnt.new_tensor(_FIRST_LOG_SCALES)).exp()
+        if self.filters:
+            more = (torch.stack(traits, dim=1) @ self.filter_scales[own] / 4).exp()
+            scales = torch.cat([scales, more / self.filter_units.sqrt()], dim=1)
         spectrum = end.spectrum * scales[:, 2:3]
         if side == 0:
             sizes = torch.tensor(np.diff(BANDS, prepend=0), device=spectrum.device)
@@ -67,7 +102,7 @@ class LinkScorer(nn.Module):
         return Prepared(rows, spectrum, scales[:, 1:], learnt[:, 3])
 
     def forward(
-        self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor, *_: Tensor
+        self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor, *more: Tensor
     ) -> Tensor:
         """Score pairs, or given matrices of paths every target with every source."""
         is_paired = three.ndim == 1
@@ -91,6 +126,10 @@ class LinkScorer(nn.Module):
         scores = product(sources.rows, targets.rows).addcmul_(far, self.weights[1])
         if two is not None:
             scores = scores.addcmul_(scaled(two, 0).log1p(), self.weights[0])
+        for place, filtered in enumerate(more):
+            scores = scores.addcmul_(
+                signed_log(scaled(filtered, 2 + place)), self.filter_weights[place]
+            )
         return scores.add_(sources.bias).add_(targets.bias if is_paired else targets.bias[:, None])
 
     def log_odds(self, scores: Tensor) -> Tensor:
@@ -102,8 +141,8 @@ class LinkScorer(nn.Module):
 class RelationScorer(LinkScorer):
     """Also adds what the other relations say: three more kinds of path, and the nodes' roles."""
 
-    def __init__(self, is_symmetric: bool) -> None:
-        super().__init__(is_symmetric)
+    def __init__(self, is_symmetric: bool, filters: Sequence[str] = ()) -> None:
+        super().__init__(is_symmetric, filters)
         # For each walk, the logarithm of its scale, and its weight.
         self.of_walks = nn.Parameter(torch.tensor([[_EVIDENCE_LOG_SCALE, 0.7]]).repeat(3, 1))
         # For a node without such a link, and for one that has shown what it is.
@@ -119,10 +158,10 @@ class RelationScorer(LinkScorer):
         self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor, *more: Tensor
     ) -> Tensor:
         """Score pairs, or given matrices of paths every target with every source."""
-        scores = super().forward(sources, targets, two, three)
+        scores = super().forward(sources, targets, two, three, *more[3:])
         # Where a pair is its own reverse, the first two walks are each other's.
         places = (0, len(self.by_degree) - 1, 2)
-        for place, paths in zip(places, more, strict=True):
+        for place, paths in zip(places, more[:3], strict=True):
             log_scale, weight = self.of_walks[place]
             scores = scores.addcmul((paths * log_scale.exp()).log1p(), weight)
         return scores
@@ -163,11 +202,8 @@ class EdgeContrast(nn.Module):
         scores = scorer(*ends, *batch.walks) + batch.source_offsets + batch.target_offsets
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
-        # Each source counts once, however many edges it has.
-        shares = 1 / torch.bincount(owners)[owners]
-        contrast = (
-            F.softplus(negatives.logsumexp(dim=0)[owners] - positives) @ shares / shares.sum()
-        )
+        losses = F.softplus(negatives.logsumexp(dim=0)[owners] - positives)
+        contrast = mean_by_owner(losses, owners, is_for_lists=bool(scorer.filters))
         missed = F.softplus(-scorer.log_odds(positives)).mean()
         false = F.softplus(scorer.log_odds(negatives)).sum() / batch.is_candidate.sum().clamp(min=1)
         return contrast + (missed + false) / 2

@@ -1,15 +1,16 @@
 """All that a graph says about the links of one type, on a device."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from skgcl._tasks.links._evidence import Evidence
 from skgcl._tasks.links._paths import Paths
-from skgcl._tasks.links._ranking import BlockScores
+from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._scorer import End, LinkScorer
 from skgcl._tasks.links._walk import Walk
 from skgcl._utils.sparse import entries
@@ -23,6 +24,8 @@ class LinkSignals:
     rows: np.ndarray
     device: torch.device
     evidence: Evidence | None = None
+    filters: dict[str, tuple[Walk, Walk]] = field(default_factory=dict)
+    """Those that the scorer has learnt, in its order."""
 
     def end(self, side: int, nodes: np.ndarray | slice) -> End:
         """Return some sources, or with `side` 1 some targets."""
@@ -33,21 +36,19 @@ class LinkSignals:
         return End(*(torch.from_numpy(each).to(self.device) for each in arrays))
 
     def walks(self, compute: Callable[[Walk], Tensor]) -> tuple[Tensor | None, ...]:
-        """Apply `compute` to the paths of two hops, if any exist, of three, and of the evidence."""
+        """Apply `compute` to the paths of two hops, if any exist, of three, and of all others."""
         paths = self.paths
         walks = [paths.common_neighbors if paths.share_neighbors else None, paths.three_hops]
         walks += self.evidence.walks if self.evidence else ()
+        walks += [each[0] for each in self.filters.values()]
         return tuple(None if each is None else compute(each).to(self.device) for each in walks)
 
     def score_pairs(
         self, scorer: LinkScorer, sources: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
         """Return the log odds of some pairs."""
-        if len(scorer.by_degree) == 1:  # Rounding must not tell a pair from its reverse.
-            nodes, hashes = self.paths.sources, self.paths.hashes
-            ranks = nodes if hashes is None else hashes[nodes]
-            is_turned = ranks[sources] > ranks[targets]
-            sources, targets = np.where(is_turned, [targets, sources], [sources, targets])
+        if len(scorer.by_degree) == 1:
+            sources, targets = self.paths.in_one_order(sources, targets)
         ends = scorer.prepare(self.end(0, sources), 0), scorer.prepare(self.end(1, targets), 1)
         walks = self.walks(lambda walk: walk.of_pairs(sources, targets))
         scores = scorer.log_odds(scorer(*ends, *walks)).cpu()
@@ -56,21 +57,28 @@ class LinkSignals:
             scores = torch.where(direct != 0, _settled(scores, direct), scores)
         return scores.numpy()
 
-    def block_scores(
-        self, scorer: LinkScorer, is_turned: bool, targets: np.ndarray | None = None
-    ) -> BlockScores:
-        """Return what scores some sources with all or some targets, or the other way round."""
+    def ranker(self, scorer: LinkScorer, is_turned: bool, targets: np.ndarray | None) -> Ranker:
+        """Return what scores sources with all or some targets, or the other way round."""
         own, other = (1, 0) if is_turned else (0, 1)
         chosen = slice(None) if targets is None else targets
         everyone, oriented = scorer.prepare(self.end(other, chosen), other), self
         if is_turned:
-            evidence = self.evidence and self.evidence.turned()
-            oriented = replace(self, paths=self.paths.turned(), evidence=evidence)
+            evidence = self.evidence and self.evidence.turned
+            filters = {name: each[::-1] for name, each in self.filters.items()}
+            oriented = replace(self, paths=self.paths.turned, evidence=evidence, filters=filters)
 
-        def score(nodes: np.ndarray) -> Tensor:
-            walks = oriented.walks(lambda walk: walk.between(nodes, targets))
-            scores = scorer(scorer.prepare(self.end(own, nodes), own), everyone, *walks)
-            scores = scorer.log_odds(scores).T.contiguous()
+        def score(end: End, follow: Callable[[Walk], Tensor]) -> Tensor:
+            scores = scorer(scorer.prepare(end, own), everyone, *oriented.walks(follow))
+            return scorer.log_odds(scores).T.contiguous()
+
+        def of_visitor(links: sp.csr_array) -> Tensor:
+            row = oriented.paths.rows_of_visitors(links, self.rows)
+            arrays = row, self.paths.spectrum_of_visitor(own, links), [[links.nnz] * 2], [0]
+            end = End(*(torch.tensor(e, dtype=torch.float32, device=self.device) for e in arrays))
+            return score(end, lambda walk: walk.of_visitors(links, targets))
+
+        def of_nodes(nodes: np.ndarray) -> Tensor:
+            scores = score(self.end(own, nodes), lambda walk: walk.between(nodes, targets))
             if oriented.evidence is not None:
                 direct = oriented.evidence.direct[nodes][:, chosen].tocoo()
                 cells = tuple(torch.from_numpy(np.array([direct.row, direct.col], np.int64)))
@@ -78,7 +86,7 @@ class LinkSignals:
                 scores[cells] = _settled(scores[cells], odds)
             return scores
 
-        return score
+        return Ranker(of_nodes, of_visitor)
 
 
 def _settled(scores: Tensor, direct: Tensor) -> Tensor:

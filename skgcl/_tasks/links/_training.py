@@ -1,22 +1,34 @@
 """Learning the scorers: one for each pair of types, and more where several relations join them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from torch import nn
 
 from skgcl._columns import EdgeType
 from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
+from skgcl._runtime import draw_seed
 from skgcl._storage import History
 from skgcl._tasks._training import train_further
-from skgcl._tasks.links._batches import EdgeBatches, Fold, Folds
-from skgcl._tasks.links._link_types import LinkType, linked_sides, relations_between, row_weights
+from skgcl._tasks.links._batches import EdgeBatches, Fold, Folds, untrained
+from skgcl._tasks.links._forecaster import Forecaster, NextContrast
+from skgcl._tasks.links._link_types import (
+    LinkType,
+    Sides,
+    linked_sides,
+    relations_between,
+    row_weights,
+)
+from skgcl._tasks.links._model import Scorer
 from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer, RelationScorer
+from skgcl._tasks.links._window_batches import WindowBatches, prepare
+from skgcl._tasks.links._windows import Schedule
 from skgcl._utils.messages import silenced
 from skgcl._utils.typing import Seed
 
-_STEPS_PER_EPOCH = 10
+_STEPS_PER_EPOCH, _TIMED_STEPS_PER_EPOCH = 10, 75
 # The commonest relations have a scorer each, if they have the links for it. The others share one.
 _MAX_OWN_SCORERS, _LEAST_LINKS = 6, 100
 # A shared scorer's folds are all held at once, each of about the graph's size.
@@ -26,37 +38,81 @@ _MAX_SHARED_FOLDS, _EDGES_IN_SHARED_FOLDS = 16, 2**22
 class Scorers(NamedTuple):
     """What a link fit learns."""
 
-    by_sides: list[LinkScorer]
+    by_sides: list[Scorer]
     """One for each of :func:`linked_sides`."""
-    by_relation: list[tuple[list[EdgeType], RelationScorer]]
+    by_relation: list[tuple[list[EdgeType], Scorer]]
     history: History
+    horizon: float | None
+    """The length of the first scorer's windows, if any learnt from windows."""
 
 
-def train_scorers(
-    embedder: Embedder, graph: GraphRecord, max_epochs: int, rate: float, random_state: Seed
-) -> Scorers:
+class Plan(NamedTuple):
+    """The parameters of a fit."""
+
+    max_epochs: int
+    learning_rate: float
+    random_state: Seed
+    horizon: float | Literal["auto"] | None
+    filters: bool
+
+
+def train_scorers(embedder: Embedder, graph: GraphRecord, plan: Plan) -> Scorers:
     """Train one after another, so that the memory does not grow with the number of relations."""
+    histories, horizons = [], []
+    columns_of, sides = embedder.columns if plan.filters else None, linked_sides(graph)
+    folds = Folds(graph, embedder.all_rows, embedder.placement.device, columns_of)
 
-    def train(scorers: list[LinkScorer], own: list[Fold], n_steps: int) -> History:
-        model, batches = EdgeContrast(scorers), EdgeBatches(own, n_steps)
-        history = train_further(model, batches, max_epochs, rate, random_state)
+    def train(model: nn.Module, batches: EdgeBatches | WindowBatches) -> None:
+        options = plan.max_epochs, plan.learning_rate, plan.random_state
+        histories.append(train_further(model, batches, *options))
         model.cpu().requires_grad_(False)
-        return history
+
+    def forecaster(links: list[LinkType], n_steps: int) -> Forecaster | None:
+        if plan.horizon is None:
+            return None
+        horizon = None if plan.horizon == "auto" else plan.horizon
+        if (schedule := Schedule.of(graph, links, horizon)) is None:
+            return None
+        model, batches = prepare(
+            embedder, graph, schedule, columns_of, seed := draw_seed(plan.random_state)
+        )
+        train(NextContrast(model, schedule.n_nodes, seed), WindowBatches(batches, n_steps))
+        model.discount_untried(schedule.shares_on_offer(graph))
+        horizons.append(schedule.horizon)
+        return model
 
     with silenced():
-        folds, sides = (
-            Folds(graph, embedder.all_rows, embedder.placement.device),
-            linked_sides(graph),
-        )
-        by_sides = [LinkScorer(one == other and not graph.is_directed) for one, other in sides]
-        history, by_relation = train(by_sides, folds.of_any_edge(sides), _STEPS_PER_EPOCH), []
+        by_sides: dict[Sides, Any] = {
+            each: forecaster([LinkType(each)], _TIMED_STEPS_PER_EPOCH) for each in sides
+        }
+        rest = [each for each in sides if by_sides[each] is None]
+        own = folds.of_any_edge(rest)
+        scorers = [
+            untrained(
+                LinkScorer,
+                one == other and not graph.is_directed,
+                [f for f in own if f.number == number],
+            )
+            for number, (one, other) in enumerate(rest)
+        ]
+        if own:
+            train(EdgeContrast(scorers), EdgeBatches(own, _STEPS_PER_EPOCH))
+        elif not histories:
+            raise ValueError(
+                "X has no edge of positive weight between two nodes, so there is no link to learn "
+                "from. Give it some."
+            )
+        by_sides.update(zip(rest, scorers, strict=True))
+        by_relation: list[tuple[list[EdgeType], Scorer]] = []
         for is_symmetric, relations in _groups(graph):
-            scorer = RelationScorer(is_symmetric)
-            if own := _folds_of(folds, relations):
-                train([scorer], own, _STEPS_PER_EPOCH // 2)
+            links, own = _links_to_hold(graph, relations), []
+            scorer: Any = forecaster(links, _TIMED_STEPS_PER_EPOCH)
+            if scorer is None:
+                scorer = untrained(RelationScorer, is_symmetric, own := _folds_of(folds, links))
+            if own:
+                train(EdgeContrast([scorer]), EdgeBatches(own, _STEPS_PER_EPOCH // 2))
             by_relation.append((relations, scorer.requires_grad_(False)))
-            del own
-    return Scorers(by_sides, by_relation, history)
+    return Scorers([*by_sides.values()], by_relation, histories[0], next(iter(horizons), None))
 
 
 def _groups(graph: GraphRecord) -> Iterator[tuple[bool, list[EdgeType]]]:
@@ -77,9 +133,17 @@ def _groups(graph: GraphRecord) -> Iterator[tuple[bool, list[EdgeType]]]:
     yield from shared.items()
 
 
-def _folds_of(folds: Folds, relations: list[EdgeType]) -> list[Fold]:
-    """Return folds of as many of the relations as may be held, from the commonest on."""
-    limit = int(np.clip(_EDGES_IN_SHARED_FOLDS // folds.graph.n_edges, 2, _MAX_SHARED_FOLDS))
-    links = [LinkType(each[::2], (each,)) for each in relations[:limit]]
-    cells = [(link, fold) for fold in range(folds.n_used) for link in links][:limit]
-    return [each for link, fold in cells for each in folds.of(link, fold)]
+def _links_to_hold(graph: GraphRecord, relations: list[EdgeType]) -> list[LinkType]:
+    """Return as many of the relations as may be held, from the commonest on."""
+    return [LinkType(each[::2], (each,)) for each in relations[: _limit(graph)]]
+
+
+def _folds_of(folds: Folds, links: list[LinkType]) -> list[Fold]:
+    cells = [(link, fold) for fold in range(folds.n_used) for link in links][: _limit(folds.graph)]
+    return [
+        each for link, fold in cells for each in folds.of(link, fold, may_filter=len(links) == 1)
+    ]
+
+
+def _limit(graph: GraphRecord) -> int:
+    return int(np.clip(_EDGES_IN_SHARED_FOLDS // graph.n_edges, 2, _MAX_SHARED_FOLDS))
