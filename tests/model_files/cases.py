@@ -91,6 +91,16 @@ def dated(size):
     return graph.nodes.as_of(np.resize(payments(12)["when"].quantile([0.5, 0.75, 1]), size))
 
 
+def bought(size):
+    """Return pairs of a shop that has enough orders to learn from the later ones."""
+    steps = np.arange(100 * size)
+    orders = pd.DataFrame({"user": steps**2 % 127, "item": (steps**2 // 7) % 61, "day": steps // 9})
+    titles = [f"a {'red' if n % 2 else 'blue'} thing of series{n // 4}" for n in range(64)]
+    items = {"item": pd.DataFrame({"item": range(64), "title": titles})}
+    graph = Graph.from_pandas(orders, items, bipartite=True, time="day", text=["title"])
+    return graph.pairs([0, 1, 4, 9] * 2, range(56, 64))
+
+
 def ring_of_numbers(size):
     return Graph(ring(size), numbers(size, 5))
 
@@ -137,6 +147,11 @@ CASES = {
 # These learn from 12 or 8 samples' labels too, and are also kept as pickles.
 DEPLOYED = {
     "links": (LinkPredictor(GCL(**TINY), max_epochs=1, random_state=0), linked),
+    "next-links": (LinkPredictor(GCL(**TINY), max_epochs=1, random_state=0), bought),
+    "filtered-links": (
+        LinkPredictor(GCL(**TINY), horizon=None, max_epochs=1, random_state=0),
+        bought,
+    ),
     "classifier": (
         FineTunedClassifier(GCL(**TINY), max_epochs=2),
         lambda size: molecules(size + 3),
