@@ -162,7 +162,7 @@ def at_one_date(nodes: Nodes, date: str | None) -> Nodes:
     if date is None:
         time = _present(graph)
     else:
-        time = np.asarray(times_of(nodes[:1].as_of(_as_value(date, graph))))[0]
+        time = np.asarray(times_of(nodes[:1].as_of(as_value(date, graph))))[0]
     has_events = np.isin(nodes.positions, graph.edge_rows.ends[:, graph.event_times < time])
     spelled = graph.provenance.clock.spell(time)
     if not has_events.any():
@@ -181,7 +181,7 @@ def _present(graph: GraphRecord) -> float:
     return float(np.nextafter(last, np.inf)) if (local % 1).any() else last + 1
 
 
-def _as_value(text: str, graph: GraphRecord) -> Any:
+def as_value(text: str, graph: GraphRecord) -> Any:
     number = pd.to_numeric(text, errors="coerce")
     return text if graph.provenance.clock.are_dates or np.isnan(number) else number
 
@@ -195,7 +195,7 @@ def gap_of(X: Nodes, arguments: Namespace) -> Any:
             "as 60 days without an order, the scores flatter: pass --gap 60D."
         )
         return 0
-    gap = 0 if arguments.gap == "0" else _as_value(arguments.gap, graph)
+    gap = 0 if arguments.gap == "0" else as_value(arguments.gap, graph)
     clock, times = graph.provenance.clock, np.asarray(times_of(X))
     slack = DAY if clock.are_dates else 0  # The last day need have no late event.
     if (is_open := times + clock.duration("--gap", gap) > _present(graph) + slack).any():

@@ -25,7 +25,8 @@ def run(arguments: Namespace) -> None:
     """Print each metric's mean and standard deviation over the splits."""
     if arguments.task == "links":
         return _recommend.evaluate(arguments)
-    refuse(arguments, ["held_out", "by", "k", "relation", "repeats"], "without --task links")
+    of_links = ["held_out", "by", "k", "relation", "repeats", "horizon", "no_filters"]
+    refuse(arguments, of_links, "without --task links")
     estimator = _method.make_estimator(arguments)
     metrics, splits = arguments.metric, None
     as_metrics(metrics, is_regression=False)

@@ -56,6 +56,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     add("--by", choices=["random", "time", "latest"], help="for links: which edges are held out")
     add("--repeats", action="store_true", default=None, help="with --held-out: known links count")
     add("-k", type=int, metavar="N", help="for links: the length of the lists; by default 20")
+    _add_link_options(parser)
     add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
     add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
     add("--splits", dest="n_splits", type=int, metavar="N", help="by default 10, or 3 in time")
@@ -95,6 +96,7 @@ def _recommend(parser: ArgumentParser) -> None:
         metavar="COLUMNS",
         help="the targets' columns to add",
     )
+    _add_link_options(parser)
     _add_training(parser)
     _add_input(parser)
 
@@ -139,6 +141,12 @@ def _add_files(parser: ArgumentParser, formats: str) -> Callable[..., Any]:
     add("--save-model", metavar="FILE", help="also write the trained model")
     add("--model", metavar="FILE", help="apply a saved model, with no training")
     return add
+
+
+def _add_link_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--horizon", metavar="TIME", help="for links: how far to look ahead, as in 28D, or none")
+    add("--no-filters", action="store_true", default=None, help="for links: fewer, faster signals")
 
 
 def _add_training(parser: ArgumentParser) -> None:

@@ -21,7 +21,7 @@ PARAMETER_FLAGS = {
 _SAME_NAME = (
     "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
     "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
-    "|format|text|time|edge_type|by|directed|bipartite|date|gap"
+    "|format|text|time|edge_type|by|directed|bipartite|date|gap|horizon"
 )
 _ARGUMENT = re.compile(
     # Python's calls stay as they are written.

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from skgcl._cli import _input, _method, _output, _targets
+from skgcl._cli._dated import as_value
 from skgcl._cli._held_out import read_held_out
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
@@ -16,6 +17,7 @@ from skgcl._samples import NodeSamples
 from skgcl._tasks import DEFAULT_WIDTH, Candidates, LinkPredictor
 from skgcl._utils.messages import abridged
 from skgcl._utils.part import check_count
+from skgcl.data import Graph
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import link_evaluation, split_edges
 
@@ -24,6 +26,8 @@ def run(arguments: Namespace) -> None:
     """Write the best targets of each node that edges start from."""
     check_count("-k", arguments.k)
     refuse(arguments, ["smiles"], "on links, which lie within one graph")
+    if arguments.model is not None:
+        refuse(arguments, ["horizon", "no_filters"], "with --model, which is trained")
     model, (nodes, _, _) = prepare(arguments, "recommend")
     graph, relation = nodes.graph, arguments.relation
     if "node_type" not in record_of(graph).provenance.reading:
@@ -41,7 +45,7 @@ def run(arguments: Namespace) -> None:
     allowed = None if arguments.candidates is None else _targets.read_candidates(arguments, targets)
     shown = _targets.columns_to_show(arguments.show or [], targets)
     if arguments.model is None:
-        keep(model := _predictor(model, arguments).fit(graph), arguments)
+        keep(model := _predictor(model, graph, arguments).fit(graph), arguments)
     options = {"edge_type": relation, "candidates": allowed, "exclude_known": not arguments.repeats}
     table = model.recommend(nodes, arguments.k, **options)
     rows = targets.ids.get_indexer(table["target"])
@@ -63,13 +67,14 @@ def evaluate(arguments: Namespace) -> None:
     )
     if arguments.probe != "auto":
         raise ValueError("--probe has no effect with --task links. Leave it out.")
-    model = _predictor(_method.make_estimator(arguments), arguments)
+    embedder = _method.make_estimator(arguments)
     if arguments.dataset is None:
         refuse(arguments, ["data_home", "node_type"], "here")
         graph = _input.read_input(arguments).X.graph
     else:
         refuse(arguments, _input.INPUT_FLAGS, "with --dataset")
         graph = load_dataset(arguments.dataset, arguments.data_home).X
+    model = _predictor(embedder, graph, arguments)
     if arguments.relation is None and len(graph.edge_types) > 1:
         tell(f"any of {len(graph.edge_types)} relations counts as a link; --relation chooses one")
     if arguments.held_out is None:
@@ -85,10 +90,14 @@ def evaluate(arguments: Namespace) -> None:
     print(link_evaluation(model, held_out, **options).round(4).to_string())
 
 
-def _predictor(embedder: Any, arguments: Namespace) -> LinkPredictor:
+def _predictor(embedder: Any, graph: Graph, arguments: Namespace) -> LinkPredictor:
     if arguments.method is None and "n_components" not in {
         *given(arguments, ["n_components"]),
         *dict(arguments.set or ()),
     }:
         embedder.set_params(n_components=DEFAULT_WIDTH)
-    return LinkPredictor(embedder, random_state=embedder.random_state)
+    words = {None: "auto", "auto": "auto", "none": None}
+    text = arguments.horizon and arguments.horizon.lower()
+    horizon = words[text] if text in words else as_value(arguments.horizon, record_of(graph))
+    options: dict[str, Any] = {"horizon": horizon, "filters": not arguments.no_filters}
+    return LinkPredictor(embedder, random_state=embedder.random_state, **options)

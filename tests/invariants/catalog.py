@@ -189,6 +189,16 @@ def orders(rng):
     return Tables(edges, SHOP | {"item": numbers(rng, "item")}, {"time": {"buys": "when"}})
 
 
+def shop(rng):
+    """Enough purchases for a link predictor to learn from the later ones."""
+    rows = purchases(rng, 3 * N_EDGES)
+    return Tables(
+        {BUYS: rows.assign(when=days(rng, len(rows)))},
+        SHOP | {"item": numbers(rng, "item")},
+        {"time": "when"},
+    )
+
+
 BUYS, SHOP = ("user", "buys", "item"), {"user": ids("user"), "item": ids("item")}
 GRAPHS = {
     "bare": lambda rng: plain(ends(rng), ids()),
@@ -206,6 +216,7 @@ GRAPHS = {
     ),
     "knowledge": knowledge,
     "orders": orders,
+    "shop": shop,
     "collection": lambda rng: Collection([small_graph(rng) for _ in range(60)]),
     "molecules": lambda rng: Molecules(chains(rng)),
     "table": lambda rng: Rows(numbers(rng).drop(columns="id")),

@@ -21,8 +21,14 @@ def output(model, X):
     if isinstance(model, Pipeline):
         return model[:-1].transform(X)
     if isinstance(model, skgcl.LinkPredictor):
-        lists = model.recommend(X.sources[:9], 3, edge_type=X.edge_type)
-        return np.append(model.decision_function(X), lists["score"])
+        # A stranger with columns is a new product, and may be offered.
+        options, basket = {"edge_type": X.edge_type, "candidates": X.targets}, X.targets[:1]
+        lists = [
+            model.recommend(X.sources[:9], 3, **options),
+            model.recommend_for(basket, 3, **options),
+            model.similar(basket, 3, candidates=X.targets),
+        ]
+        return np.hstack([model.decision_function(X), *(each["score"] for each in lists)])
     return getattr(model, "predict_proba", model.predict)(X)
 
 
