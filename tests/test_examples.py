@@ -74,9 +74,10 @@ def check_link_prediction(output):
 
 
 def check_recommender(output):
-    auc = scores(output)
-    assert auc["LinkPredictor"] > max(auc["popularity"], 0.9)
-    assert len(re.findall(r" 500 +3\d\d ", output)) == 3
+    recalls = scores(output)
+    assert recalls["LinkPredictor"] > 1.2 * max(recalls["EASE"], recalls["SVD"])
+    assert len(re.findall(r" 300 +3\d[02468] ", output)) == 3
+    assert len(re.findall(r" 199 +1\d\d ", output)) == 3
 
 
 def check_three_tables(output):
