@@ -1,7 +1,7 @@
 """Learning the scorers: one for each pair of types, and more where several relations join them."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from torch import nn
@@ -12,7 +12,7 @@ from skgcl._graph import GraphRecord
 from skgcl._runtime import draw_seed
 from skgcl._storage import History
 from skgcl._tasks._training import train_further
-from skgcl._tasks.links._batches import EdgeBatches, Fold, Folds, untrained
+from skgcl._tasks.links._batches import EdgeBatches, Folds, untrained
 from skgcl._tasks.links._forecaster import Forecaster, NextContrast
 from skgcl._tasks.links._link_types import (
     LinkType,
@@ -58,61 +58,71 @@ class Plan(NamedTuple):
 
 def train_scorers(embedder: Embedder, graph: GraphRecord, plan: Plan) -> Scorers:
     """Train one after another, so that the memory does not grow with the number of relations."""
-    histories, horizons = [], []
-    columns_of, sides = embedder.columns if plan.filters else None, linked_sides(graph)
-    folds = Folds(graph, embedder.all_rows, embedder.placement.device, columns_of)
-
-    def train(model: nn.Module, batches: EdgeBatches | WindowBatches) -> None:
-        options = plan.max_epochs, plan.learning_rate, plan.random_state
-        histories.append(train_further(model, batches, *options))
-        model.cpu().requires_grad_(False)
-
-    def forecaster(links: list[LinkType], n_steps: int) -> Forecaster | None:
-        if plan.horizon is None:
-            return None
-        horizon = None if plan.horizon == "auto" else plan.horizon
-        if (schedule := Schedule.of(graph, links, horizon)) is None:
-            return None
-        model, batches = prepare(
-            embedder, graph, schedule, columns_of, seed := draw_seed(plan.random_state)
-        )
-        train(NextContrast(model, schedule.n_nodes, seed), WindowBatches(batches, n_steps))
-        model.discount_untried(schedule.shares_on_offer(graph))
-        horizons.append(schedule.horizon)
-        return model
-
+    trainer = _Trainer(embedder, graph, plan)
     with silenced():
-        by_sides: dict[Sides, Any] = {
-            each: forecaster([LinkType(each)], _TIMED_STEPS_PER_EPOCH) for each in sides
-        }
-        rest = [each for each in sides if by_sides[each] is None]
-        own = folds.of_any_edge(rest)
-        scorers = [
-            untrained(
-                LinkScorer,
-                one == other and not graph.is_directed,
-                [f for f in own if f.number == number],
-            )
-            for number, (one, other) in enumerate(rest)
-        ]
-        if own:
-            train(EdgeContrast(scorers), EdgeBatches(own, _STEPS_PER_EPOCH))
-        elif not histories:
+        by_sides = trainer.of_sides(linked_sides(graph))
+        by_relation = [(own, trainer.of_relations(own, each)) for each, own in _groups(graph)]
+    return Scorers(by_sides, by_relation, trainer.histories[0], next(iter(trainer.horizons), None))
+
+
+class _Trainer:
+    """Learns each type of link from later windows if it can, and else from folds."""
+
+    def __init__(self, embedder: Embedder, graph: GraphRecord, plan: Plan) -> None:
+        self.embedder, self.graph, self.plan = embedder, graph, plan
+        self.columns_of = embedder.columns if plan.filters else None
+        self.folds = Folds(graph, embedder.all_rows, embedder.placement.device, self.columns_of)
+        self.histories: list[History] = []
+        self.horizons: list[float] = []
+
+    def of_sides(self, all_sides: list[Sides]) -> list[Scorer]:
+        found = {each: self._forecaster([LinkType(each)]) for each in all_sides}
+        rest = [each for each in all_sides if found[each] is None]
+        folds, scorers = self.folds.of_any_edge(rest), {}
+        for number, (one, other) in enumerate(rest):
+            own = [each for each in folds if each.number == number]
+            is_symmetric = one == other and not self.graph.is_directed
+            scorers[one, other] = untrained(LinkScorer, is_symmetric, own)
+        if folds:
+            self._train(EdgeContrast([*scorers.values()]), EdgeBatches(folds, _STEPS_PER_EPOCH))
+        if not self.histories:
             raise ValueError(
                 "X has no edge of positive weight between two nodes, so there is no link to learn "
                 "from. Give it some."
             )
-        by_sides.update(zip(rest, scorers, strict=True))
-        by_relation: list[tuple[list[EdgeType], Scorer]] = []
-        for is_symmetric, relations in _groups(graph):
-            links, own = _links_to_hold(graph, relations), []
-            scorer: Any = forecaster(links, _TIMED_STEPS_PER_EPOCH)
-            if scorer is None:
-                scorer = untrained(RelationScorer, is_symmetric, own := _folds_of(folds, links))
-            if own:
-                train(EdgeContrast([scorer]), EdgeBatches(own, _STEPS_PER_EPOCH // 2))
-            by_relation.append((relations, scorer.requires_grad_(False)))
-    return Scorers([*by_sides.values()], by_relation, histories[0], next(iter(horizons), None))
+        return [found[each] or scorers[each].requires_grad_(False) for each in all_sides]
+
+    def of_relations(self, relations: list[EdgeType], is_symmetric: bool) -> Scorer:
+        # Of a shared scorer's relations, only the commonest are learnt from.
+        limit = np.clip(_EDGES_IN_SHARED_FOLDS // self.graph.n_edges, 2, _MAX_SHARED_FOLDS)
+        links = [LinkType(each[::2], (each,)) for each in relations[:limit]]
+        if (forecaster := self._forecaster(links)) is not None:
+            return forecaster
+        cells = [(link, fold) for fold in range(self.folds.n_used) for link in links][:limit]
+        folds = [f for cell in cells for f in self.folds.of(*cell, may_filter=len(links) == 1)]
+        scorer = untrained(RelationScorer, is_symmetric, folds)
+        if folds:
+            self._train(EdgeContrast([scorer]), EdgeBatches(folds, _STEPS_PER_EPOCH // 2))
+        return scorer.requires_grad_(False)
+
+    def _forecaster(self, links: list[LinkType]) -> Forecaster | None:
+        graph, horizon = self.graph, self.plan.horizon
+        if horizon is None:
+            return None
+        if (schedule := Schedule.of(graph, links, None if horizon == "auto" else horizon)) is None:
+            return None
+        seed = draw_seed(self.plan.random_state)
+        model, batches = prepare(self.embedder, graph, schedule, self.columns_of, seed)
+        contrast = NextContrast(model, schedule.n_nodes, seed)
+        self._train(contrast, WindowBatches(batches, _TIMED_STEPS_PER_EPOCH))
+        model.discount_untried(schedule.shares_on_offer(graph))
+        self.horizons.append(schedule.horizon)
+        return model
+
+    def _train(self, model: nn.Module, batches: EdgeBatches | WindowBatches) -> None:
+        options = self.plan.max_epochs, self.plan.learning_rate, self.plan.random_state
+        self.histories.append(train_further(model, batches, *options))
+        model.cpu().requires_grad_(False)
 
 
 def _groups(graph: GraphRecord) -> Iterator[tuple[bool, list[EdgeType]]]:
@@ -131,19 +141,3 @@ def _groups(graph: GraphRecord) -> Iterator[tuple[bool, list[EdgeType]]]:
         else:
             shared.setdefault(is_symmetric, []).append(each)
     yield from shared.items()
-
-
-def _links_to_hold(graph: GraphRecord, relations: list[EdgeType]) -> list[LinkType]:
-    """Return as many of the relations as may be held, from the commonest on."""
-    return [LinkType(each[::2], (each,)) for each in relations[: _limit(graph)]]
-
-
-def _folds_of(folds: Folds, links: list[LinkType]) -> list[Fold]:
-    cells = [(link, fold) for fold in range(folds.n_used) for link in links][: _limit(folds.graph)]
-    return [
-        each for link, fold in cells for each in folds.of(link, fold, may_filter=len(links) == 1)
-    ]
-
-
-def _limit(graph: GraphRecord) -> int:
-    return int(np.clip(_EDGES_IN_SHARED_FOLDS // graph.n_edges, 2, _MAX_SHARED_FOLDS))

@@ -56,13 +56,10 @@ def prepare(
     batches: list[WindowBatch] = []
     roles = [0] if is_symmetric else [0, 1]
     for window in windows:
-        signals, count = (
-            _before(embedder, graph, window, half_lives, columns_of),
-            len(windows) * len(roles),
-        )
+        signals = _before(embedder, graph, window, half_lives, columns_of)
         for side in roles:
             sampler = _Sampler(window, signals, Suitability.of(graph, window.link), side, random)
-            batches += sampler.batches(layout, math.ceil(_MAX_BATCHES / count))
+            batches += sampler.batches(layout, math.ceil(_MAX_BATCHES / len(windows) / len(roles)))
         del signals, sampler
     units = typical_sizes(torch.cat([b.cells.signals.flatten(1)[:, ::7] for b in batches], dim=1))
     used = torch.nonzero(units > 0)[:, 0]
@@ -124,9 +121,8 @@ class _Sampler(NamedTuple):
 
     def _baskets(self, links: sp.csr_array) -> sp.csr_array:
         """Keep one to a few of each row's links, and never all."""
-        sizes = self.random.geometric(1 / _BASKET, links.shape[0]).clip(
-            max=np.diff(links.indptr) - 1
-        )
+        counts = np.diff(links.indptr)
+        sizes = np.minimum(self.random.geometric(1 / _BASKET, len(counts)), counts - 1)
         chosen = map(self._some, np.split(links.indices, links.indptr[1:-1]), sizes)
         return marks(np.arange(len(sizes)).repeat(sizes), np.concatenate([*chosen]), links.shape)
 
