@@ -155,11 +155,12 @@ def next_orders(with_text: bool, home: Path) -> dict[str, Any]:
 
 
 def launches(home: Path) -> dict[str, Any]:
-    """List 100 known customers for each product that is first sold after the fit."""
+    """List 100 known customers for each product that ten of them buy, and none before the fit."""
     orders, products = _shop(home)
     past = orders.loc[orders["time"] < "2011-10-01", [*ENDS, "time"]]
     later = orders[orders["customer"].isin(past["customer"])]
     buyers = later[~later["product"].isin(past["product"])].groupby("product")["customer"].unique()
+    buyers = buyers[buyers.map(len) >= 10]
     graph = Graph.from_pandas(past, {"product": products}, bipartite=True, time="time")
     model = LinkPredictor(random_state=0).fit(graph)
     offers = model.recommend(graph.nodes.of_type("product").loc[buyers.index], k=100)
@@ -227,7 +228,7 @@ def catalogue(n_products: int, home: Path) -> dict[str, Any]:
     orders["day"] = 365 * random.random(size)
     graph = Graph.from_pandas(orders, {"product": products}, bipartite=True, time="day")
     shelf, times = graph.nodes.of_type("product"), [time.perf_counter()]
-    model = LinkPredictor(random_state=0).fit(graph)
+    model = LinkPredictor(FeaturePropagation(), random_state=0).fit(graph)
     for candidates in (None, None, shelf[:1000]):
         times.append(time.perf_counter())
         model.recommend_for(shelf[[1, 2, 3]], candidates=candidates)

@@ -83,6 +83,8 @@ def evaluate(arguments: Namespace) -> None:
         options |= {"edge_type": arguments.relation, "random_state": model.random_state}
         held_out: Any = split_edges(graph, valid_size=0, **options)
         tell(f"{held_out.y_test.sum():,} edges are held out")
+        if arguments.by is None and record_of(graph).has_times:
+            tell("they are chosen at random; --by time tests on the links that came next")
     else:
         refuse(arguments, ["test_size", "by", "dataset"], "with --held-out")
         held_out = read_held_out(arguments, graph)

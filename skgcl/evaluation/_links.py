@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 from skgcl._columns import EdgeTypeName
-from skgcl._graph import neighbors_of, record_of
+from skgcl._graph import GraphRecord, neighbors_of, record_of
 from skgcl._samples import PairSamples
 from skgcl._tasks import Candidates, LinkPredictor, are_links, by_link_type, link_model_of
 from skgcl._utils.messages import warn
@@ -19,6 +19,8 @@ from skgcl.evaluation._edge_split import EdgeSplit
 from skgcl.evaluation._link_baselines import Contender, baselines
 from skgcl.evaluation._non_edges import classes_of, non_edges
 from skgcl.evaluation._ranking import ranking_metrics
+
+_NEARLY_ALL = 0.98
 
 
 def link_evaluation(
@@ -83,6 +85,8 @@ def link_evaluation(
         estimator = clone(estimator).fit(X.graph)
     samples, parts = PairSamples.of(X), {"": np.ones(len(y), bool)}
     graph, ends = samples.graph, samples.ends
+    if estimator is not None:
+        _warn_if_fitted_later(estimator, graph)
     is_new = (np.diff(neighbors_of(graph).indptr) == 0)[ends].any(axis=0)
     if graph.provenance.split_by != "random" and is_new[y == 1].any():
         parts |= {"_known": ~is_new, "_newcomers": is_new}
@@ -122,6 +126,16 @@ def link_evaluation(
     return pd.DataFrame.from_dict(table, orient="index")
 
 
+def _warn_if_fitted_later(estimator: LinkPredictor, graph: GraphRecord) -> None:
+    last, cut_off = link_model_of(estimator).last_event, graph.provenance.as_of
+    if last is not None and cut_off is not None and last[0] >= cut_off:
+        spell = graph.provenance.clock.spell
+        warn(
+            f"LinkPredictor was fitted on events up to {spell(last[0])}, and is tested on those "
+            f"from {spell(cut_off)}, so it may score falsely well. Pass an unfitted one."
+        )
+
+
 def _labelled(
     held_out: Any, edge_type: EdgeTypeName, exclude_known: bool
 ) -> tuple[Pairs, np.ndarray]:
@@ -154,8 +168,13 @@ def _labelled(
     if (known := are_links(graph, ends, edge_type)).any() and exclude_known:
         warn(
             f"{known.sum()} of the {len(known)} held-out pairs are edges of their graph, such as "
-            f"{pairs[known].ids[0]}, so the scores are false. Build the graph without them. If "
-            "they are later repeats, leave them out, or pass exclude_known=False."
+            f"{pairs[known].ids.tolist()[0]}, so the scores are false. Build the graph without "
+            "them. If they are later repeats, leave them out, or pass exclude_known=False."
+        )
+    if not exclude_known and graph.provenance.as_of is None and known.mean() > _NEARLY_ALL:
+        warn(
+            f"{known.mean():.0%} of the held-out pairs are edges of their graph. If it holds these "
+            "very events, the scores are false: give it only the earlier ones."
         )
     classes = classes_of(graph, edge_type, by_history=True)
     others = non_edges(graph, ends, False, np.random.RandomState(0), ends, classes)

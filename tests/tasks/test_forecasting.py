@@ -15,7 +15,8 @@ from skgcl._cli import main
 from skgcl._graph import record_of
 from skgcl._tasks import LinkType, Paths
 from skgcl._tasks.links import _training, _window_batches
-from skgcl._tasks.links._activity import Activity
+from skgcl._tasks.links._activity import IS_NEW, N_FACTS, N_TRAITS, Activity
+from skgcl._tasks.links._forecaster import Cells, Forecaster
 from skgcl._tasks.links._windows import Schedule
 from skgcl.evaluation import link_evaluation, split_edges
 
@@ -219,6 +220,7 @@ def test_auto_looks_ahead_only_where_that_can_be_learnt():
     [
         ("28D", None, "the graph's edges have no times"),
         (28, "day", "horizon must be a length of time with its unit"),
+        ("none", "day", "'auto' or None"),
         ("0D", "day", "looks no way ahead"),
         ("999D", "day", "too little to learn from"),
     ],
@@ -232,6 +234,34 @@ def test_a_graph_without_times_is_refused():
     model = predictor(max_epochs=0).fit(read(orders()))
     with pytest.raises(ValueError, match="the graph has none"), pytest.warns(match="time=None"):
         model.recommend(read(orders()[["user", "item"]], time=None).nodes.of_type("user"))
+
+
+def test_numbers_in_place_of_dates_are_refused():
+    model = predictor(max_epochs=0).fit(read(rows := orders()))
+    other = read(rows.assign(day=(rows["day"] - START).dt.days))
+    with (
+        pytest.raises(ValueError, match="are dates, but the graph's are plain numbers"),
+        pytest.warns(match="ages"),
+    ):
+        model.recommend(other.nodes.of_type("user"))
+
+
+def test_a_back_test_within_the_fitted_period_warns():
+    graph, model = shop()
+    with pytest.warns(match="fitted on events up to 2024-07-04, and is tested on those from"):
+        link_evaluation(model, graph.pairs([1], [2]).as_of("2024-07-04"), exclude_known=False)
+
+
+def test_what_is_learnt_of_new_products_is_not_applied_to_new_customers():
+    model = Forecaster(["paths"], [1.0, 2.0, 3.0], is_symmetric=False).requires_grad_(False)
+    traits = torch.zeros(2, 3, N_TRAITS)
+    traits[0, 1, IS_NEW] = traits[1, 2, IS_NEW] = 1
+    cells = Cells(torch.ones(1, 3), (*traits,), torch.zeros(0, dtype=int), torch.zeros(0, N_FACTS))
+    before = model(cells)
+    with torch.enable_grad():
+        model.requires_grad_()(cells)[2].backward()
+    model.requires_grad_(False).of_signals.add_(model.of_signals.grad)
+    assert (model(cells) - before).tolist() == [1, 1, 2]
 
 
 def test_a_seed_repeats_the_fit_and_leaves_the_global_generator_alone(monkeypatch):

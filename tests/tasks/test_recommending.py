@@ -89,6 +89,7 @@ def test_repeats_are_offered_with_their_pairs_scores_but_no_dislike():
             r"holds nodes of \['user'\].*lists are of 'item'",
         ),
         (lambda graph: [1, 25], "must be ids of 'item'. No node has the id 25"),
+        (lambda graph: orders(), "candidates is a table"),
         (lambda graph: [], "candidates is empty"),
         (lambda graph: np.ones(N_ITEMS, bool), "is a mask"),
     ],
@@ -148,9 +149,9 @@ def test_each_baseline_is_shown_where_it_applies():
 
 def test_repeats_count_as_hits_only_if_they_may_be_offered(shop):
     (graph, model), rows = shop, orders()[:40]
-    table = link_evaluation(
-        model, graph.pairs(rows["user"], rows["item"]), k=3, exclude_known=False
-    )
+    pairs = graph.pairs(rows["user"], rows["item"])
+    with pytest.warns(InputWarning, match="100% of the held-out pairs are edges"):
+        table = link_evaluation(model, pairs, k=3, exclude_known=False)
     lists = model.recommend(graph.nodes.of_type("user"), 3, exclude_known=False)
     offered = lists.groupby("source")["target"].agg(set)
     truths = rows.groupby("user")["item"].agg(set)
@@ -211,4 +212,7 @@ def test_the_commands_name_their_slips(command, tmp_path):
     ]:
         assert message in command(name, flags, 1).err
     assert "EASE with decay" in command("evaluate", "--task links --by latest").out
-    assert "buy again" in command("evaluate", "--task links --held-out orders.csv --repeats").out
+    assert "--by time tests" in command("evaluate", "--task links").err
+    out, err = command("evaluate", "--task links --held-out orders.csv --repeats")
+    assert "buy again" in out
+    assert "give it only the earlier ones" in err

@@ -114,6 +114,8 @@ def test_a_dated_basket_and_dated_peers_see_only_their_past():
             "2 dates",
         ),
         (lambda m, nodes: m.recommend_for(nodes[:1], 0), "k must"),
+        (lambda m, nodes: m.similar(["10125"]), "X is a list.*Pass nodes"),
+        (lambda m, nodes: m.recommend([1]), "X is a list.*Pass nodes"),
         (lambda m, nodes: m.similar(nodes), "X has nodes of the types"),
         (lambda m, nodes: m.similar(nodes[:0]), "X "),
         (

@@ -1,6 +1,7 @@
 """The network that scores a pair's next link, and the contrast that learns it."""
 
 import math
+from itertools import product
 from typing import NamedTuple, cast
 
 import torch
@@ -21,8 +22,9 @@ from skgcl._tasks.links._scorer import mean_by_owner, signed_log
 from skgcl.nn._internal import arguments_of
 
 _N_HIDDEN = 16
-# After the hidden units come plain sums: for any pair, with a newcomer, and with a visitor.
-_PLAIN, _N_UNITS = _N_HIDDEN, _N_HIDDEN + 3
+# After the hidden units come a plain sum for any pair, and one for each of these flags at each end.
+_FLAGS = (IS_NEW, IS_VISITOR)
+_PLAIN, _N_UNITS = _N_HIDDEN, _N_HIDDEN + 1 + 2 * len(_FLAGS)
 _PRIOR = 0.5  # Over the number of nodes, it weighs the squared distance from the plain sum.
 
 
@@ -103,8 +105,9 @@ class Forecaster(nn.Module):
 
         plain, *special = sums(slice(_PLAIN, None))
         scores = (self.of_hidden[None] @ F.silu(sums(slice(_N_HIDDEN))))[0] + plain
-        for flag, own in zip((IS_NEW, IS_VISITOR), special, strict=True):
-            applies = torch.maximum(*(each[..., flag] for each in cells.traits))
+        for own, (flag, side) in zip(special, product(_FLAGS, (0, 1)), strict=True):
+            ends = cells.traits if self.layout.is_symmetric else [cells.traits[side]] * 2
+            applies = torch.maximum(*(each[..., flag] for each in ends)).expand(shape)
             scores = scores.addcmul(applies.flatten(), own)
         met = torch.unravel_index(cells.met, shape)
         units = signals[:, cells.met].T @ self.of_signals

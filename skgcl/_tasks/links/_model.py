@@ -55,6 +55,8 @@ class LinkModel:
     """For the relations that share their two types with another."""
     n_edges: int | None
     """Those of the fit. None in models from before format 5, whose scores go by position."""
+    last_event: tuple[float, bool | None] | None = None
+    """The time of the fit's latest event, and whether that is a date. Known since format 7."""
 
     @torch.no_grad()
     def score_pairs(self, samples: PairSamples, edge_type: EdgeTypeName = None) -> np.ndarray:
@@ -119,6 +121,13 @@ class LinkModel:
             raise ValueError(
                 "This LinkPredictor has learnt from the edges' times, but the graph has none. Read "
                 "it with time= as in fit, or fit with horizon=None."
+            )
+        are_dates = self.last_event and self.last_event[1], graph.provenance.clock.are_dates
+        if None not in are_dates and are_dates[0] != are_dates[1]:
+            then, now = ("dates" if each else "plain numbers" for each in are_dates)
+            raise ValueError(
+                f"This LinkPredictor has learnt from times that are {then}, but the graph's are "
+                f"{now}, so no age would compare. Give the times as in fit."
             )
         has_filters = any("ridge" in each for each in scorer.layout.signals)
         columns_of = self.embedder.columns if has_filters else None

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
+from skgcl._features import period_of
 from skgcl._graph import column_as_nodes, holds_nodes
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
@@ -112,6 +113,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     _by_relation = ()  # type: Any
     _n_edges = None  # type: int | None
     _horizon = None  # type: str | float | None
+    _last_event = None  # type: tuple[float, bool | None] | None
 
     @property
     def horizon_(self) -> str | float | None:
@@ -151,7 +153,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
                 train = partial(FitStore(graph).get, key, train)
             self._scorers, self._by_relation, self.history_, length = train()
             self._horizon = describe_horizon(graph, self.horizon, length)
-            self._n_edges = graph.n_edges
+            self._n_edges, self._last_event = graph.n_edges, None
+            if graph.has_times:
+                self._last_event = float(period_of(graph).end), graph.provenance.clock.are_dates
         return self
 
     def decision_function(self, X: Pairs) -> np.ndarray:
@@ -332,13 +336,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             The columns ``target``, ``score`` and ``rank``.
         """
         request = Request(k, edge_type, candidates, exclude_known).checked()
-        if not isinstance(
-            basket := column_as_nodes(basket) if holds_nodes(basket) else basket, Nodes
-        ):
-            raise ValueError(
-                f"basket is a {type(basket).__name__}, but a model stores no graph to look ids up "
-                "in. Pass nodes, as in graph.nodes.of_type('product').loc[ids]."
-            )
+        basket = column_as_nodes(basket) if holds_nodes(basket) else basket
+        if not isinstance(basket, Nodes):
+            raise _no_nodes("basket", basket)
         return recommend_for(link_model_of(self), basket, request)
 
     @torch.no_grad()
@@ -377,6 +377,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             "by_relation": self._by_relation,
             "n_edges": self._n_edges,
             "horizon": self._horizon,
+            "last_event": self._last_event,
         }
 
     def __skgcl_restore__(
@@ -390,7 +391,9 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         by_relation: Sequence[tuple[list[EdgeType], Scorer]] = (),
         n_edges: int | None = None,
         horizon: str | float | None = None,
+        last_event: tuple[float, bool | None] | None = None,
     ) -> None:
+        self._last_event = last_event
         self._by_relation, self._n_edges, self._horizon = by_relation, n_edges, horizon
         self.estimator_, self.classes_, self.history_ = estimator, classes, history
         self._sides, self._is_directed, self._scorers = sides, is_directed, scorers
@@ -401,7 +404,7 @@ def link_model_of(predictor: LinkPredictor) -> LinkModel:
     embedder = predictor._embedder
     by_sides = dict(zip(predictor._sides, predictor._scorers, strict=True))
     by_relation = {each: scorer for own, scorer in predictor._by_relation for each in own}
-    return LinkModel(embedder, by_sides, by_relation, predictor._n_edges)
+    return LinkModel(embedder, by_sides, by_relation, predictor._n_edges, predictor._last_event)
 
 
 def _nodes_of_one_graph(X: object) -> Nodes[Graph]:
@@ -416,7 +419,16 @@ def _nodes_of_one_graph(X: object) -> Nodes[Graph]:
 def _as_nodes(X: object, method: str) -> Nodes[Graph]:
     if isinstance(X, Pairs):
         raise ValueError(f"{method} takes nodes, but X holds pairs. Pass X.sources.")
+    if isinstance(X, str | Integral | list | tuple | set | pd.Index) and not holds_nodes(X):
+        raise _no_nodes("X", X)
     return _nodes_of_one_graph(X)
+
+
+def _no_nodes(name: str, value: object) -> ValueError:
+    return ValueError(
+        f"{name} is a {type(value).__name__}, but a model stores no graph to look ids up in. Pass "
+        "nodes, as in graph.nodes.of_type('product').loc[ids]."
+    )
 
 
 def _as_pairs(X: object) -> Pairs:

@@ -56,9 +56,10 @@ class Candidates:
             others -= {*own}
         if len(others) != 1:
             choices = [each for each in graph.edge_types if own[0] in each[::2]]
+            lack = "" if edge_type is None or others else f", and none of {edge_type!r}"
             raise ValueError(
-                f"Nodes of the type {own[0]!r} have the edges {abridged(choices)}. Say which to "
-                "recommend with edge_type=."
+                f"Nodes of the type {own[0]!r} have the edges {abridged(choices)}{lack}. Say "
+                "which to recommend with edge_type=."
             )
         link = LinkType.between(graph, (own[0], others.pop()), edge_type)
         return cls.between(graph, link, exclude_known)

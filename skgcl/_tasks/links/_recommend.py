@@ -108,6 +108,8 @@ def _positions(candidates: Any, graph: Graph, target_type: str) -> np.ndarray:
                 f"Pass some of graph.nodes.of_type({target_type!r})."
             )
         candidates = plain_ids(candidates.graph.nodes[candidates.positions])
+    if getattr(candidates, "ndim", 1) > 1:
+        raise ValueError("candidates is a table. Pass its column of ids, as in stock['product'].")
     ids = list(candidates) if pd.api.types.is_list_like(candidates) else [candidates]
     if not ids:
         raise ValueError("candidates is empty, so there is nothing to offer. List some targets.")

@@ -86,6 +86,8 @@ def resolve_horizon(graph: GraphRecord, horizon: Any) -> float | Literal["auto"]
     if isinstance(horizon, str) and horizon == "auto":
         # The edges that a random split holds out are missing ones, and not the next.
         return "auto" if graph.has_times and graph.provenance.split_by != "random" else None
+    if isinstance(horizon, str) and not any(map(str.isdigit, horizon)):
+        raise ValueError(f"horizon={horizon!r} is no length of time such as '28D', 'auto' or None.")
     if not graph.has_times:
         raise ValueError(
             f"horizon={horizon!r} looks ahead in time, but the graph's edges have no times. Name "
