@@ -21,7 +21,7 @@ from skgcl._utils.random import randint
 
 _ANCHORS, _NEWCOMERS, _IDLE = 56, 12, 8
 _NEGATIVES = _POSITIVES = 1024
-_MAX_BATCHES = 80
+_MAX_BATCHES, _MAX_OF_LAUNCHES = 80, 3
 _VISITORS, _BASKET = 0.25, 3  # Further batches for each one of nodes, and a basket's mean size.
 
 
@@ -48,18 +48,20 @@ def prepare(
     seed: int,
 ) -> tuple[Forecaster, list[WindowBatch]]:
     """Return an untrained network for the signals that the windows have, and its batches."""
-    _, half_lives, windows = schedule
+    _, half_lives, windows, earlier = schedule
     sides, random = windows[0].link.sides, np.random.default_rng(seed)
     is_symmetric = sides[0] == sides[1] and not graph.is_directed
     names = [each for each in SIGNALS if not (is_symmetric and each.endswith("sources"))]
     layout = Layout(tuple(names), is_symmetric)
     batches: list[WindowBatch] = []
     roles = [0] if is_symmetric else [0, 1]
-    for window in windows:
+    limit = math.ceil(_MAX_BATCHES / len(windows) / len(roles))
+    for place, window in enumerate([*windows, *earlier]):
         signals = _before(embedder, graph, window, half_lives, columns_of)
         for side in roles:
             sampler = _Sampler(window, signals, Suitability.of(graph, window.link), side, random)
-            batches += sampler.batches(layout, math.ceil(_MAX_BATCHES / len(windows) / len(roles)))
+            is_latest = place < len(windows)
+            batches += sampler.batches(layout, limit) if is_latest else sampler.launches(layout)
         del signals, sampler
     units = typical_sizes(torch.cat([b.cells.signals.flatten(1)[:, ::7] for b in batches], dim=1))
     used = torch.nonzero(units > 0)[:, 0]
@@ -98,12 +100,8 @@ class _Sampler(NamedTuple):
         later = self.window.later.T.tocsr() if self.side else self.window.later
         is_active = np.diff(later.indptr) > 0
         active, idle = map(np.flatnonzero, (is_active, self._is_able(self.side) & ~is_active))
-        activity = self.signals.outlook.activity
-        is_new = activity.traits[self.side][active, IS_NEW] > 0
+        is_new, chances = self._is_new()[active], self._chances()
         groups = [each for each in (active[~is_new], active[is_new]) if each.size]
-        # Popular nodes are the hard negatives. They are drawn more often, and count for less.
-        appeal = self._is_able(1 - self.side) * np.sqrt(activity.popularity(1 - self.side))
-        chances = np.minimum(_NEGATIVES * appeal / appeal.sum(), 1)
         count = min(limit, math.ceil(2 * len(active) / _ANCHORS))
         for _ in range(count):
             # Newcomers are few, and get a fixed part of each batch.
@@ -118,6 +116,23 @@ class _Sampler(NamedTuple):
             whole = later[nodes := self._some(shoppers, _ANCHORS + _IDLE)]
             baskets = self._baskets(whole)
             yield self._batch(layout, nodes, whole - baskets, chances, np.ones(len(nodes)), baskets)
+
+    def launches(self, layout: Layout) -> Iterator[WindowBatch]:
+        """Yield batches of newcomers alone."""
+        later = self.window.later.T.tocsr() if self.side else self.window.later
+        newcomers = np.flatnonzero((np.diff(later.indptr) > 0) & self._is_new())
+        for _ in range(min(math.ceil(2 * len(newcomers) / _ANCHORS), _MAX_OF_LAUNCHES)):
+            nodes = self._some(newcomers, _ANCHORS)
+            yield self._batch(layout, nodes, later[nodes], self._chances(), np.ones(len(nodes)))
+
+    def _is_new(self) -> np.ndarray:
+        return self.signals.outlook.activity.traits[self.side][:, IS_NEW] > 0
+
+    def _chances(self) -> np.ndarray:
+        """Draw popular nodes, the hard negatives, more often. Each then counts for less."""
+        popularity = self.signals.outlook.activity.popularity(1 - self.side)
+        appeal = self._is_able(1 - self.side) * np.sqrt(popularity)
+        return np.minimum(_NEGATIVES * appeal / appeal.sum(), 1)
 
     def _baskets(self, links: sp.csr_array) -> sp.csr_array:
         """Keep one to a few of each row's links, and never all."""

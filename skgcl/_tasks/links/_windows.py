@@ -14,7 +14,7 @@ from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._roles import marks
 
 # The windows hold this share of the events, the latest: older habits teach less.
-_SHARE, _MAX_WINDOWS = 0.2, 6
+_SHARE, _MAX_WINDOWS, _MAX_EARLIER = 0.2, 6, 3
 # With fewer links, or fewer nodes that have any, folds of the whole history teach more.
 LEAST_LINKS, LEAST_NODES, _ENOUGH_NODES = 200, 100, 1000
 
@@ -37,6 +37,8 @@ class Schedule(NamedTuple):
     horizon: float
     half_lives: tuple[float, ...]
     windows: list[Window]
+    earlier: list[Window]
+    """Older windows, which teach only about newcomers: those come in a few families at a time."""
 
     @property
     def n_nodes(self) -> int:
@@ -75,8 +77,11 @@ class Schedule(NamedTuple):
             if _n_nodes(windows) >= _ENOUGH_NODES and stop - earlier[-1] < 1.5 * horizon:
                 break
         half_lives = np.geomspace(min(horizon, usual) / 8, 2 * max(horizon, usual), 3)
-        is_enough = n_links >= LEAST_LINKS and _n_nodes(windows) >= LEAST_NODES
-        return cls(horizon, (*half_lives.tolist(),), windows) if is_enough else None
+        if n_links < LEAST_LINKS or _n_nodes(windows) < LEAST_NODES:
+            return None
+        older = (_window(graph, links[0], each - horizon, each) for each in stops[stops < stop])
+        launches = [window for window, count in older if count and any(window.n_launched)]
+        return cls(horizon, (*half_lives.tolist(),), windows, launches[:_MAX_EARLIER])
 
 
 def resolve_horizon(graph: GraphRecord, horizon: Any) -> float | Literal["auto"] | None:
