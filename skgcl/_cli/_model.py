@@ -1,6 +1,7 @@
 """What the commands that train or load a model, and write a file, have in common."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from skgcl._cli import _input, _method, _output
@@ -9,8 +10,13 @@ from skgcl._estimators import our_steps
 from skgcl._storage import load, save
 
 
-def prepare(arguments: Namespace, method: str) -> tuple[Any, _input.Input]:
-    """Check the destinations. Return the input, with a new embedder or a model with `method`."""
+def prepare(
+    arguments: Namespace, method: str, own_flags: Sequence[str] = ()
+) -> tuple[Any, _input.Input]:
+    """Check the destinations. Return the input, with a new embedder or a model with `method`.
+
+    `own_flags` are those of the command's that concern training.
+    """
     if _output.check_format(arguments.output) == ".npy" and method != "transform":
         raise ValueError(f"{arguments.output} could hold no ids. End it in .csv or .parquet.")
     others = [name for name in ("model", "checkpoint", "candidates") if name in arguments]
@@ -20,7 +26,8 @@ def prepare(arguments: Namespace, method: str) -> tuple[Any, _input.Input]:
     )
     if arguments.model is None:
         return _method.make_estimator(arguments), _input.read_input(arguments)
-    refuse(arguments, [*_method.TRAINING_FLAGS, "save_model"], "with --model, which is trained")
+    flags = [*_method.TRAINING_FLAGS, "save_model", *own_flags]
+    refuse(arguments, flags, "with --model, which is trained")
     model = load(arguments.model, device=arguments.device)
     embedders = our_steps(getattr(model, "estimator_", model))
     if not hasattr(model, method) or len(embedders) != 1:

@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     """Score on held-out labels, then learn from all, and write predictions for the other rows."""
     if not given(arguments, ["model", "label", "samples"]):
         raise ValueError("There is nothing to predict. Name the column of labels with --label.")
-    model, samples = prepare(arguments, "predict")
+    model, samples = prepare(arguments, "predict", ["task", "gap"])
     if arguments.samples is not None:
         samples = _with_present(samples, arguments)
     X, is_valid, types = samples.X, are_valid(samples.X), _node_types(samples.X)
@@ -45,7 +45,6 @@ def run(arguments: Namespace) -> None:
             )
         keep(model := _trained(model, X, labels, is_valid, arguments), arguments)
     else:
-        refuse(arguments, ["task", "gap"], "with --model, which is trained")
         learnt = getattr(model, "labelled_types_", None)
         applies = _applies(types, learnt, len(X))
         if not len(rows := np.flatnonzero(applies.any(axis=1))):

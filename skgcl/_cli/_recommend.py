@@ -26,9 +26,7 @@ def run(arguments: Namespace) -> None:
     """Write the best targets of each node that edges start from."""
     check_count("-k", arguments.k)
     refuse(arguments, ["smiles"], "on links, which lie within one graph")
-    if arguments.model is not None:
-        refuse(arguments, ["horizon", "no_filters"], "with --model, which is trained")
-    model, (nodes, _, _) = prepare(arguments, "recommend")
+    model, (nodes, _, _) = prepare(arguments, "recommend", ["horizon", "no_filters"])
     graph, relation = nodes.graph, arguments.relation
     if "node_type" not in record_of(graph).provenance.reading:
         sides = {each[::2] for each in record_of(graph).types.find_edges(relation)}

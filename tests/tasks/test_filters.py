@@ -96,10 +96,20 @@ def test_column_pairs_are_the_products_of_a_row_s_largest_entries(seed):
     assert_allclose((found @ found.T).toarray() * others, pairs @ pairs.T * others, atol=1e-6)
 
 
+@quickly
+@seeds
+def test_a_visitor_s_paths_start_as_those_of_a_source_that_has_joined(seed):
+    links, basket = some_links(seed), np.eye(9, dtype=np.float32)[[1, 4, 5]].sum(axis=0)
+    scaled = links / np.sqrt(np.outer(*(links.sum(axis=a).clip(min=1) for a in (1, 0))))
+    first = basket / np.sqrt(3 * (links.sum(axis=0) + 1))
+    found = _filters.item_filter(sp.csr_array(links))[0].of_visitors(sp.csr_array([basket]), None)
+    assert_allclose(found[:, 0], first @ scaled.T @ scaled, atol=1e-6)
+
+
 def test_the_compression_and_the_soft_minimum_are_the_plain_formulas():
     values = torch.tensor([-1e4, -2.0, 0.0, 0.3, 50.0])
     assert_allclose(signed_log(values), values.asinh(), rtol=1e-6)
     losses, owners, shares = torch.tensor([1.0, 9.0, 4.0]), torch.tensor([2, 2, 0]), [1, 1, 2]
-    assert mean_by_owner(losses, owners, False) == pytest.approx(4.5)
+    assert mean_by_owner(losses, owners, 0) == pytest.approx(4.5)
     soft = -5 * np.log(np.average(np.exp(-losses.numpy() / 5), weights=shares))
-    assert mean_by_owner(losses, owners, True) == pytest.approx(soft)
+    assert mean_by_owner(losses, owners, 0.2) == pytest.approx(soft)

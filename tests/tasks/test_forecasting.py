@@ -153,8 +153,8 @@ def test_windows_hold_the_later_links_and_their_signals_none_of_them(monkeypatch
     ids = {end: pd.DataFrame({end: np.unique(rows[end])}) for end in LINK.sides}
     graph = read(rows, nodes=ids)
     windows = Schedule.of(record_of(graph), [LINK], 14 * 86_400.0).windows
-    of = _window_batches.Outlook.of
-    monkeypatch.setattr(_window_batches.Outlook, "of", lambda *a: seen.append(a[0]) or of(*a))
+    of = _window_batches.LinkHistory.of
+    monkeypatch.setattr(_window_batches.LinkHistory, "of", lambda *a: seen.append(a[0]) or of(*a))
     LinkPredictor(GCL(n_components=4, max_epochs=0), horizon="14D", max_epochs=0).fit(graph)
     ages = (rows["day"].max() - rows["day"]).dt.days
     assert len(windows) > 2

@@ -35,9 +35,8 @@ def test_a_visitor_is_scored_much_like_a_new_node_with_that_basket(kind, horizon
     found = model.recommend_for(graph.nodes.of_type(kind).loc[basket], 999)
     assert found.columns.tolist() == ["target", "score", "rank"]
     assert {*found["target"]} == {*own.index} - {999}
-    assert np.corrcoef(found["score"], own[found["target"]])[0, 1] > (
-        0.75 if horizon else 0.9
-    )  # Baskets are learnt apart.
+    least = 0.75 if horizon else 0.9  # With a horizon, baskets have weights of their own.
+    assert np.corrcoef(found["score"], own[found["target"]])[0, 1] > least
 
 
 @both_recipes
@@ -55,12 +54,12 @@ def test_a_basket_s_list_keeps_to_its_shelf_and_to_the_candidates(horizon):
 
 
 def test_a_stored_model_and_graph_prepare_once(tmp_path, monkeypatch):
-    (graph, model), calls, of = shop(), [], _model.Outlook.of
+    (graph, model), calls, of = shop(), [], _model.LinkHistory.of
     expected = model.recommend_for(graph.nodes.of_type("item")[:2])
     for name, each in [("model", model), ("graph", graph)]:
         skgcl.save(each, tmp_path / name)
     model, graph = (skgcl.load(tmp_path / name) for name in ("model", "graph"))
-    monkeypatch.setattr(_model.Outlook, "of", lambda *a: calls.append(a) or of(*a))
+    monkeypatch.setattr(_model.LinkHistory, "of", lambda *a: calls.append(a) or of(*a))
     for _ in range(2):
         pd.testing.assert_frame_equal(
             model.recommend_for(graph.nodes.of_type("item")[:2]), expected

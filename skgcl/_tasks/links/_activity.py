@@ -23,7 +23,7 @@ N_FACTS = 5 * N_RATES + 2
 _FEW = 0.3
 
 
-class Dealings(NamedTuple):
+class LinkEvents(NamedTuple):
     """Some events, whose sources and targets are numbered within their types."""
 
     ends: np.ndarray
@@ -33,7 +33,7 @@ class Dealings(NamedTuple):
     @classmethod
     def of(
         cls, graph: GraphRecord, paths: Paths, chosen: np.ndarray, is_reversed: bool = False
-    ) -> "Dealings":
+    ) -> "LinkEvents":
         """Return the chosen edge rows between two types, each once for every way that it runs."""
         ends, times = graph.edge_rows.ends[:, chosen], graph.event_times[chosen]
         if not graph.is_directed:
@@ -44,16 +44,16 @@ class Dealings(NamedTuple):
         return cls(cells, times).take((cells >= 0).all(axis=0) & (ends[0] != ends[1]))
 
     @classmethod
-    def of_links(cls, graph: GraphRecord, link: LinkType, paths: Paths) -> "Dealings":
+    def of_links(cls, graph: GraphRecord, link: LinkType, paths: Paths) -> "LinkEvents":
         """Return those that are links of a type."""
         found = cls.of(
             graph, paths, rows_of_type(graph, link.edge_types) & (row_weights(graph) > 0)
         )
         return found.take(entries(paths.links, *found.ends) > 0)
 
-    def take(self, chosen: np.ndarray) -> "Dealings":
+    def take(self, chosen: np.ndarray) -> "LinkEvents":
         """Return some of them."""
-        return Dealings(self.ends[:, chosen], self.times[chosen])
+        return LinkEvents(self.ends[:, chosen], self.times[chosen])
 
 
 class _Tally(NamedTuple):
@@ -102,19 +102,19 @@ class Activity:
         """Count the events. `direct` has the log odds that other relations give some pairs."""
         rates, shape = np.array([*half_lives, np.inf]), paths.links.shape
 
-        def tally(events: Dealings, side: int | None = None) -> _Tally:
+        def tally(events: LinkEvents, side: int | None = None) -> _Tally:
             keys = (
                 np.ravel_multi_index((*events.ends,), shape) if side is None else events.ends[side]
             )
             # From the latest event, and not from a cut-off, which a graph to serve from lacks.
             return _Tally.of(keys, np.nan_to_num(period_of(graph).ages(events.times)), rates)
 
-        events, is_link = Dealings.of_links(graph, link, paths), row_weights(graph) > 0
+        events, is_link = LinkEvents.of_links(graph, link, paths), row_weights(graph) > 0
         is_other = is_link & ~rows_of_type(graph, link.edge_types)
         others = [
-            Dealings.of(graph, paths, is_other),
-            Dealings.of(graph, paths, ~is_link),
-            Dealings.of(graph, paths, is_link & graph.is_directed, is_reversed=True),
+            LinkEvents.of(graph, paths, is_other),
+            LinkEvents.of(graph, paths, ~is_link),
+            LinkEvents.of(graph, paths, is_link & graph.is_directed, is_reversed=True),
         ]
         own, *tallies = map(tally, (events, *others))
         ends = np.unravel_index(own.keys, shape)

@@ -95,7 +95,7 @@ class Folds:
             signals.evidence = Evidence.of(rest, link, paths)
             known = known + (signals.evidence.direct != 0)
         # A bare node with features has something to be judged by, which an offset would drown.
-        is_blank = [not graph.node_columns.parts.keys() & {"", name} for name in link.sides]
+        is_blank = [not graph.node_columns.describes(name) for name in link.sides]
         one, other = (
             is_blank[side] * bareness(paths.degrees[side][:, 1], hidden.sum(axis=1 - side))
             for side in (0, 1)

@@ -15,7 +15,7 @@ from skgcl._graph import GraphRecord, memoized
 from skgcl._tasks.links._link_types import LinkType
 from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._roles import Roles, marks
-from skgcl._tasks.links._walk import Entrance, Walk, normalized, normalizing
+from skgcl._tasks.links._walk import VisitorRows, Walk, normalized, normalizing
 from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.sparse import entries, pieces
 
@@ -58,7 +58,7 @@ class Evidence:
     """For each source and target, how far its other roles raise the log chance of a link."""
     direct: sp.csr_array
     """The log odds of the pairs that another relation joins already."""
-    entrance_of_targets: Entrance
+    rows_of_visiting_targets: VisitorRows
 
     @classmethod
     def of(cls, graph: GraphRecord, link: LinkType, paths: Paths) -> Self:
@@ -70,15 +70,16 @@ class Evidence:
         # A directed relation's own reverse is evidence too.
         is_direct = ~np.isin(ties.roles, own[0]) if graph.is_directed else is_other
         likely, direct = _overlaps(ties, is_direct, paths, links, size)
-        blended, ends = normalized(links + likely, 1), (paths.sources, paths.targets)
+        weights, ends = links + likely, (paths.sources, paths.targets)
+        blended = normalized(weights, 1)
         sources, targets = (_likeness(ties, is_other, nodes, size) for nodes in ends)
         walks = (
             Walk([sources, sources.T.tocsr(), blended]),
-            Walk([blended, targets, targets.T.tocsr()], None, normalizing(links + likely)),
+            Walk([blended, targets, targets.T.tocsr()], None, normalizing(weights)),
             _by_rules(ties, paths, links, size),
         )
         one, other = (_affinity(ties, is_other, ends[s], links.sum(axis=1 - s) > 0) for s in (0, 1))
-        return cls(walks, (one, other), direct, normalizing((links + likely).T))
+        return cls(walks, (one, other), direct, normalizing(weights.T))
 
     @property
     def nbytes(self) -> int:
@@ -88,7 +89,7 @@ class Evidence:
     @cached_property
     def turned(self) -> Self:
         """The evidence from the targets to the sources."""
-        first = self.walks[0].turned(self.entrance_of_targets)
+        first = self.walks[0].turned(self.rows_of_visiting_targets)
         second, third = (each.turned() for each in self.walks[1:])
         return replace(self, walks=(first, second, third), direct=self.direct.T.tocsr())
 

@@ -19,6 +19,8 @@ _MAX_PREDICTORS, _MAX_ENTRIES = 1024, 2**25
 _PENALTY = 4  # Times the predictors' mean sum of squares.
 _MAX_WORDS, _WORDS_IN_PAIRS = 32, 6
 SIDES = ("sources", "targets")
+KINDS = ("ridge", "recent ridge", "columns", "column pairs")
+FILTERS = frozenset(f"{kind} of {side}" for kind in KINDS for side in SIDES)
 
 # Gives some nodes' encoded columns, if they have any.
 ColumnsOf = Callable[[GraphRecord, np.ndarray], Matrix | None]
@@ -47,8 +49,12 @@ def chosen_filters(
     found: dict[str, tuple[Walk, Walk]], names: Sequence[str], shape: tuple[int, int]
 ) -> dict[str, tuple[Walk, Walk]]:
     """Return these in order. One whose columns are all empty on this graph gives zeros."""
-    nothing = sp.csr_array(shape, dtype=np.float32)
-    return {name: found.get(name) or (Walk([nothing]), Walk([nothing.T.tocsr()])) for name in names}
+
+    def zeros() -> tuple[Walk, Walk]:
+        forth = Walk([sp.csr_array(shape, dtype=np.float32)])
+        return forth, forth.turned()
+
+    return {name: found.get(name) or zeros() for name in names}
 
 
 def item_filter(links: sp.csr_array) -> tuple[Walk, Walk]:

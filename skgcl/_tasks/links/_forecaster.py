@@ -25,6 +25,7 @@ _N_HIDDEN = 16
 # After the hidden units come a plain sum for any pair, and one for each of these flags at each end.
 _FLAGS = (IS_NEW, IS_VISITOR)
 _PLAIN, _N_UNITS = _N_HIDDEN, _N_HIDDEN + 1 + 2 * len(_FLAGS)
+_FOCUS = 0.2  # A sharper one would learn the repeats alone.
 _PRIOR = 0.5  # Over the number of nodes, it weighs the squared distance from the plain sum.
 
 
@@ -156,7 +157,7 @@ class NextContrast(nn.Module):
         scores, log_odds = cast(Tensor, self.forecaster(cells)), self.forecaster.log_odds
         positives, owners = scores[tuple(batch.later)], batch.later[1]
         totals = (scores + batch.log_weights).logsumexp(dim=0)
-        contrast = mean_by_owner(F.softplus(totals[owners] - positives), owners, True)
+        contrast = mean_by_owner(F.softplus(totals[owners] - positives), owners, _FOCUS)
         weights = batch.log_weights.exp() * batch.shares
         false = (F.softplus(log_odds(scores)) * weights).sum() / weights.sum().clamp(min=1e-9)
         missed = F.softplus(-log_odds(positives)) @ F.normalize(batch.shares[owners], 1, 0)

@@ -14,8 +14,9 @@ from skgcl._estimators import Embedder
 from skgcl._graph import GraphRecord
 from skgcl._samples import PairSamples, Samples, warn_of_dates
 from skgcl._tasks.links._evidence import Evidence
-from skgcl._tasks.links._filters import chosen_filters, filters_of
+from skgcl._tasks.links._filters import FILTERS, chosen_filters, filters_of
 from skgcl._tasks.links._forecaster import Forecaster
+from skgcl._tasks.links._history import ForecastSignals, LinkHistory
 from skgcl._tasks.links._link_types import (
     LinkType,
     Sides,
@@ -23,7 +24,6 @@ from skgcl._tasks.links._link_types import (
     rows_of_type,
     warn_of_labels,
 )
-from skgcl._tasks.links._outlook import ForecastSignals, Outlook
 from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._scorer import LinkScorer
@@ -101,7 +101,7 @@ class LinkModel:
 
         signals: LinkSignals | ForecastSignals
         if isinstance(scorer, Forecaster):
-            signals = ForecastSignals(self._outlook(graph, learnt, scorer), rows, device)
+            signals = ForecastSignals(self._history(graph, learnt, scorer), rows, device)
         else:
             key = "paths", learnt, self.n_edges is None
             paths, evidence = self.embedder.kept(graph, key, counted)
@@ -116,7 +116,7 @@ class LinkModel:
         scorer = copy.deepcopy(scorer).requires_grad_(False).to(device)
         return scorer, signals, learnt.sides != link.sides
 
-    def _outlook(self, graph: GraphRecord, link: LinkType, scorer: Forecaster) -> Outlook:
+    def _history(self, graph: GraphRecord, link: LinkType, scorer: Forecaster) -> LinkHistory:
         if not graph.has_times:
             raise ValueError(
                 "This LinkPredictor has learnt from the edges' times, but the graph has none. Read "
@@ -129,10 +129,9 @@ class LinkModel:
                 f"This LinkPredictor has learnt from times that are {then}, but the graph's are "
                 f"{now}, so no age would compare. Give the times as in fit."
             )
-        has_filters = any("ridge" in each for each in scorer.layout.signals)
-        columns_of = self.embedder.columns if has_filters else None
-        compute = partial(Outlook.of, graph, link, scorer.half_lives, columns_of)
-        return self.embedder.kept(graph, ("outlook", link, scorer.half_lives), compute, False)
+        columns_of = None if FILTERS.isdisjoint(scorer.layout.signals) else self.embedder.columns
+        compute = partial(LinkHistory.of, graph, link, scorer.half_lives, columns_of)
+        return self.embedder.kept(graph, ("history", link, scorer.half_lives), compute, False)
 
     def _scorer(self, graph: GraphRecord, link: LinkType) -> tuple[Scorer, LinkType]:
         for each in link.edge_types:

@@ -13,7 +13,7 @@ import torch
 from skgcl._features import WeightScaling
 from skgcl._graph import GraphRecord, hashed_ids, linked_by_id, neighbors_of
 from skgcl._tasks.links._link_types import LinkType, links_only
-from skgcl._tasks.links._walk import Entrance, Walk, normalized, normalizing, on_cpu
+from skgcl._tasks.links._walk import VisitorRows, Walk, normalized, normalizing, on_cpu
 from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.subspace import leading_eigenvectors
 
@@ -112,7 +112,7 @@ class Paths:
 
     def rows_of_visitors(self, own: sp.csr_array, rows: np.ndarray) -> np.ndarray:
         """Add up the embeddings of the sources that share the most with each further source."""
-        shares, sums = cast(Entrance, self.three_hops.entrance)(own) @ self.transposed, []
+        shares, sums = cast(VisitorRows, self.three_hops.visitor_rows)(own) @ self.transposed, []
         for start, stop in pairwise(shares.indptr):
             peers, weights = shares.indices[start:stop], shares.data[start:stop]
             nearest = np.lexsort([self.keys[peers], -weights.round(6)])[:_MAX_PEERS]

@@ -18,12 +18,12 @@ from sklearn.utils.validation import check_is_fitted
 from skgcl._columns import EdgeType, EdgeTypeName
 from skgcl._estimators import GraphTransformer
 from skgcl._features import period_of
-from skgcl._graph import column_as_nodes, holds_nodes
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
-from skgcl._samples import NodeSamples, PairSamples, as_input
+from skgcl._samples import NodeSamples, PairSamples
 from skgcl._storage import History, estimator_record
 from skgcl._tasks._base import TaskEstimator
+from skgcl._tasks.links._input import as_basket, as_nodes, as_pairs, nodes_of_one_graph
 from skgcl._tasks.links._link_types import Sides, are_links, linked_sides, warn_of_labels
 from skgcl._tasks.links._model import LinkModel, Scorer
 from skgcl._tasks.links._recommend import Request, recommend, recommend_for, similar
@@ -33,7 +33,7 @@ from skgcl._utils.atomic import atomic_update
 from skgcl._utils.messages import each_once, warn
 from skgcl._utils.sklearn_compat import HasMethods, Interval, validate_params, wants_pandas
 from skgcl._utils.typing import Seed
-from skgcl.data import Graph, Nodes, Pairs
+from skgcl.data import Pairs
 
 DEFAULT_WIDTH = 256
 
@@ -133,7 +133,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             Accepted for searches, which score on it.
         """
         validate_params(self)
-        nodes = _nodes_of_one_graph(X)
+        nodes = nodes_of_one_graph(X)
         samples, dates = NodeSamples.of(nodes), nodes.dates
         graph = samples.graph if dates is None else samples.for_training(True).graph
         horizon = resolve_horizon(graph, self.horizon)
@@ -170,7 +170,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         -------
         ndarray of shape (n_pairs,)
         """
-        samples = PairSamples.of(X := _as_pairs(X))
+        samples = PairSamples.of(X := as_pairs(X))
         scores, graph = link_model_of(self).score_pairs(samples, X.edge_type), samples.graph
         if samples.times is not None:  # A pair's earlier events are no leak.
             return scores
@@ -223,7 +223,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         -------
         float
         """
-        samples = PairSamples.of(X := _as_pairs(X))
+        samples = PairSamples.of(X := as_pairs(X))
         scores = link_model_of(self).score_pairs(samples, X.edge_type)
         area = roc_auc_score(y, scores, sample_weight=sample_weight)
         true = samples.ends[:, np.asarray(y) == 1]
@@ -300,7 +300,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             Dated nodes come in the order of their dates, which are in a column ``date``.
         """
         request = Request(k, edge_type, candidates, exclude_known).checked()
-        return recommend(link_model_of(self), _as_nodes(X, "recommend"), request)
+        return recommend(link_model_of(self), as_nodes(X, "recommend"), request)
 
     @torch.no_grad()
     def recommend_for(
@@ -336,10 +336,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             The columns ``target``, ``score`` and ``rank``.
         """
         request = Request(k, edge_type, candidates, exclude_known).checked()
-        basket = column_as_nodes(basket) if holds_nodes(basket) else basket
-        if not isinstance(basket, Nodes):
-            raise _no_nodes("basket", basket)
-        return recommend_for(link_model_of(self), basket, request)
+        return recommend_for(link_model_of(self), as_basket(basket), request)
 
     @torch.no_grad()
     def similar(self, X: Any, k: int = 10, *, candidates: Any = None) -> pd.DataFrame:
@@ -362,7 +359,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
             The same columns as from :meth:`recommend`.
         """
         request = Request(k, candidates=candidates).checked()
-        return similar(link_model_of(self), _as_nodes(X, "similar"), request)
+        return similar(link_model_of(self), as_nodes(X, "similar"), request)
 
     def __skgcl_state__(self) -> dict[str, Any]:
         if not hasattr(self, "estimator_"):
@@ -405,39 +402,6 @@ def link_model_of(predictor: LinkPredictor) -> LinkModel:
     by_sides = dict(zip(predictor._sides, predictor._scorers, strict=True))
     by_relation = {each: scorer for own, scorer in predictor._by_relation for each in own}
     return LinkModel(embedder, by_sides, by_relation, predictor._n_edges, predictor._last_event)
-
-
-def _nodes_of_one_graph(X: object) -> Nodes[Graph]:
-    match as_input(X):
-        case Nodes() as nodes:
-            return nodes
-        case Pairs() as pairs:
-            return pairs.sources
-    raise ValueError(f"Links lie within one graph, but X is a {type(X).__name__}. Pass a Graph.")
-
-
-def _as_nodes(X: object, method: str) -> Nodes[Graph]:
-    if isinstance(X, Pairs):
-        raise ValueError(f"{method} takes nodes, but X holds pairs. Pass X.sources.")
-    if isinstance(X, str | Integral | list | tuple | set | pd.Index) and not holds_nodes(X):
-        raise _no_nodes("X", X)
-    return _nodes_of_one_graph(X)
-
-
-def _no_nodes(name: str, value: object) -> ValueError:
-    return ValueError(
-        f"{name} is a {type(value).__name__}, but a model stores no graph to look ids up in. Pass "
-        "nodes, as in graph.nodes.of_type('product').loc[ids]."
-    )
-
-
-def _as_pairs(X: object) -> Pairs:
-    X = column_as_nodes(X) if holds_nodes(X) else X
-    if not isinstance(X, Pairs):
-        raise ValueError(
-            f"X is a {type(X).__name__}, but links are pairs. Pass graph.pairs(sources, targets)."
-        )
-    return X
 
 
 def _warn_of_known(share: float, noun: str) -> None:

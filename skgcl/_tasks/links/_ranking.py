@@ -46,22 +46,19 @@ class Candidates:
         cls, nodes: NodeSamples, edge_type: EdgeTypeName, exclude_known: bool = True
     ) -> "Candidates":
         """Find the other end's type, and the edges that these nodes have already."""
-        graph = nodes.graph
-        types = graph.type_codes
-        if len(own := [graph.node_types[each] for each in np.unique(types[nodes.positions])]) > 1:
-            raise ValueError(f"X has nodes of the types {own}. Choose one with nodes.of_type.")
-        edge_types = [each for each in graph.types.find_edges(edge_type) if own[0] in each[::2]]
-        others = {each[0] if each[2] == own[0] else each[2] for each in edge_types}
+        graph, own = nodes.graph, only_type(nodes, "X")
+        edge_types = [each for each in graph.types.find_edges(edge_type) if own in each[::2]]
+        others = {each[0] if each[2] == own else each[2] for each in edge_types}
         if len(others) > 1 and len(graph.node_types) == 2:
-            others -= {*own}
+            others -= {own}
         if len(others) != 1:
-            choices = [each for each in graph.edge_types if own[0] in each[::2]]
+            choices = [each for each in graph.edge_types if own in each[::2]]
             lack = "" if edge_type is None or others else f", and none of {edge_type!r}"
             raise ValueError(
-                f"Nodes of the type {own[0]!r} have the edges {abridged(choices)}{lack}. Say "
+                f"Nodes of the type {own!r} have the edges {abridged(choices)}{lack}. Say "
                 "which to recommend with edge_type=."
             )
-        link = LinkType.between(graph, (own[0], others.pop()), edge_type)
+        link = LinkType.between(graph, (own, others.pop()), edge_type)
         return cls.between(graph, link, exclude_known)
 
     @classmethod
@@ -121,6 +118,14 @@ class Candidates:
             rows, start = slice(start, start + len(own)), start + len(own)
             values[rows], targets[rows] = _top(scores, shape[1], keys)
         return values, targets
+
+
+def only_type(nodes: NodeSamples, noun: str) -> str:
+    """Return the type that all of some nodes must have."""
+    graph = nodes.graph
+    if len(own := [graph.node_types[c] for c in np.unique(graph.type_codes[nodes.positions])]) > 1:
+        raise ValueError(f"{noun} has nodes of the types {own}. Choose one with nodes.of_type.")
+    return own[0]
 
 
 def _top(scores: Tensor, k: int, keys: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:

@@ -20,7 +20,7 @@ from skgcl._graph import (
 from skgcl._samples import NodeSamples
 from skgcl._tasks.links._link_types import LinkType, Sides, relations_between
 from skgcl._tasks.links._model import LinkModel
-from skgcl._tasks.links._ranking import BlockScores, Candidates
+from skgcl._tasks.links._ranking import BlockScores, Candidates, only_type
 from skgcl._tasks.links._roles import Suitability, marks
 from skgcl._tasks.links._similar import Likeness
 from skgcl._utils.messages import abridged, warn
@@ -62,12 +62,14 @@ def recommend_for(model: LinkModel, basket: Nodes[Graph], request: Request) -> p
         )
     if (dates := basket.dates) is not None and dates.nunique() > 1:
         raise ValueError(f"The basket has {dates.nunique()} dates. Give all of its nodes the same.")
-    return _by_date(_of_visitor, model, basket, _type_of(basket, "The basket"), request)
+    return _by_date(
+        _of_visitor, model, basket, only_type(NodeSamples.of(basket), "The basket"), request
+    )
 
 
 def similar(model: LinkModel, nodes: Nodes[Graph], request: Request) -> pd.DataFrame:
     """Rank the other nodes of the same type."""
-    return _by_date(_of_peers, model, nodes, _type_of(nodes, "X"), request)
+    return _by_date(_of_peers, model, nodes, only_type(NodeSamples.of(nodes), "X"), request)
 
 
 def _by_date(
@@ -86,13 +88,6 @@ def _by_date(
         then = None if allowed is None else np.flatnonzero(np.isin(left, allowed))
         tables.append(lists(model, past, then, request).assign(date=dates[chosen[0]]))
     return pd.concat(tables, ignore_index=True)
-
-
-def _type_of(nodes: Nodes[Graph], noun: str) -> str:
-    graph = NodeSamples.of(nodes).graph
-    if len(own := [graph.node_types[c] for c in np.unique(graph.type_codes[nodes.positions])]) > 1:
-        raise ValueError(f"{noun} has nodes of the types {own}. Choose one with nodes.of_type.")
-    return own[0]
 
 
 def _positions(candidates: Any, graph: Graph, target_type: str) -> np.ndarray:
@@ -170,7 +165,8 @@ def _of_visitor(
 def _of_peers(
     model: LinkModel, nodes: Nodes[Graph], allowed: np.ndarray | None, request: Request
 ) -> pd.DataFrame:
-    graph, link = record_of(nodes.graph), LinkType((name := _type_of(nodes, "X"), name))
+    graph, name = record_of(nodes.graph), only_type(NodeSamples.of(nodes), "X")
+    link = LinkType((name, name))
     peers = link.nodes(graph)[0]
     candidates = Candidates(link, peers, peers, sp.eye_array(len(peers), dtype=bool, format="csr"))
     compute = partial(Likeness.of, model.embedder, graph, peers)

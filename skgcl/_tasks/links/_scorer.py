@@ -17,7 +17,8 @@ _N_TRAITS = 6
 _FIRST_LOG_SCALES = (0.7, 0.7, 2.5)
 _EVIDENCE_LOG_SCALE = 4.0
 _FIRST_FILTER_WEIGHT = 0.5
-_FOCUS = 0.2
+# Between two types the aim is short lists, and within one it is to tell all pairs apart.
+_FOCUS_WITH_FILTERS = 0.5
 
 
 def signed_log(values: Tensor) -> Tensor:
@@ -30,15 +31,15 @@ def typical_sizes(signals: Iterable[Tensor]) -> Tensor:
     return torch.stack([each[each != 0].float().abs().mean() for each in signals]).nan_to_num()
 
 
-def mean_by_owner(losses: Tensor, owners: Tensor, is_for_lists: bool) -> Tensor:
+def mean_by_owner(losses: Tensor, owners: Tensor, focus: float) -> Tensor:
     """Average the positives' losses, so that each node counts once, however many it has.
 
-    For lists it is a soft minimum, in which a positive that no list could reach counts for less.
+    With a `focus` it is a soft minimum, in which a positive that no list could reach counts less.
     """
     shares = 1 / torch.bincount(owners)[owners]
-    if not is_for_lists:
+    if not focus:
         return losses @ shares / shares.sum()
-    return -((shares / shares.sum()).log() - _FOCUS * losses).logsumexp(dim=0) / _FOCUS
+    return -((shares / shares.sum()).log() - focus * losses).logsumexp(dim=0) / focus
 
 
 class End(NamedTuple):
@@ -203,7 +204,7 @@ class EdgeContrast(nn.Module):
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
         losses = F.softplus(negatives.logsumexp(dim=0)[owners] - positives)
-        contrast = mean_by_owner(losses, owners, is_for_lists=bool(scorer.filters))
+        contrast = mean_by_owner(losses, owners, _FOCUS_WITH_FILTERS if scorer.filters else 0)
         missed = F.softplus(-scorer.log_odds(positives)).mean()
         false = F.softplus(scorer.log_odds(negatives)).sum() / batch.is_candidate.sum().clamp(min=1)
         return contrast + (missed + false) / 2

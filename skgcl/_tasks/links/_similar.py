@@ -14,6 +14,7 @@ from skgcl._tasks.links._filters import unit_columns
 from skgcl._tasks.links._link_types import links_only
 from skgcl._tasks.links._ranking import BlockScores
 from skgcl._tasks.links._walk import Walk
+from skgcl._utils.cache import size_in_bytes
 
 
 class Likeness(NamedTuple):
@@ -32,6 +33,11 @@ class Likeness(NamedTuple):
         if (columns := embedder.columns(graph, nodes)) is not None:
             parts.append(unit_columns(columns))
         return cls([Walk([each], each) for each in parts])
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the matrices, each of which stands at both ends of its walk."""
+        return size_in_bytes([each.last for each in self.cosines])
 
     def block_scores(self, targets: np.ndarray | None) -> BlockScores:
         """Return what gives their mean for some nodes, with all others or with some."""

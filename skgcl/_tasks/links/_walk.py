@@ -19,7 +19,7 @@ _ENTRIES_AT_ONCE = 2**22
 _VERY_SPARSE = 256
 
 # From the links of sources that are not in the graph, a row each, to their rows of a first step.
-Entrance = Callable[[sp.csr_array], Matrix]
+VisitorRows = Callable[[sp.csr_array], Matrix]
 
 
 @dataclass(eq=False)
@@ -29,7 +29,7 @@ class Walk:
     steps: list[Matrix]
     last: Matrix | None = None
     """A further factor, transposed, for which the product so far is made dense."""
-    entrance: Entrance | None = None
+    visitor_rows: VisitorRows | None = None
     """None if a visitor's links say nothing about the first step."""
 
     def __post_init__(self) -> None:
@@ -44,7 +44,9 @@ class Walk:
     def of_visitors(self, links: sp.csr_array, targets: np.ndarray | None) -> Tensor:
         """Return those columns for sources that have these links, and are not in the graph."""
         nothing = sp.csr_array((links.shape[0], self.steps[0].shape[1]), dtype=np.float32)
-        return self._from(nothing if self.entrance is None else self.entrance(links), targets)
+        return self._from(
+            nothing if self.visitor_rows is None else self.visitor_rows(links), targets
+        )
 
     def of_pairs(self, sources: np.ndarray, targets: np.ndarray) -> Tensor:
         """Return an entry for each pair. A source's paths are followed once for all its pairs."""
@@ -60,12 +62,12 @@ class Walk:
                 sums[pairs] = _row_products(reached, self.last, rows, targets[pairs])
         return torch.from_numpy(sums)
 
-    def turned(self, entrance: Entrance | None = None) -> "Walk":
+    def turned(self, visitor_rows: VisitorRows | None = None) -> "Walk":
         """Return the walk from the targets to the sources."""
         middle = [_transposed(each) for each in self.steps[:0:-1]]
         if self.last is None:
-            return Walk([*middle, _transposed(self.steps[0])], None, entrance)
-        return Walk([self.last, *middle], self.steps[0], entrance)
+            return Walk([*middle, _transposed(self.steps[0])], None, visitor_rows)
+        return Walk([self.last, *middle], self.steps[0], visitor_rows)
 
     def _from(self, first: Matrix, targets: np.ndarray | None) -> Tensor:
         reached = self._reached(first)
@@ -129,7 +131,7 @@ def normalized(links: sp.csr_array, floor: float) -> sp.csr_array:
     return sp.csr_array(left @ links @ right, dtype=np.float32)
 
 
-def normalizing(links: sp.csr_array) -> Entrance:
+def normalizing(links: sp.csr_array) -> VisitorRows:
     """Return what gives visitors' rows of :func:`normalized`, had each joined these links."""
     degrees = links.sum(axis=0)
 

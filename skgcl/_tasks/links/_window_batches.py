@@ -13,7 +13,7 @@ from skgcl._graph import GraphRecord, as_of, with_provenance
 from skgcl._tasks.links._activity import IS_NEW
 from skgcl._tasks.links._filters import ColumnsOf
 from skgcl._tasks.links._forecaster import Forecaster, Layout, WindowBatch
-from skgcl._tasks.links._outlook import SIGNALS, ForecastSignals, Outlook
+from skgcl._tasks.links._history import SIGNALS, ForecastSignals, LinkHistory
 from skgcl._tasks.links._roles import Suitability, marks
 from skgcl._tasks.links._scorer import typical_sizes
 from skgcl._tasks.links._windows import Schedule, Window
@@ -83,8 +83,8 @@ def _before(
 ) -> ForecastSignals:
     # As for a fold, communities are found anew, or they would remember the window's links.
     past = with_provenance(as_of(graph, np.nextafter(window.start, np.inf)), fold_by="position")
-    outlook = Outlook.of(past, window.link, half_lives, columns_of)
-    return ForecastSignals(outlook, embedder.all_rows(past), embedder.placement.device)
+    history = LinkHistory.of(past, window.link, half_lives, columns_of)
+    return ForecastSignals(history, embedder.all_rows(past), embedder.placement.device)
 
 
 class _Sampler(NamedTuple):
@@ -121,16 +121,17 @@ class _Sampler(NamedTuple):
         """Yield batches of newcomers alone."""
         later = self.window.later.T.tocsr() if self.side else self.window.later
         newcomers = np.flatnonzero((np.diff(later.indptr) > 0) & self._is_new())
+        chances = self._chances()
         for _ in range(min(math.ceil(2 * len(newcomers) / _ANCHORS), _MAX_OF_LAUNCHES)):
             nodes = self._some(newcomers, _ANCHORS)
-            yield self._batch(layout, nodes, later[nodes], self._chances(), np.ones(len(nodes)))
+            yield self._batch(layout, nodes, later[nodes], chances, np.ones(len(nodes)))
 
     def _is_new(self) -> np.ndarray:
-        return self.signals.outlook.activity.traits[self.side][:, IS_NEW] > 0
+        return self.signals.history.activity.traits[self.side][:, IS_NEW] > 0
 
     def _chances(self) -> np.ndarray:
         """Draw popular nodes, the hard negatives, more often. Each then counts for less."""
-        popularity = self.signals.outlook.activity.popularity(1 - self.side)
+        popularity = self.signals.history.activity.popularity(1 - self.side)
         appeal = self._is_able(1 - self.side) * np.sqrt(popularity)
         return np.minimum(_NEGATIVES * appeal / appeal.sum(), 1)
 

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from skgcl._columns import DAY
 from skgcl._features import period_of
 from skgcl._graph import GraphRecord, memoized
-from skgcl._tasks.links._activity import Dealings
+from skgcl._tasks.links._activity import LinkEvents
 from skgcl._tasks.links._link_types import LinkType
 from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._roles import marks
@@ -117,8 +117,8 @@ def describe_horizon(graph: GraphRecord, given: Any, length: float | None) -> st
 
 
 @memoized()
-def _events(graph: GraphRecord, link: LinkType) -> tuple[tuple[int, int], Dealings]:
-    events = Dealings.of_links(graph, link, paths := Paths.of(graph, link))
+def _events(graph: GraphRecord, link: LinkType) -> tuple[tuple[int, int], LinkEvents]:
+    events = LinkEvents.of_links(graph, link, paths := Paths.of(graph, link))
     return paths.links.shape, events._replace(times=np.clip(events.times, *period_of(graph)))
 
 

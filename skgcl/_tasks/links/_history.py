@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from skgcl._graph import GraphRecord
 from skgcl._tasks.links._activity import IS_BLANK, N_FACTS, Activity, traits_of_visitors
 from skgcl._tasks.links._evidence import Evidence
-from skgcl._tasks.links._filters import SIDES, ColumnsOf, filters_of, item_filter
+from skgcl._tasks.links._filters import KINDS, SIDES, ColumnsOf, filters_of, item_filter
 from skgcl._tasks.links._forecaster import Cells, Forecaster, Layout
 from skgcl._tasks.links._link_types import LinkType
 from skgcl._tasks.links._paths import Paths
@@ -24,16 +24,15 @@ from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.sparse import entries
 
 _SIGNALS_AT_ONCE, _SCORES_AT_ONCE = 2**20, 2**15
-_ONE_SIDED = ("ridge", "recent ridge", "columns", "column pairs", "other relations")
 # Stored models name theirs.
 SIGNALS = (
     *("embeddings", "paths", "recent paths", "common neighbors", "rules"),
-    *(f"{name} of {side}" for side in SIDES for name in _ONE_SIDED),
+    *(f"{name} of {side}" for side in SIDES for name in (*KINDS, "other relations")),
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class LinkHistory:
     """Sources and targets are numbered within their types."""
 
     paths: Paths
@@ -74,16 +73,16 @@ class Outlook:
 
 @dataclass(eq=False)
 class ForecastSignals:
-    """An outlook and each node's embedding, as the named signals of any pairs."""
+    """A history and each node's embedding, as the named signals of any pairs."""
 
-    outlook: Outlook
+    history: LinkHistory
     rows: np.ndarray
     device: torch.device
 
     @property
     def paths(self) -> Paths:
         """The links so far."""
-        return self.outlook.paths
+        return self.history.paths
 
     def cells(
         self, layout: Layout, side: int, nodes: np.ndarray | sp.csr_array, others: np.ndarray
@@ -98,7 +97,7 @@ class ForecastSignals:
         """Return the log odds of some pairs."""
         if model.layout.is_symmetric:
             sources, targets = self.paths.in_one_order(sources, targets)
-        activity, cosines = self.outlook.activity, self._rows(0, sources) * self._rows(1, targets)
+        activity, cosines = self.history.activity, self._rows(0, sources) * self._rows(1, targets)
         signals = self._signals(
             model.layout, 0, cosines.sum(1), lambda w: w.of_pairs(sources, targets)
         )
@@ -130,7 +129,7 @@ class ForecastSignals:
         rows: Tensor,
         nodes: np.ndarray,
     ) -> Cells:
-        activity, chosen = self.outlook.activity, _or_all(others)
+        activity, chosen = self.history.activity, _or_all(others)
         cosines = rows @ self._rows(side, nodes).T
         signals = self._signals(layout, side, cosines, lambda walk: walk.between(nodes, others))
         met = activity.pairs[side][nodes][:, chosen].T.tocsr().tocoo()
@@ -149,14 +148,14 @@ class ForecastSignals:
         own = (self.paths.turned if side else self.paths).rows_of_visitors(links, self.rows)
         cosines = rows @ F.normalize(torch.from_numpy(own).to(self.device)).T
         signals = self._signals(layout, side, cosines, lambda walk: walk.of_visitors(links, others))
-        traits = self.outlook.activity.traits[1 - side][_or_all(others), None]
+        traits = self.history.activity.traits[1 - side][_or_all(others), None]
         ends = _in_order(side, traits_of_visitors(np.diff(links.indptr))[None], traits)
         return self._placed(signals, ends, np.zeros(0, int), np.zeros((0, N_FACTS), np.float32))
 
     def _signals(
         self, layout: Layout, side: int, cosines: Tensor, follow: Callable[[Walk], Tensor]
     ) -> Tensor:
-        walks, signals = self.outlook.walks, cosines.new_zeros(len(layout.signals), *cosines.shape)
+        walks, signals = self.history.walks, cosines.new_zeros(len(layout.signals), *cosines.shape)
         for signal, name in zip(signals, layout.signals, strict=True):
             if name == "embeddings":
                 signal.copy_(cosines)
@@ -169,11 +168,11 @@ class ForecastSignals:
     def _rows(self, side: int, nodes: np.ndarray | slice) -> Tensor:
         positions = (self.paths.targets if side else self.paths.sources)[nodes]
         rows = torch.from_numpy(self.rows[positions]).to(self.device)
-        is_blank = self.outlook.activity.traits[side][nodes, IS_BLANK, None]
+        is_blank = self.history.activity.traits[side][nodes, IS_BLANK, None]
         return F.normalize(rows, out=rows).mul_(torch.from_numpy(1 - is_blank).to(self.device))
 
     def _facts(self, places: np.ndarray) -> np.ndarray:
-        return self.outlook.activity.facts[places - 1].toarray()
+        return self.history.activity.facts[places - 1].toarray()
 
     def _placed(
         self,
