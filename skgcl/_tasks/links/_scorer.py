@@ -200,11 +200,14 @@ class EdgeContrast(nn.Module):
         """Return the loss."""
         scorer: Any = self.scorers[batch.number]
         ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
-        scores = scorer(*ends, *batch.walks) + batch.source_offsets + batch.target_offsets
+        focus = _FOCUS_WITH_FILTERS if scorer.filters else 0
+        # A focus stretches the best scores by this factor, and so what the offsets must take up.
+        offsets = (each / (1 - focus) for each in (batch.source_offsets, batch.target_offsets))
+        scores = sum(offsets, scorer(*ends, *batch.walks))
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
         losses = F.softplus(negatives.logsumexp(dim=0)[owners] - positives)
-        contrast = mean_by_owner(losses, owners, _FOCUS_WITH_FILTERS if scorer.filters else 0)
+        contrast = mean_by_owner(losses, owners, focus)
         missed = F.softplus(-scorer.log_odds(positives)).mean()
         false = F.softplus(scorer.log_odds(negatives)).sum() / batch.is_candidate.sum().clamp(min=1)
         return contrast + (missed + false) / 2
