@@ -1,6 +1,12 @@
 """What skgcl's other packages may use of this one, beyond its public names."""
 
 from skgcl.preprocessing._copies import copies_among, find_copies
+from skgcl.preprocessing._descriptors import (
+    descriptor_names,
+    descriptors,
+    fingerprints,
+    murcko_scaffolds,
+)
 from skgcl.preprocessing._knn import row_keys
 from skgcl.preprocessing._labels import (
     as_codes,
@@ -18,3 +24,4 @@ from skgcl.preprocessing._labels import (
 )
 from skgcl.preprocessing._molecules import PLACEHOLDER, are_placeholders, read_smiles, require_rdkit
 from skgcl.preprocessing._ogb import import_ogb
+from skgcl.preprocessing._rebuilding import are_molecules

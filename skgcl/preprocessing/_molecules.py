@@ -17,12 +17,13 @@ from skgcl._graph import GraphArrays, GraphRecord, PackedGraphs, derive
 from skgcl._utils.cache import BoundedCache
 from skgcl.preprocessing._ogb import import_ogb
 from skgcl.preprocessing._racemates import as_racemate, spell
+from skgcl.preprocessing._salts import without_salts
 
 PLACEHOLDER = "*"  # One atom of no element.
-_N_ATOM_CODES, _N_BOND_CODES, _NO_ELEMENT = 9, 3, 118
+_N_ATOM_CODES, _N_BOND_CODES, NO_ELEMENT = 9, 3, 118
 _CHIRALITY, _STEREO = 1, 1  # Columns of ogb's atom and bond features.
 _CHARGE, _HYDROGENS = 3, 4
-_HYDROGEN, _CARBON, _NO_CHARGE = 0, 5, 5  # ogb's codes.
+_HYDROGEN, _CARBON, NO_CHARGE = 0, 5, 5  # ogb's codes.
 _CIP_CODES = {"R": 1, "S": 2, "Z": 1, "E": 2}
 _UNRANKED, _CIS_OR_TRANS = 3, (3, 4)
 _R_OR_S_IN_A_RACEMATE = (3, 4)
@@ -62,13 +63,14 @@ def require_rdkit() -> None:
 
 
 def read_smiles(
-    values: Sequence[Any], n_jobs: int | None = None, by_cip: bool = True
+    values: Sequence[Any], n_jobs: int | None = None, by_cip: bool = True, strip_salts: bool = False
 ) -> tuple[PackedGraphs, dict[int, str]]:
     """Return a graph for each value, and why each one that got a placeholder is invalid."""
     require_rdkit()
     chunks = [values[start : start + _PER_JOB] for start in range(0, len(values), _PER_JOB)]
     parallel = Parallel(n_jobs if len(chunks) > 1 else 1)
-    results = list(chain.from_iterable(parallel(delayed(_read_each)(chunk) for chunk in chunks)))
+    jobs = (delayed(_read_each)(chunk, strip_salts) for chunk in chunks)
+    results = list(chain.from_iterable(parallel(jobs)))
     faults = {row: result for row, result in enumerate(results) if isinstance(result, str)}
     (placeholder,) = _read_each([PLACEHOLDER])
     molecules = [placeholder if row in faults else result for row, result in enumerate(results)]
@@ -93,7 +95,7 @@ def read_smiles(
 
 def skeleton(graph: GraphRecord) -> Skeleton | None:
     """Return molecules as InChI sees them, which no spelling changes. Other graphs give None."""
-    if not _has_ogb_s_columns(graph):
+    if not has_ogb_s_columns(graph):
         return None
     codes = to_dense(graph.node_columns.values).astype(np.int64)
     elements, hands, (sources, targets) = codes[:, 0], codes[:, _CHIRALITY], graph.edge_index
@@ -107,32 +109,33 @@ def skeleton(graph: GraphRecord) -> Skeleton | None:
         is_heavy,
         np.column_stack([elements, hands, counts * (elements == _CARBON)]),
         np.zeros(0) if bonds is None else to_dense(bonds)[:, _STEREO],
-        np.column_stack([counts, codes[:, _CHARGE] - _NO_CHARGE]) * is_heavy[:, None],
+        np.column_stack([counts, codes[:, _CHARGE] - NO_CHARGE]) * is_heavy[:, None],
     )
 
 
 def are_placeholders(packed: PackedGraphs) -> np.ndarray:
     """Return a mask of the graphs that stand in for an invalid molecule."""
     graph, boundaries = packed
-    if not _has_ogb_s_columns(graph):
+    if not has_ogb_s_columns(graph):
         return np.zeros(packed.n_graphs, bool)
     elements = to_dense(graph.node_columns.values)[boundaries[:-1], 0]
-    return (np.diff(boundaries) == 1) & (elements == _NO_ELEMENT)
+    return (np.diff(boundaries) == 1) & (elements == NO_ELEMENT)
 
 
-def _has_ogb_s_columns(graph: GraphRecord) -> bool:
+def has_ogb_s_columns(graph: GraphRecord) -> bool:
+    """Tell whether atoms and bonds have as many codes as ogb gives them."""
     widths = graph.n_features, graph.edge_columns.width or _N_BOND_CODES
     return graph.node_columns.are_codes and widths == (_N_ATOM_CODES, _N_BOND_CODES)
 
 
-def _read_each(values: Sequence[Any]) -> list[Any]:
+def _read_each(values: Sequence[Any], strip_salts: bool = False) -> list[Any]:
     from rdkit import rdBase
 
     with rdBase.BlockLogs():
-        return [_read(value) for value in values]
+        return [_read(value, strip_salts) for value in values]
 
 
-def _read(value: object) -> _Molecule | str:
+def _read(value: object, strip_salts: bool) -> _Molecule | str:
     """Return the molecule, or the reason that there is none."""
     from rdkit import Chem
 
@@ -159,6 +162,7 @@ def _read(value: object) -> _Molecule | str:
         return "it has a space inside, and what follows would be lost"
     if not (smiles.isascii() and smiles.isprintable()):
         return "it has a character that is not printable ASCII"
+    smiles = without_salts(smiles) if strip_salts else smiles
     return _parse_racemate(smiles) if is_racemate else _parse(smiles)
 
 
