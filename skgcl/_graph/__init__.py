@@ -13,7 +13,7 @@ from skgcl._graph._facts import (
     warn_if_read_otherwise,
 )
 from skgcl._graph._graph import Graph, graph_of
-from skgcl._graph._graphs import Graphs, graphs_of, whole_collection
+from skgcl._graph._graphs import Graphs, features_of_graphs, graphs_of, whole_collection
 from skgcl._graph._hiding import N_FOLDS, edge_checksum, fold_of, without_fold, without_pairs
 from skgcl._graph._nodes import Nodes, times_of, with_times
 from skgcl._graph._packed import PackedGraphs

@@ -7,7 +7,15 @@ from typing import Any
 import pandas as pd
 
 from skgcl._columns import as_frame
-from skgcl._graph import as_graph, column_as_nodes, holds_nodes, is_collection, is_graph, pack
+from skgcl._graph import (
+    as_graph,
+    column_as_nodes,
+    features_of_graphs,
+    holds_nodes,
+    is_collection,
+    is_graph,
+    pack,
+)
 from skgcl._io import lists_edges, names_molecules
 from skgcl._samples._dates import warn_of_dates
 from skgcl._samples._kinds import GraphSamples, NodeSamples, PairSamples, Samples, require_some
@@ -41,7 +49,8 @@ def as_samples(X: object, link_rows: Callable[[Any], Nodes]) -> Samples:
         case Graphs() as graphs:
             # A plain list has no ids, and pandas output then takes those that scikit-learn gives.
             has_ids = isinstance(X, Graphs | pd.Series)
-            return GraphSamples(pack(graphs), named=graphs if has_ids else None)
+            named, features = graphs if has_ids else None, features_of_graphs(graphs)
+            return GraphSamples(pack(graphs), named=named, features=features)
     return NodeSamples.of(link_rows(X))
 
 

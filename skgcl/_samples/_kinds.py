@@ -13,6 +13,7 @@ import pandas as pd
 import scipy.sparse as sp
 import torch
 
+from skgcl._columns import ColumnSet
 from skgcl._features import InputEncoding
 from skgcl._graph import (
     FoldBy,
@@ -71,6 +72,8 @@ class Samples(ABC):
     """What the user passed, if it names the samples."""
     times: np.ndarray | None = field(default=None, kw_only=True)
     """Each sample's cut-off, if they are dated. Their `graph` then holds their future too."""
+    features: ColumnSet | None = field(default=None, kw_only=True)
+    """The columns of whole graphs."""
 
     @property
     def graph(self) -> GraphRecord:
@@ -241,7 +244,8 @@ class GraphSamples(Samples):
         return self.packed.n_graphs
 
     def take(self, chosen: np.ndarray) -> Self:
-        return type(self)(cut(self.packed, chosen))
+        features = self.features and self.features.take(chosen, False)
+        return type(self)(cut(self.packed, chosen), features=features)
 
     def identities(self) -> np.ndarray:
         return np.arange(len(self))[:, None]

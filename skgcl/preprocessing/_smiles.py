@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import Tags
 
+from skgcl._columns import as_frame
 from skgcl._graph import graphs_of
 from skgcl._storage import estimator_record
 from skgcl._utils.messages import abridged, warn
@@ -33,6 +34,12 @@ class SmilesToGraph(SampleMaker):
 
     Parameters
     ----------
+    column : str, optional
+        The column of SMILES, if X is a table. Its other columns, such as a temperature, become the
+        ``features`` of the :class:`~skgcl.Graphs`, and join the embedding.
+    strip_salts : bool, default=False
+        Whether counter-ions and solvents are dropped and the rest is neutralised, so that a salt
+        gets the graph of its parent. Of a mixture, the largest organic part is kept.
     on_invalid : {"raise", "placeholder"}, default="raise"
         What an invalid, empty or missing SMILES gives: an error, or a warning and a graph of one
         atom of no element, which keeps the rows aligned with their labels.
@@ -54,11 +61,15 @@ class SmilesToGraph(SampleMaker):
     (3, 6)
     """
 
+    column: str | None = None
+    strip_salts: bool = False
     on_invalid: str = "raise"
     chirality: str = "cip"
     n_jobs: int | None = None
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "column": [str, None],
+        "strip_salts": ["boolean"],
         "on_invalid": [StrOptions({"raise", "placeholder"})],
         "chirality": [StrOptions({"cip", "ogb"})],
         "n_jobs": [Integral, None],
@@ -70,13 +81,13 @@ class SmilesToGraph(SampleMaker):
         Parameters
         ----------
         X : array-like of str or Mol, shape (n_samples,) or (n_samples, 1)
-            The SMILES strings.
+            The SMILES strings, or with `column` a table.
         y : ignored
             Accepted for pipelines.
         """
         validate_params(self)
         require_rdkit()
-        _as_column(X)
+        self._split(X)
         return self
 
     def transform(self, X: Any) -> Graphs:
@@ -85,7 +96,7 @@ class SmilesToGraph(SampleMaker):
         Parameters
         ----------
         X : array-like of str or Mol, shape (n_samples,) or (n_samples, 1)
-            The SMILES strings. Spaces around one are ignored.
+            The SMILES strings, or with `column` a table. Spaces around one are ignored.
 
         Returns
         -------
@@ -93,12 +104,12 @@ class SmilesToGraph(SampleMaker):
             A graph for each row, labelled by the row's index.
         """
         validate_params(self)
-        values = _as_column(X)
+        values, others = self._split(X)
         ids = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
-        packed, faults = read_smiles(values, self.n_jobs, self.chirality == "cip")
+        packed, faults = read_smiles(values, self.n_jobs, self.chirality == "cip", self.strip_salts)
         if faults:
             self._report(faults, values, ids)
-        return graphs_of(packed, ids=ids)
+        return Graphs(graphs_of(packed, ids=ids), features=others)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the atoms' features, which the next step of a pipeline reads.
@@ -113,6 +124,19 @@ class SmilesToGraph(SampleMaker):
         ndarray of str
         """
         return np.array(_ATOM_FEATURES, dtype=object)
+
+    def _split(self, X: object) -> tuple[list[Any], pd.DataFrame | None]:
+        """Return the molecules, and any other columns."""
+        if self.column is None:
+            return _as_column(X), None
+        table = as_frame(X)
+        if not isinstance(table, pd.DataFrame) or self.column not in table:
+            has = abridged(list(table)) if isinstance(table, pd.DataFrame) else "no named columns"
+            raise ValueError(
+                f"column={self.column!r}, but X has {has}. Pass a table with that column."
+            )
+        others = table.drop(columns=self.column)
+        return _as_column(table[self.column]), others if others.shape[1] else None
 
     def _report(self, faults: dict[int, str], values: list[Any], ids: pd.Index | None) -> None:
         row, reason = next(iter(faults.items()))
@@ -148,7 +172,7 @@ def _as_column(X: object) -> list[Any]:
         columns = f" ({list(X.columns[:8])})" if isinstance(X, pd.DataFrame) else ""
         raise ValueError(
             f"X has shape {values.shape}{columns}, but must be one column. Pass the column of "
-            "SMILES strings alone."
+            "SMILES strings alone, or name it with column= to make features of the others."
         )
     if values.size == 0:
         raise ValueError("X is empty: it holds 0 SMILES strings. Pass at least one.")
