@@ -3,7 +3,7 @@
     python examples/benchmarks/score_agreement.py Cora Cora:edges NCI1 --data-home DIR
 
 Accuracy is that of a linear probe on a tenth of the nodes or half of the graphs, as a mean over ten
-random splits.
+random splits. NAME:edges drops the features, and NAME:communities adds that block to every setting.
 """
 
 import argparse
@@ -39,18 +39,19 @@ def measure(model: Any, X: Any, y: np.ndarray, metric: str) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("datasets", nargs="+", help="NAME, or NAME:edges to drop its features")
+    parser.add_argument("datasets", nargs="+", help="NAME, NAME:edges or NAME:communities")
     parser.add_argument("--data-home", help="by default $SKGCL_DATA, or a cache folder")
     arguments = parser.parse_args()
 
     for name in arguments.datasets:
-        data = load_dataset(name.removesuffix(":edges"), arguments.data_home)
+        data = load_dataset(name.partition(":")[0], arguments.data_home)
+        plain = PLAIN | {"structure_weight": 0.5 * name.endswith(":communities")}
         X = Graph.from_scipy(data.X.graph.adjacency).nodes if name.endswith(":edges") else data.X
         default, copied, *cells = (
             measure(model, X, data.y, data.metric)
             for model in [GCL(), FeaturePropagation(n_components=128)]
             + [
-                GCL(objective=objective, augmentation=view, max_steps=n, max_epochs=n, **PLAIN)
+                GCL(objective=objective, augmentation=view, max_steps=n, max_epochs=n, **plain)
                 for objective in OBJECTIVES
                 for view, n in VIEWS
             ]

@@ -18,7 +18,7 @@ _MAX_SAMPLES = 2**11
 _WIDTH, _CLUSTERED_WIDTH = 64, 16
 _FAR = 6
 _N_CLUSTERS = (5, 10, 20, 40)
-_PENALTY = 0.3
+_PENALTY, _SHRINKAGE = 0.3, 0.05
 _N_PARTS, _N_PROBES, _LEAST_IN_PART = 10, 4, 50
 
 
@@ -89,9 +89,28 @@ def _views(samples: Embeddable, placement: Placement) -> list[np.ndarray]:
         counts = [SubstructureBlock(n_hops=depth, keeps_size=True) for depth in (1, 3)]
         return [block.fit(source).rows(source) for block in counts]
     projection, reaches = narrowing(source, _WIDTH), [0, _FAR] if graph.n_features else [_FAR]
-    views = [source.run(Propagation(n_hops, projection, "sum")) for n_hops in reaches]
-    views = [NodeScaler.learn(view, False).transform(view) for view in views]
+    views = [_even(source.run(Propagation(n_hops, projection, "sum"))) for n_hops in reaches]
+    if graph.n_features:
+        # The strongest directions of smoothed features are what any untrained encoder copies.
+        views = [shared_directions(views[0], each) for each in views]
     return [*views, CommunityBlock(n_hops=_FAR).fit(source).rows(source)]
+
+
+def shared_directions(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Return two views' leading canonical variates, each weighted by its correlation."""
+    one, other = map(_whitened, (one, other))
+    left, correlations, right = np.linalg.svd(one.T @ other / len(one), full_matrices=False)
+    return _even(((one @ left + other @ right.T) * correlations)[:, :_CLUSTERED_WIDTH])
+
+
+def _whitened(view: np.ndarray) -> np.ndarray:
+    centred = view - view.mean(axis=0, dtype=np.float64)
+    variances, directions = np.linalg.eigh(centred.T @ centred / len(view))
+    return centred @ directions / np.sqrt(variances.clip(0) + _SHRINKAGE * variances.mean() + 1e-12)
+
+
+def _even(view: np.ndarray) -> np.ndarray:
+    return NodeScaler.learn(view, False).transform(view)
 
 
 def _clusterings(view: np.ndarray) -> list[np.ndarray]:
