@@ -10,7 +10,7 @@ from skgcl._features._blocks import (
     widened,
 )
 from skgcl._features._colors import Palette, colors, kinds_of_nodes, learn_palettes
-from skgcl._features._columns import TypedEncoding
+from skgcl._features._columns import ColumnEncoding, TypedEncoding, column_source, learn_columns
 from skgcl._features._communities import N_COORDINATES, Communities
 from skgcl._features._decay import half_lives_of
 from skgcl._features._distances import distance_counts

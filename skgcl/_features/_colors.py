@@ -87,9 +87,13 @@ def kinds_of_nodes(encoding: InputEncoding, graph: GraphRecord) -> np.ndarray:
 
 
 def colors(
-    encoding: InputEncoding, graph: GraphRecord, palettes: Sequence[Palette | None], depth: int
+    encoding: InputEncoding,
+    graph: GraphRecord,
+    palettes: Sequence[Palette | None],
+    depth: int,
+    fine_depth: int = _FINE_DEPTH,
 ) -> Iterator[np.ndarray]:
-    """Yield each node's colours: to `depth` from its first column, and to 1 from all of them."""
+    """Yield each node's colours: to `depth` from its first column, and less far from all."""
     (of_nodes, of_edges), (nodes, edges) = palettes, _matrices(encoding, graph)
     incoming = encoding.weighted(graph).incoming
     is_present = incoming.data > 0
@@ -105,7 +109,7 @@ def colors(
     if of_nodes is not None and nodes is not None:
         chains = [(of_nodes.first(nodes), depth)]
         if of_nodes.has_several:
-            chains.append((mix(of_nodes.whole(nodes)), min(depth, _FINE_DEPTH)))
+            chains.append((mix(of_nodes.whole(nodes)), min(depth, fine_depth)))
     for color, n_steps in chains:
         yield color
         for _ in range(n_steps):

@@ -6,12 +6,16 @@ from skgcl._output._blocks import (
     EncoderBlock,
     FeatureBlock,
     HopBlock,
+    InputRowBlock,
     OwnBlock,
     OwnFeatureBlock,
     ProfileBlock,
     Source,
     has_known_layers,
 )
+from skgcl._output._graph_features import GraphFeatureBlock
+from skgcl._output._joining import joining_axes, some_of
+from skgcl._output._kernels import DescriptorBlock, MinMaxBlock
 from skgcl._output._model import FittedModel
 from skgcl._output._pair_rows import embed_dated_pairs, embed_pairs
 from skgcl._output._rank import effective_rank

@@ -29,6 +29,7 @@ B = TypeVar("B", bound=InputBlock)
 
 _POWER_ITERATIONS = 2
 _MIN_HOP_WIDTH = 32
+_LEAK = 0.25
 _KNOWN = ("skgcl.", "torch.nn.")
 
 
@@ -140,6 +141,36 @@ class OwnBlock(Block):
 
     def rows(self, source: Source) -> np.ndarray:
         return source.run(Alone(source.encoder))
+
+
+@record
+@dataclass(eq=False, kw_only=True)
+class InputRowBlock(Block):
+    """Each node's own input, of which training drops what the neighbours do not share.
+
+    A few columns go through a random layer, so that a linear model can bend and combine them.
+    """
+
+    projection: torch.Tensor | None = None
+    is_expanded: bool = False
+
+    def fit(self, source: Source) -> Self:
+        self.is_expanded = 2 * source.plain().encoding.width <= source.width
+        if self.is_expanded:
+            weights = np.random.RandomState(0).standard_normal(
+                (source.encoding.width, source.width)
+            )
+            self.projection = torch.tensor(weights, dtype=torch.float32, device="cpu")
+        else:
+            self.projection = narrowing(source.plain(), source.width)
+        return self
+
+    def rows(self, source: Source) -> np.ndarray:
+        layer = Propagation(0, self.projection, source.encoder.readout.reduce)
+        if not self.is_expanded:
+            return source.plain().run(layer)
+        rows = source.run(layer)
+        return np.maximum(rows, _LEAK * rows, out=rows)
 
 
 @record

@@ -7,12 +7,13 @@ from typing import Any
 
 import joblib
 import numpy as np
-import scipy.linalg
 
 from skgcl._columns import from_tensor, product
 from skgcl._features import Communities, CommunityInput, InputEncoding, RecencyInput, period_of
 from skgcl._graph import FoldBy, GraphRecord, warn_if_read_otherwise
 from skgcl._output._blocks import Block, CommunityBlock, Source
+from skgcl._output._graph_features import GraphFeatureBlock
+from skgcl._output._joining import ROWS_TO_LEARN_FROM, joining_axes, some_of
 from skgcl._output._rank import describe_collapse
 from skgcl._output._recency import RecencyBlock
 from skgcl._samples import Embeddable, PairSamples, Placement, Samples
@@ -20,11 +21,8 @@ from skgcl._storage import History, record
 from skgcl._utils.messages import warn
 from skgcl.nn import Encoder
 
-_ROWS_TO_LEARN_FROM = 2**13
 # So many are scaled while they are in the cache.
 _ROWS_AT_ONCE = 2**11
-# Directions with less than this share of the largest variance are rounding.
-_NOISE = 1e-7
 # The future is mostly noise. To a linear model, shorter rows are what a stronger penalty would be.
 _LENGTH_IF_DATED = 0.45
 
@@ -99,6 +97,21 @@ class FittedModel:
                 'structure="roles" and no structure_weight, needs no communities.'
             )
 
+    @property
+    def graph_features(self) -> GraphFeatureBlock | None:
+        """The block of whole graphs' own columns, if there is one."""
+        return next((each for each in self.blocks if isinstance(each, GraphFeatureBlock)), None)
+
+    def check_features(self, samples: Samples, user: str) -> None:
+        """Require the columns of whole graphs that were learnt from, and warn of any others."""
+        if self.graph_features is not None and samples.kind == "graphs":
+            self.graph_features.check(samples.features, user)
+        elif samples.features is not None:
+            warn(
+                f"The features of whole graphs are not used, since this {user} was fitted without "
+                "them. Fit GCL on them, with scale_output=True and a graph_feature_weight above 0."
+            )
+
     def check_dates(self, samples: Samples, user: str) -> None:
         """Warn if the communities were fitted on what lies in some samples' future."""
         if samples.times is None:
@@ -124,9 +137,9 @@ class FittedModel:
 
     def calibrate(self, samples: Embeddable, placement: Placement, scale_output: bool) -> None:
         """Fit the blocks, scale each, and keep the principal components of all side by side."""
-        if len(samples) > _ROWS_TO_LEARN_FROM:
-            chosen = np.random.RandomState(0).choice(len(samples), _ROWS_TO_LEARN_FROM, False)
-            samples = samples.take(np.sort(chosen))
+        samples = (
+            samples if len(samples) <= ROWS_TO_LEARN_FROM else samples.take(some_of(len(samples)))
+        )
         source = self.source(samples, placement)
         rows = [block.fit(source).rows(source) for block in self.blocks]
         self.kind, is_joined, scaled = samples.kind, len(rows) > 1, []
@@ -134,18 +147,26 @@ class FittedModel:
         if self.collapse and is_joined:
             # Hops even out a dense graph's rows, which the other blocks make up for.
             self.collapse = describe_collapse(source.run(self.encoder))
-        shares = np.array([block.weight for block in self.blocks])
-        shares /= np.linalg.norm(shares)
-        shares *= _LENGTH_IF_DATED if samples.graph.provenance.stands_for_dates else 1
-        for block, own, share in zip(self.blocks, rows, shares, strict=True):
+        for block, own in zip(self.blocks, rows, strict=True):
             if scale_output:
                 block.scaler = block.learn_scaler(own, self.kind, is_joined)
-                scaled.append(share * block.scaled(own))
+                scaled.append(block.scaled(own))
         if is_joined:
-            axes = _principal_axes(np.hstack(scaled, dtype=np.float32), self.width)
-            pieces = np.split(axes, np.cumsum([own.shape[1] for own in rows])[:-1])
-            for block, piece, share in zip(self.blocks, pieces, shares, strict=True):
-                block.axes = (share * piece).astype(np.float32)
+            length = _LENGTH_IF_DATED if samples.graph.provenance.stands_for_dates else 1
+            weights = np.array([block.weight for block in self.blocks])
+            axes = joining_axes(scaled, weights, self.width, length)
+            for block, own in zip(self.blocks, axes, strict=True):
+                block.axes = own
+
+    def scaled_blocks(self, samples: Embeddable, placement: Placement) -> list[np.ndarray]:
+        """Return each block's rows, before they are weighted and joined."""
+        source = self.source(samples, placement)
+        return [block.scaled(block.rows(source)) for block in self.blocks]
+
+    def with_axes(self, axes: list[np.ndarray]) -> "FittedModel":
+        """Return a model that joins the same blocks otherwise."""
+        blocks = [replace(each, axes=own) for each, own in zip(self.blocks, axes, strict=True)]
+        return replace(self, blocks=blocks)
 
     def embed(self, samples: Embeddable, placement: Placement) -> np.ndarray:
         """Return a float32 row for each sample, holding one further block's rows at a time."""
@@ -208,20 +229,3 @@ def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:
     if block.axes is None:
         return block.scaled(rows) if is_as_in_fit else rows
     return product(block.scaled(rows), block.axes)
-
-
-def _principal_axes(rows: np.ndarray, width: int) -> np.ndarray:
-    """Span the rows' `width` strongest directions, in columns of about equal variance."""
-    is_wide = len(rows) < rows.shape[1]
-    variances, directions = scipy.linalg.eigh(
-        rows @ rows.T if is_wide else rows.T @ rows, driver="evd"
-    )
-    kept = np.flatnonzero(variances > _NOISE * variances[-1])[::-1][:width]
-    axes = directions[:, kept]
-    if is_wide:
-        axes = rows.T @ axes / np.sqrt(variances[kept])
-    # A solver's signs are arbitrary, and would make near-equal fits look unrelated.
-    axes *= np.sign(np.random.RandomState(0).standard_normal(len(axes)) @ axes)
-    # Unrotated, a StandardScaler after this would raise the weakest directions to the strongest.
-    rotation, _ = np.linalg.qr(np.random.RandomState(0).standard_normal((width, len(kept))))
-    return axes @ rotation.T

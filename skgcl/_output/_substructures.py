@@ -39,7 +39,7 @@ class SubstructureBlock(Block):
         n_samples = np.bincount(counts.indices, minlength=len(found))
         common = np.argsort(-n_samples, kind="stable")[:_MAX_COLORS]
         kept = np.sort(common[n_samples[common] > 1])
-        axes = _principal_components(self._scaled(counts[:, kept]), source.width)
+        axes = principal_components(self._scaled(counts[:, kept]), source.width)
         self.vocabulary, self.components = found[kept], axes.astype(np.float16)
         return self
 
@@ -66,7 +66,7 @@ class SubstructureBlock(Block):
         return logs if self.keeps_size or not logs.nnz else normalize(logs)
 
 
-def _principal_components(rows: sp.csr_array, width: int) -> np.ndarray:
+def principal_components(rows: sp.csr_array, width: int) -> np.ndarray:
     """Return `width` axes, of which those beyond the rank are zero. Rows are the shorter side."""
     transposed = rows.T.tocsr()
 
