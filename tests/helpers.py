@@ -36,6 +36,7 @@ METHODS = [cls for cls in ESTIMATORS if issubclass(cls, ContrastiveEstimator)]
 def recipe_of_0_1(X):
     """Return what the upgrade note lists for GCL on this input."""
     old = {"structure": "degree", "edge_scaling": None, "hop_weight": 0, "structure_weight": 0}
+    old["input_weight"] = 0
     if isinstance(X, list):
         training = {"max_steps": 100, "learning_rate": 1e-3, "batch_size": 128}
         return old | training | {"distance_weight": 0, "feature_weight": 1.0}

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
 from skgcl._estimators._callbacks import FitTask
+from skgcl._estimators._facts import Facts
 from skgcl._estimators._job import Job
 from skgcl._estimators._keys import obstacle_to_reuse
 from skgcl._estimators._parameters import Auto, parameter, preset
@@ -29,6 +30,13 @@ from skgcl.augment._internal import Diffusion, as_augmentor, split_views, walk
 from skgcl.exceptions import CollapseWarning
 from skgcl.nn import Encoder
 from skgcl.nn._internal import ACTIVATIONS, ENCODERS, carried_encoding
+
+_IN_OLDER_MODELS = {
+    **dict.fromkeys(["recency_weight", "input_weight"], 0.0),
+    **dict.fromkeys(["descriptor_weight", "graph_feature_weight"], 0.0),
+    "half_lives": None,
+    "subtree_kernel": "linear",
+}
 
 
 @preset
@@ -76,6 +84,10 @@ class ContrastiveEstimator(GraphTransformer):
     structure_weight: float | Auto = parameter("auto", "non-negative")
     profile_weight: float | Auto = parameter("auto", "non-negative")
     recency_weight: float | Auto = parameter("auto", "non-negative")
+    input_weight: float | Auto = parameter("auto", "non-negative")
+    descriptor_weight: float | Auto = parameter("auto", "non-negative")
+    graph_feature_weight: float | Auto = parameter("auto", "non-negative")
+    subtree_kernel: str = parameter("auto", {"linear", "minmax"})
     half_lives: Sequence[Any] | Auto = parameter("auto", list, tuple)
     learning_rate: float | Auto = parameter("auto", "positive")
     weight_decay: float = parameter(1e-5, "non-negative")
@@ -112,7 +124,7 @@ class ContrastiveEstimator(GraphTransformer):
     def _request(self, budget: float) -> Request:
         start = None
         if self._is_warm:
-            known = {"n_components": self._fitted.width, "recency_weight": 0.0, "half_lives": None}
+            known = {"n_components": self._fitted.width, **_IN_OLDER_MODELS}
             start = WarmStart(self._fitted.kind, known | self.settings_)
         return replace(
             super()._request(budget),
@@ -137,6 +149,8 @@ class ContrastiveEstimator(GraphTransformer):
         unused = {}
         if settings.n_layers == 1 and not settings.concatenate:
             unused["hidden_dim"] = "an encoder with n_layers=1 has no inner layer"
+        if not settings.structure_weight:
+            unused["subtree_kernel"] = "structure_weight is 0"
         if not settings.relations:
             unused["profile_weight"] = "no types, directions, signs or events are kept apart"
         if settings.half_lives is None:
@@ -166,12 +180,22 @@ class ContrastiveEstimator(GraphTransformer):
             unused["memory"] = f"a fit is not reused when {obstacle}"
         return unused
 
+    def _inapplicable(self, facts: Facts) -> dict[str, str]:
+        lacks = {
+            "input_weight": (facts.kind != "nodes", "X is a collection"),
+            "subtree_kernel": (facts.kind == "nodes", "X is one graph"),
+            "descriptor_weight": (not facts.are_molecules, "it takes molecules, and rdkit"),
+            "graph_feature_weight": (not facts.has_graph_features, "X's graphs have no features"),
+        }
+        return {name: why for name, (is_so, why) in lacks.items() if is_so and getattr(self, name)}
+
     def _learn(self, job: Job, task: FitTask) -> FittedModel:
         import_pyg()  # Before skorch does. Both take seconds, so they wait until now.
         from skgcl._estimators._run import Run
 
         if self._is_warm:
             self._fitted.check(job.samples.graph, type(self).__name__)
+            self._fitted.check_features(job.samples, type(self).__name__)
         fitted = Run(self, job, task, self._fitted if self._is_warm else None).result()
         encoding = fitted.encoding
         if (

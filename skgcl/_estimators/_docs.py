@@ -71,6 +71,17 @@ profile_weight : float or "auto"
 recency_weight : float or "auto"
     Adds a block, if the edges have times: counts, sums and means of each node's recent events, and
     of its recent partners'.
+input_weight : float or "auto"
+    Adds a block, on one graph: each node's own features, which training does not touch. A few
+    features go through a random layer, so that a linear model can bend and combine them.
+descriptor_weight : float or "auto"
+    Adds a block, for molecules: their similarity by RDKit's descriptors, which take about 3 ms for
+    each molecule. 0 turns them off.
+graph_feature_weight : float or "auto"
+    Adds a block, if a ``Graphs`` has ``features``: each graph's own row of them.
+subtree_kernel : {"minmax", "linear", "auto"}
+    How a collection's subtree counts are compared: by the min-max (Tanimoto) kernel, or by the
+    products of their logarithms.
 half_lives : list or "auto"
     The ages at which an event counts half in that block, as in ``["7D", "90D"]``. ``"auto"`` takes
     four to six, from a typical gap between a node's events to half of the history.

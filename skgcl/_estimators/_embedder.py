@@ -96,6 +96,7 @@ class Embedder:
     def _check(self, samples: Samples) -> None:
         self.model.check(samples.latest().graph, self.name)
         self.model.check_dates(samples, self.name)
+        self.model.check_features(samples, self.name)
 
     def _embed_dated(self, samples: Samples) -> np.ndarray:
         rows = np.empty((len(samples), self.model.width), np.float32)

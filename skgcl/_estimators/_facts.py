@@ -10,6 +10,7 @@ from skgcl._features import Agreement, half_lives_of, measure_agreement
 from skgcl._graph import GraphRecord, has_constant_features, has_relations, has_text
 from skgcl._samples import Embeddable, GraphSize, encoded_width
 from skgcl._utils.messages import silenced
+from skgcl.preprocessing._internal import are_molecules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,8 @@ class Facts:
     has_features_by_type: bool = False
     has_text: bool = False
     has_edge_attr: bool = False
+    has_graph_features: bool = False
+    are_molecules: bool = False
     n_node_types: int = 1
     n_edge_types: int = 1
     has_relations: bool = False
@@ -54,7 +57,9 @@ class Facts:
             feature_width=encoded_width(graph.node_columns),
             has_constant_features=has_constant_features(graph),
             has_features_by_type=graph.node_columns.by_type is not None,
-            has_text=has_text(graph),
+            has_text=has_text(graph) or "text" in getattr(samples.features, "kinds", {}).values(),
+            has_graph_features=samples.features is not None,
+            are_molecules=samples.kind == "graphs" and are_molecules(samples.packed),
             has_edge_attr=samples.has_edge_attr,
             n_node_types=len(graph.node_types),
             n_edge_types=len(graph.edge_types),

@@ -34,6 +34,10 @@ if TYPE_CHECKING:
 
 # These change how a fit is shown or stored, or are keyed by what they resolve to.
 _NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget", "warm_start")
+_ONLY_IN_THE_OUTPUT = (
+    *("recency_weight", "profile_weight", "hop_weight", "structure_weight", "input_weight"),
+    *("descriptor_weight", "graph_feature_weight", "subtree_kernel"),
+)
 # The oldest release whose checkpoints resume. Raise it if equal settings come to train otherwise.
 _CHECKPOINTS_SINCE = "0.1.0"
 
@@ -107,11 +111,7 @@ class FitKey:
             "relations": not self.settings.relations,
             "text_encoder": self.settings.text_encoder is None or not has_text(graph),
             "half_lives": not graph.provenance.stands_for_dates,
-            "recency_weight": True,
-            "profile_weight": True,
-            "hop_weight": True,
-            "structure_weight": True,
-        }
+        } | dict.fromkeys(_ONLY_IN_THE_OUTPUT, True)
         return {name: value for name, value in params.items() if not is_as_before.get(name)}
 
     def for_store(self, leaving_out: Sequence[str]) -> StoreKey:
@@ -133,6 +133,10 @@ class FitKey:
         cls = type(self.estimator)
         constants = {name: each for name, each in cls._own_members().items() if _is_plain(each)}
         given = constants | self.params | vars(self.settings)
+        if (
+            features := self.samples.features
+        ) is not None and "graph_feature_weight" not in leaving_out:
+            given["graph features"] = joblib.hash(features)
         kept = {name: value for name, value in given.items() if name not in leaving_out}
         lineage = [f"{each.__module__}.{each.__qualname__}" for each in cls.__mro__]
         # The budget changes no weight, but may change the last bits of the output's scale.

@@ -19,6 +19,7 @@ _WARM_SHARE = 10
 _KEPT_WHEN_WARM = (
     *("n_components", "encoder", "n_layers", "hidden_dim", "activation", "encoder_norm", "readout"),
     *("structure", "edge_scaling", "relations", "n_hops", "half_lives", *BLOCK_WEIGHTS),
+    "subtree_kernel",
 )
 
 
@@ -36,6 +37,12 @@ def resolve(request: Request, facts: Facts) -> Settings:
         "relations": keeps_relations(request.params["relations"], facts),
         "ignores_features": ignores_features,
     }
+    applies = {
+        "descriptor_weight": facts.are_molecules,
+        "graph_feature_weight": facts.has_graph_features,
+    }
+    if request.training is not None:
+        chosen |= {n: 0.0 for n, is_so in applies.items() if not is_so and request.is_auto(n)}
     settings = replace(settings, **chosen | dict(rules.fixed))
     if request.training is None:
         return settings

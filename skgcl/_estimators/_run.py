@@ -12,27 +12,16 @@ import torch
 from skorch.callbacks import Callback
 from skorch.history import History
 
+from skgcl._estimators._blocks import blocks_of
 from skgcl._estimators._callbacks import FitTask
 from skgcl._estimators._job import Job
 from skgcl._estimators._keys import FitKey, checkpoint_path, obstacle_to_reuse, runs_own_code
 from skgcl._estimators._recipe import Recipe, TrainingSamples
-from skgcl._estimators._settings import BLOCK_WEIGHTS, Settings
-from skgcl._output import (
-    Block,
-    CommunityBlock,
-    EncoderBlock,
-    FeatureBlock,
-    FittedModel,
-    HopBlock,
-    OwnBlock,
-    OwnFeatureBlock,
-    ProfileBlock,
-    RecencyBlock,
-    SubstructureBlock,
-)
+from skgcl._estimators._settings import BLOCK_WEIGHTS
+from skgcl._output import FittedModel
 from skgcl._reuse import FitStore
 from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
-from skgcl._samples import Embeddable, GraphSamples, explaining_memory
+from skgcl._samples import explaining_memory
 from skgcl._tensors import ALONE
 from skgcl._training import (
     Net,
@@ -50,12 +39,7 @@ from skgcl.nn._internal import reads_edge_attr
 if TYPE_CHECKING:
     from skgcl._estimators._contrastive import ContrastiveEstimator
 
-_AFTER_TRAINING = ("n_hops", "scale_output", *BLOCK_WEIGHTS)
-_SEPARATE_HOPS = 4
-_DEPTH = 5
-# A rare feature gives a pooled row ten times the usual length of 2, and a regression that has not
-# met it is far off. Beside the counts, which tell such a graph apart anyway, the row is cut.
-_MAX_POOLED_LENGTH = 3.0
+_AFTER_TRAINING = ("n_hops", "scale_output", "subtree_kernel", *BLOCK_WEIGHTS)
 
 
 class Run:
@@ -153,7 +137,7 @@ class Run:
         settings = self.settings
         if self.previous is not None:
             return replace(self.previous, encoder=trained.encoder.eval(), history=trained.history)
-        fitted = replace(trained, blocks=_blocks(settings, self.samples))
+        fitted = replace(trained, blocks=blocks_of(settings, self.samples))
         fitted.encoder.eval()
         try:
             with explaining_memory("Training has ended. Lower memory_budget to embed."):
@@ -174,32 +158,6 @@ class Run:
         has_room = self.settings.batch_size is not None or 2 * needs < self.placement.budget
         is_on_cpu = self.placement.device.type == "cpu"
         return keeping_freed_memory() if is_on_cpu and has_room else nullcontext()
-
-
-def _blocks(settings: Settings, samples: Embeddable) -> list[Block]:
-    """Return the output's blocks that have a weight, not yet fitted."""
-    n_hops, structure_weight = int(settings.n_hops), float(settings.structure_weight)
-    structure: Block = CommunityBlock(weight=structure_weight, n_hops=n_hops)
-    limit = None
-    if isinstance(samples, GraphSamples) and structure_weight:
-        structure = SubstructureBlock(weight=structure_weight, n_hops=_DEPTH, keeps_size=False)
-        limit = _MAX_POOLED_LENGTH
-    features: Block = FeatureBlock(
-        weight=float(settings.feature_weight), n_hops=n_hops, max_length=limit
-    )
-    if samples.graph.provenance.stands_for_dates and samples.graph.n_features:
-        features = OwnFeatureBlock(weight=features.weight)
-    blocks = [
-        EncoderBlock(n_hops=n_hops, max_length=limit),
-        OwnBlock(weight=float(settings.own_weight), max_length=limit),
-        features,
-        HopBlock(weight=float(settings.hop_weight), n_hops=_SEPARATE_HOPS, max_length=limit),
-        structure,
-        ProfileBlock(weight=float(settings.profile_weight) * settings.relations),
-    ]
-    if (half_lives := settings.half_lives) is not None:
-        blocks.append(RecencyBlock(weight=float(settings.recency_weight), half_lives=half_lives))
-    return [block for block in blocks if block.weight]
 
 
 @dataclass(eq=False)

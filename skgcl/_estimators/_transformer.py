@@ -108,6 +108,10 @@ class GraphTransformer(
         """Return the parameters that can have no effect on this fit, each with the reason."""
         return {}
 
+    def _inapplicable(self, facts: Facts) -> dict[str, str]:
+        """Return those that can have none on such an input, whatever the settings."""
+        return {}
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the embedding, without labels. If this fails, the estimator stays as it was.
 
@@ -227,6 +231,7 @@ class GraphTransformer(
             ):
                 model = self._learn(job, task)
                 model.encoder.to(placement.device)
+                model.check_features(samples, type(self).__name__)
             self._take(job.state_with(model), str(placement.device))
         return samples
 
@@ -256,6 +261,7 @@ class GraphTransformer(
 
     def _unused(self, facts: Facts, settings: Settings) -> Iterator[str]:
         reasons = self._unused_parameters(settings)
+        reasons |= self._inapplicable(facts)
         if self.text_encoder is not None and not facts.has_text:
             reasons.setdefault("text_encoder", "X has no column of text")
         if not facts.feature_width and settings.structure in ("communities", "both"):

@@ -8,7 +8,7 @@ import torch
 from skgcl._estimators import Auto, Facts, Rules, Settings
 from skgcl._features import distance_counts, kinds_of_nodes
 from skgcl._methods import _design
-from skgcl._methods._gcl_recipe import recipe_for_dates, recipe_for_nodes
+from skgcl._methods._gcl_recipe import recipe_for_dates, recipe_for_nodes, with_own_features
 from skgcl.base import ContrastiveEstimator, Defaults, Method, Recipe, parameter, preset
 from skgcl.contrast import Contrast
 from skgcl.contrast._internal import WithTargets, modes_of
@@ -117,7 +117,10 @@ class GCL(ContrastiveEstimator):
         augmentation="ND(0.1)",
         distance_weight=5.0,
         feature_weight=1.5,
-        structure_weight=1.5,
+        structure_weight=4.0,
+        subtree_kernel="minmax",
+        descriptor_weight=4.5,
+        graph_feature_weight=3.0,
         max_epochs=20,
         max_steps=200,
         learning_rate=3e-3,
@@ -153,6 +156,9 @@ class GCL(ContrastiveEstimator):
         elif facts.kind == "nodes":
             asked = self.structure, self.structure_weight, self.relations, self.transductive
             defaults = recipe_for_nodes(defaults, facts, *asked)
+            defaults = with_own_features(defaults, facts, self.own_weight, self.structure_weight)
+        elif self.feature_weight == 0:  # Whoever turns the features off wants none.
+            defaults = replace(defaults, descriptor_weight=0.0)
         # A cosine between two nodes needs no head to put them on one scale or in one space.
         if mode != "local-local" or not isinstance(loss, InfoNCELoss) or self.projector_norm:
             defaults = replace(defaults, projector_layers=2)

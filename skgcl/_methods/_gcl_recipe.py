@@ -5,7 +5,8 @@ from typing import Any
 
 from skgcl._estimators import Defaults, Facts, keeps_relations
 
-_MANY_FEATURES = 32
+_MANY_FEATURES, _WIDEST_TABLE = 32, 128
+_INPUT_OF_A_TABLE, _INPUT_BESIDE_COMMUNITIES = 1.5, 0.7
 _COLUMNS = (
     "structure",
     "learning_rate",
@@ -70,6 +71,27 @@ def recipe_for_nodes(
         row["profile_weight"] = _PROFILE_WEIGHTS[_edges(facts)][features == "many"]
         row["recency_weight"] = row["profile_weight"] if facts.has_times else 0.0
     return replace(defaults, **row)
+
+
+def with_own_features(
+    defaults: Defaults, facts: Facts, own_weight: float | str, structure_weight: float | str
+) -> Defaults:
+    """Guard the nodes' own features where they are at risk.
+
+    Training drops what neighbours do not share, which in a table is much. And communities, which
+    are added where wide features do not follow the edges, would drown those.
+    """
+    own = defaults.own_weight if isinstance(own_weight, str) else own_weight
+    if not own or not facts.feature_width or facts.n_node_types > 1:
+        return defaults
+    if facts.feature_width <= _WIDEST_TABLE:
+        return replace(
+            defaults, input_weight=_INPUT_OF_A_TABLE, hop_weight=defaults.hop_weight or 1.0
+        )
+    communities = (
+        defaults.structure_weight if isinstance(structure_weight, str) else structure_weight
+    )
+    return replace(defaults, input_weight=round(_INPUT_BESIDE_COMMUNITIES * communities, 2))
 
 
 def recipe_for_dates(

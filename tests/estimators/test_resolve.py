@@ -33,7 +33,8 @@ def settings_of(estimator, facts):
 
 TYPES = {"n_node_types": 2, "has_relations": True, "is_typed": True}
 INPUTS = {
-    "32 features or more": nodes(width=32),
+    "Over 128 features": nodes(width=129),
+    "32 to 128": nodes(width=32),
     "Fewer": nodes(width=31),
     "Fewer, and local": nodes(width=31, is_local=True),
     "No features": nodes(width=0),

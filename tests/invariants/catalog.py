@@ -114,17 +114,20 @@ class Collection:
     """Small graphs, each as a table of edges and one of nodes."""
 
     members: list
+    features: pd.DataFrame | None = None
     samples = ("graphs",)
 
     def shuffled(self, rng):
-        return Collection([each.shuffled(rng) for each in self.members])
+        features = None if self.features is None else self.features.iloc[:, ::-1]
+        return Collection([each.shuffled(rng) for each in self.members], features)
 
     def X(self, samples):
         return Graphs(
             [
                 Graph.from_pandas(e.edges[LINK], e.nodes["node"].query("id < 99"))
                 for e in self.members
-            ]
+            ],
+            features=self.features,
         )
 
 
@@ -218,6 +221,9 @@ GRAPHS = {
     "orders": orders,
     "shop": shop,
     "collection": lambda rng: Collection([small_graph(rng) for _ in range(60)]),
+    "conditions": lambda rng: Collection(
+        [small_graph(rng) for _ in range(60)], mixed(rng).iloc[:60, 1:]
+    ),
     "molecules": lambda rng: Molecules(chains(rng)),
     "table": lambda rng: Rows(numbers(rng).drop(columns="id")),
 }

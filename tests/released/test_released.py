@@ -58,7 +58,11 @@ def folds_of_the_release(request, monkeypatch):
 
 @pytest.fixture
 def recipe_of_the_release(release, monkeypatch):
-    """Do what the upgrade note says, for every GCL: before 0.6, recent events had no block."""
+    """Do what the upgrade notes say, for every GCL."""
+    if release.version < "0.7":
+        monkeypatch.setattr(_gcl, "with_own_features", lambda defaults, *_: defaults)
+        counts = {"subtree_kernel": "linear", "structure_weight": 1.5, "descriptor_weight": 0.0}
+        monkeypatch.setattr(skgcl.GCL, "for_graphs", replace(skgcl.GCL.for_graphs, **counts))
     if release.version < "0.6":
         today = _gcl.recipe_for_nodes
         monkeypatch.setattr(
@@ -142,11 +146,13 @@ def test_a_checkpoint_resumes(release, name, tmp_path, monkeypatch):
     )
     if isinstance(model, skgcl.GCL) and release.version == "0.1.0":
         model.set_params(**recipe_of_0_1(X))
-    if name == "events" and release.version < "0.6":
+    since = {"events": "0.6", "batches": "0.7", "text": "0.7"}
+    if release.version < since.get(name, ""):
         with recording() as steps:  # It resumes under today's recipe too, which adds a block.
             clone(model).set_params(checkpoint=shutil.copytree(folder, tmp_path / "b")).fit(X)
-        assert 0 < len(steps) < model.max_epochs
-        model, X = model.set_params(recency_weight=0), cases.KILLED[name][1]()
+        assert 0 < len(steps) < model.max_epochs * (1 + (name == "batches"))
+        old = {"recency_weight" if name == "events" else "input_weight": 0}
+        model, X = model.set_params(**old), cases.KILLED[name][1]()
     with recording() as steps:
         rows = model.fit_transform(X)
     assert 0 < len(steps) < len(model.history_[0, "batches"]) * model.n_iter_
@@ -186,7 +192,9 @@ def test_a_recipe_gives_the_released_settings_rows_and_steps(release, name):
     assert_allclose(cases.fit_recipe(name, 0)[1], release.rows[f"untrained {name}"], atol=1e-2)
     model, _, steps = cases.fit_recipe(name, 2)
     settings = json.loads((release.folder / "settings.json").read_text())[name]
-    added = {"recency_weight": 0} if isinstance(model, skgcl.GCL) else {}
+    blocks = ["recency_weight", "input_weight", "descriptor_weight", "graph_feature_weight"]
+    added = dict.fromkeys(blocks, 0) | {"subtree_kernel": "linear"}
+    added = added if isinstance(model, skgcl.GCL) else {}
     assert json.loads(json.dumps(model.settings_)) == added | settings
     if isinstance(model, skgcl.GCL):
         assert_same_steps(steps, release.steps[f"recipe {name}"])
