@@ -18,4 +18,4 @@ from skgcl._tasks.links import (
     singular_factors,
     warn_of_labels,
 )
-from skgcl._tasks.tuning import FineTunedClassifier, FineTunedRegressor
+from skgcl._tasks.tuning import FineTunedClassifier, FineTunedRegressor, has_intervals

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import skgcl
 from skgcl import GCL, FeaturePropagation, FineTunedClassifier, FineTunedRegressor, Graph, Graphs
 from skgcl._cli import main
-from skgcl._tasks.tuning._model import _SHARES, _trusted_share
+from skgcl._tasks.tuning._share import SHARES, CrossFitted, trusted_share
 from tests.helpers import communities, quick, shop_tables, small_graphs
 
 
@@ -23,7 +23,7 @@ def tuned(cls=FineTunedClassifier, start=None, **params):
 def network(model, X):
     """Return the outputs with all trust in the network, which little data would not earn it."""
     model._tuned.share = 1.0
-    return model._outputs(X)
+    return model._outputs(X)[0]
 
 
 @pytest.fixture(params=["nodes", "graphs", "pairs", "typed"])
@@ -77,7 +77,7 @@ def test_a_stored_model_predicts_the_same_whatever_the_other_samples(labelled, t
     model.save(tmp_path / "model")
     joblib.dump(model, tmp_path / "pickle")
     for loaded in (skgcl.load(tmp_path / "model"), joblib.load(tmp_path / "pickle")):
-        assert_allclose(loaded._outputs(X[[5, 2]]), expected[[5, 2]], atol=1e-4)
+        assert_allclose(loaded._outputs(X[[5, 2]])[0], expected[[5, 2]], atol=1e-4)
         assert_array_equal(loaded.predict(X), model.predict(X))
 
 
@@ -120,9 +120,26 @@ def test_several_tasks_with_gaps_and_weights(graph, labels):
 def test_the_network_s_share_needs_evidence():
     rng = np.random.default_rng(0)
     true, noise = rng.normal(size=(2, 200))
-    assert _trusted_share((true - _SHARES[:, None] * noise) ** 2) == 0
-    assert _trusted_share((true - _SHARES[:, None] * true) ** 2) == 1
-    assert 0.3 < _trusted_share((true - _SHARES[:, None] * (true + noise)) ** 2) < 0.7
+    assert trusted_share((true - SHARES[:, None] * noise) ** 2) == 0
+    assert trusted_share((true - SHARES[:, None] * true) ** 2) == 1
+    assert 0.3 < trusted_share((true - SHARES[:, None] * (true + noise)) ** 2) < 0.7
+    few = (true - SHARES[:, None] * (true + noise))[:, :20] ** 2
+    assert 0 < trusted_share(few, is_wary=True) < trusted_share(few)
+    assert trusted_share((true - SHARES[:, None] * true) ** 2, is_wary=True) > 0.9
+
+
+def test_the_luckiest_epoch_is_not_judged_by_the_labels_that_picked_it():
+    checks, honest = (
+        np.random.default_rng(0).normal(size=(300, 40, 1)),
+        CrossFitted(np.arange(40), 1),
+    )
+    for outputs in checks:
+        honest.add(outputs, outputs[:, 0])
+    for fold in range(5):
+        is_own = np.arange(40) % 5 == fold
+        assert_array_equal(
+            honest.outputs[is_own], checks[checks[:, ~is_own].sum(axis=1).argmin(), is_own]
+        )
 
 
 @pytest.mark.parametrize(

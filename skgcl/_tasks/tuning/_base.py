@@ -17,7 +17,9 @@ from skgcl._methods import GCL
 from skgcl._samples import as_input, explaining_memory
 from skgcl._storage import History
 from skgcl._tasks._base import TaskEstimator
-from skgcl._tasks.tuning._model import Labels, Options, TunedModel, tune
+from skgcl._tasks.tuning._batches import graph_features
+from skgcl._tasks.tuning._labels import Labels
+from skgcl._tasks.tuning._model import Options, TunedModel, joined_by, tune
 from skgcl._tasks.tuning._names import (
     in_order_of,
     labelled_types,
@@ -25,6 +27,7 @@ from skgcl._tasks.tuning._names import (
     warn_of_other_types,
 )
 from skgcl._tasks.tuning._targets import Targets, as_columns
+from skgcl._tasks.tuning._weighing import weighed_axes
 from skgcl._utils.atomic import atomic_update
 from skgcl._utils.messages import each_once
 from skgcl._utils.sklearn_compat import (
@@ -54,6 +57,8 @@ class FineTuned(TaskEstimator):
     max_epochs: int | Auto = "auto"
     learning_rate: float | Auto = "auto"
     validation_fraction: float = 0.15
+    weigh_blocks: bool = True
+    calibrate: bool = True
     random_state: Seed = None
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
@@ -61,6 +66,8 @@ class FineTuned(TaskEstimator):
         "max_epochs": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
         "learning_rate": [Interval(Real, 0, None, closed="neither"), StrOptions({"auto"})],
         "validation_fraction": [Interval(Real, 0, 1, closed="neither")],
+        "weigh_blocks": ["boolean"],
+        "calibrate": ["boolean"],
         "random_state": ["random_state"],
     }
 
@@ -102,18 +109,29 @@ class FineTuned(TaskEstimator):
             if samples.kind == "graphs":
                 identities = copies_among(samples.packed)[:, None]
             dates = [] if samples.times is None else [samples.times[:, None]]
-            kept, weights = _merged(np.hstack([identities, *dates]), codes, weights)
+            own = graph_features(samples, embedder)  # A copy under other conditions is no repeat.
+            kept, weights = _merged(np.hstack([identities, *dates, own]), codes, weights)
             groups = np.unique(identities[kept], axis=0, return_inverse=True)[1].ravel()
             samples, codes = samples.take(kept), codes[kept]
             weights = (
                 weights[:, None] * self._label_weights(targets, codes, weights) * ~np.isnan(codes)
             )
-            labels = Labels(samples, embedder.embed(samples), codes, weights, groups)
             options = Options(
-                self.max_epochs, self.learning_rate, self.validation_fraction, self.random_state
+                self.max_epochs,
+                self.learning_rate,
+                self.validation_fraction,
+                self.random_state,
+                self.calibrate,
             )
             with explaining_memory("Lower the estimator's memory_budget or n_components."):
-                self._tuned = tune(labels, targets, embedder, options)
+                axes = None
+                if self.weigh_blocks:
+                    axes = weighed_axes(samples, codes, weights, targets, embedder)
+                rows = joined_by(embedder, axes).embed(samples)
+                self._tuned = tune(
+                    Labels(samples, rows, codes, weights, groups), targets, embedder, options
+                )
+            self._tuned.axes = axes
             self._tuned.tasks = task_names(y)
             self._tuned.node_types = labelled_types(samples, codes)
         return self
@@ -185,7 +203,8 @@ class FineTuned(TaskEstimator):
         has_own = hasattr(self._embedder.table, "feature_names_in_")
         return pd.DataFrame(to_dense(X), columns=names) if has_own else X
 
-    def _outputs(self, X: object) -> np.ndarray:
+    def _outputs(self, X: object) -> tuple[np.ndarray, np.ndarray]:
+        """Return logits or standardised numbers, and the rows that the probe has read."""
         embedder, given = self._embedder, as_input(X)
         if given is None and embedder.table is not None:
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
@@ -196,7 +215,8 @@ class FineTuned(TaskEstimator):
                 f"{samples.kind}. Pass the same kind of sample as in fit."
             )
         warn_of_other_types(samples, self._tuned.node_types, type(self).__name__)
-        return self._tuned.outputs(samples, embedder)
+        rows = self._tuned.rows(samples, embedder)
+        return self._tuned.outputs(samples, embedder, rows), rows
 
     def _mean_over_tasks(
         self, metric: Callable[..., float], X: object, y: Any, sample_weight: Any

@@ -31,7 +31,8 @@ def rows_of(body: Encoder, samples: Samples, embedder: Embedder) -> np.ndarray:
     """Return the rows of each sample's ends, of shape (n_ends, n_samples, width)."""
     model, placement = embedder.model, embedder.placement
     if isinstance(samples, GraphSamples):
-        return model.source(samples, placement).run(body)[None]
+        pooled = model.source(samples, placement).run(body)
+        return np.hstack([pooled, graph_features(samples, embedder)])[None]
     ends, rows = _ends(samples, model), None
     for graph, members in _seen_by(samples, model):
         nodes = NodeSamples.on(graph(), ends[:, members].ravel())
@@ -39,6 +40,13 @@ def rows_of(body: Encoder, samples: Samples, embedder: Embedder) -> np.ndarray:
         rows = np.empty((*ends.shape, own.shape[1]), own.dtype) if rows is None else rows
         rows[:, members] = own.reshape(len(ends), -1, own.shape[1])
     return np.asarray(rows)
+
+
+def graph_features(samples: Samples, embedder: Embedder) -> np.ndarray:
+    """Return whole graphs' own columns as numbers, or no column."""
+    if (block := embedder.model.graph_features) is None or not isinstance(samples, GraphSamples):
+        return np.zeros((len(samples), 0), np.float32)
+    return block.scaled(block.rows(embedder.model.source(samples, embedder.placement)))
 
 
 def _ends(samples: Samples, model: FittedModel) -> np.ndarray:
@@ -100,12 +108,15 @@ class GraphBatches(Batches):
         super().__init__(codes, weights, embedder.placement)
         encoding = embedder.model.encoding
         self._loader = samples.loader(encoding, self.device, _GRAPHS_PER_STEP, None, ALONE)
+        self._features = torch.tensor(graph_features(samples, embedder), device=self.device)
 
     def __len__(self) -> int:
         return len(self._loader)
 
     def __iter__(self) -> Iterator[Labelled]:
-        return (self._labelled(batch, None, batch.sample_index) for batch in self._loader)
+        for batch in self._loader:
+            labelled = self._labelled(batch, None, batch.sample_index)
+            yield labelled._replace(features=self._features[batch.sample_index])
 
 
 class NodeBatches(Batches):

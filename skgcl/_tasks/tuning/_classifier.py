@@ -41,6 +41,12 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
         The optimiser's highest step size: 0.01 on nodes and pairs, and 0.002 on graphs.
     validation_fraction : float, default=0.15
         The share of the labels that decides when to stop, and how far to trust the network.
+    weigh_blocks : bool, default=True
+        Whether the labels decide how much each block of the embedding counts in the probe, on nodes
+        and graphs without dates. False takes the estimator's weights.
+    calibrate : bool, default=True
+        Whether the logits are scaled on held-out labels, so that a probability of 0.8 comes true
+        four times in five, and the network is judged by labels that have not picked its epoch.
     random_state : int, RandomState or None, default=None
         Seeds training, and `estimator` if that has no seed. With an integer, the folds of a search
         share one pre-training.
@@ -78,7 +84,7 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
     class_weight: Any = None
 
     _parameter_constraints = FineTuned._parameter_constraints | {
-        "class_weight": [dict, list, StrOptions({"balanced"}), None]
+        "class_weight": [dict, list, StrOptions({"balanced"}), None],
     }
 
     @property
@@ -99,7 +105,7 @@ class FineTunedClassifier(ClassifierMixin, FineTuned):
         -------
         ndarray of shape (n_samples, n_classes), or a list of them by task
         """
-        outputs = self._outputs(X)
+        outputs, _ = self._outputs(X)
         by_task = self._tuned.targets.probabilities(outputs)  # type: ignore[union-attr]
         return by_task[0] if len(by_task) == 1 else by_task
 

@@ -13,21 +13,23 @@ from skgcl._runtime import draw_seed, seeded, without_autocast
 from skgcl._samples import PairSamples, Samples
 from skgcl._storage import History, record
 from skgcl._tasks._training import train_further
-from skgcl._tasks.tuning._batches import batches_of, rows_of, trainable_encoder
+from skgcl._tasks.tuning._batches import batches_of, graph_features, rows_of, trainable_encoder
+from skgcl._tasks.tuning._calibration import sharpness
+from skgcl._tasks.tuning._intervals import Intervals
+from skgcl._tasks.tuning._labels import Labels, folds_of, to_validate
 from skgcl._tasks.tuning._network import Head, Supervised
-from skgcl._tasks.tuning._probe import apply_probe, fit_probe
-from skgcl._tasks.tuning._targets import Targets
+from skgcl._tasks.tuning._probe import apply_probe, held_out_numbers
+from skgcl._tasks.tuning._share import SHARES, CrossFitted, trusted_share
+from skgcl._tasks.tuning._targets import RegressionTargets, Targets
 from skgcl._utils.imports import import_pyg
 from skgcl._utils.random import Redirected
 from skgcl._utils.typing import Seed
 from skgcl.nn import Encoder
 
-_SHARES = np.linspace(0, 1, 11)
 _STEPS_ON_GRAPHS, _STEPS_ON_NODES = 4000, 400
 _MAX_EPOCHS_ON_GRAPHS = 150
 _N_CHECKS = 60
 _PATIENCE = 20  # In checks.
-_LEAST_TO_VALIDATE = 10
 
 
 class Options(NamedTuple):
@@ -37,26 +39,7 @@ class Options(NamedTuple):
     learning_rate: float | Auto
     validation_fraction: float
     random_state: Seed
-
-
-class Labels(NamedTuple):
-    """Samples with their labels as numbers, and each label's weight: 0 if it is missing."""
-
-    samples: Samples
-    rows: np.ndarray
-    """The frozen embedding."""
-    codes: np.ndarray
-    weights: np.ndarray
-    groups: np.ndarray
-    """Copies of a sample, and its dates, share a number, and none may validate another."""
-
-    def take(self, which: np.ndarray) -> "Labels":
-        """Return some of them, by position."""
-        return Labels(self.samples.take(which), *(each[which] for each in self[1:]))
-
-    def probe(self, targets: Targets) -> np.ndarray:
-        """Fit a linear model to the frozen rows."""
-        return fit_probe(*self[1:], targets, are_copies=self.samples.times is None)
+    calibrate: bool
 
 
 @record
@@ -75,13 +58,23 @@ class TunedModel:
     """The names of the label columns."""
     node_types: list[list[str]] | None = None
     """For each task, the types of node that had labels."""
+    axes: list[np.ndarray] | None = None
+    """How the probe's rows are joined from the embedding's blocks, if the labels weighed those."""
+    factors: np.ndarray | None = None
+    """What calibrates each logit, if the network takes a share."""
+    intervals: Intervals | None = None
 
-    def outputs(self, samples: Samples, embedder: Embedder) -> np.ndarray:
-        """Return logits or standardised numbers."""
-        frozen = apply_probe(self.probe, embedder.embed(samples))
+    def rows(self, samples: Samples, embedder: Embedder) -> np.ndarray:
+        """Return what the probe reads."""
+        return joined_by(embedder, self.axes).embed(samples)
+
+    def outputs(self, samples: Samples, embedder: Embedder, rows: np.ndarray) -> np.ndarray:
+        """Return logits or standardised numbers, for samples and their :meth:`rows`."""
+        frozen = apply_probe(self.probe, rows)
         if not self.share:
             return frozen
-        return frozen + self.share * (self.network(samples, embedder) - frozen)
+        blended = frozen + self.share * (self.network(samples, embedder) - frozen)
+        return blended if self.factors is None else blended * self.factors
 
     @torch.no_grad()
     def network(self, samples: Samples, embedder: Embedder) -> np.ndarray:
@@ -93,13 +86,40 @@ class TunedModel:
             return head.to("cpu", torch.float64).eval()(ends.double()).numpy()
 
 
+def joined_by(embedder: Embedder, axes: list[np.ndarray] | None) -> Embedder:
+    """Return an embedder whose blocks are joined by these axes, or else by their own."""
+    return embedder if axes is None else replace(embedder, model=embedder.model.with_axes(axes))
+
+
 def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options) -> TunedModel:
     """Fit the probe, train the network, and weigh the two on labels that neither has seen."""
     seed = draw_seed(options.random_state)
-    tuned = TunedModel(labels.samples.kind, targets, labels.probe(targets))
-    is_valid = _to_validate(labels, options.validation_fraction, seed)
-    if options.max_epochs == 0 or min(is_valid.sum(), (~is_valid).sum()) < 2:
-        return tuned
+    probe, penalties = labels.probe(targets, options.calibrate)
+    tuned, blended = TunedModel(labels.samples.kind, targets, probe), None
+    is_valid = to_validate(labels, options.validation_fraction, seed)
+    if options.max_epochs != 0 and min(is_valid.sum(), (~is_valid).sum()) >= 2:
+        outputs = _add_network(tuned, labels, is_valid, embedder, options, seed)
+        if tuned.share:
+            blended = np.full((len(is_valid), outputs.shape[1]), np.nan)
+            blended[is_valid] = outputs
+    if isinstance(targets, RegressionTargets):
+        guesses = held_out_numbers(*labels[1:4], folds_of(labels, is_valid), penalties)
+        tuned.intervals = Intervals.learn(*labels[1:], guesses, blended)
+    elif options.calibrate and blended is not None:
+        tuned.factors = _factors(blended, labels, is_valid, targets.sizes)
+    return tuned
+
+
+def _add_network(
+    tuned: TunedModel,
+    labels: Labels,
+    is_valid: np.ndarray,
+    embedder: Embedder,
+    options: Options,
+    seed: int,
+) -> np.ndarray:
+    """Train it and choose its share. Return the validation part's outputs, from the rest alone."""
+    targets = tuned.targets
     train, valid = labels.take(np.flatnonzero(~is_valid)), labels.take(np.flatnonzero(is_valid))
     is_on_nodes, placement = labels.samples.kind != "graphs", embedder.placement
     batches = batches_of(train.samples, embedder, train.codes, train.weights)
@@ -110,6 +130,7 @@ def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options)
         Redirected(),
     ):
         tuned.body, width = trainable_encoder(labels.samples, embedder.model)
+        width += graph_features(valid.samples, embedder).shape[1]
         graph, n_ends = labels.samples.graph, 1 + isinstance(labels.samples, PairSamples)
         is_ordered = graph.is_directed or any(one != other for one, _, other in graph.edge_types)
         tuned.head = Head(width, n_ends, sum(targets.sizes), is_ordered)
@@ -135,10 +156,12 @@ def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options)
     from skgcl._training import KeepBestAverage
 
     model = Supervised(tuned.body, tuned.head, targets).requires_grad_()
+    checks = CrossFitted(valid.groups, sum(targets.sizes))
 
     def measure(average: Supervised) -> float:
         trial = replace(tuned, body=average.body, head=average.head)
-        return losses(trial.network(valid.samples, embedder)).mean()
+        checks.add(outputs := trial.network(valid.samples, embedder), each := losses(outputs))
+        return each.mean()
 
     stopping = KeepBestAverage(measure, math.ceil(n_epochs / _N_CHECKS), _PATIENCE)
     tuned.history = train_further(
@@ -146,40 +169,22 @@ def tune(labels: Labels, targets: Targets, embedder: Embedder, options: Options)
     )
     model.cpu().eval()
 
-    frozen = apply_probe(train.probe(targets), valid.rows)
-    change = tuned.network(valid.samples, embedder) - frozen
-    tuned.share = _trusted_share(np.stack([losses(frozen + share * change) for share in _SHARES]))
-    return tuned
+    frozen = apply_probe(train.probe(targets, options.calibrate)[0], valid.rows)
+    network = checks.outputs if options.calibrate else tuned.network(valid.samples, embedder)
+    change = network - frozen
+    trials = np.stack([losses(frozen + share * change) for share in SHARES])
+    tuned.share = trusted_share(trials, is_wary=options.calibrate)
+    return frozen + tuned.share * change
 
 
-def _to_validate(labels: Labels, share: float, seed: int) -> np.ndarray:
-    """Mark the latest dates, if there are several, and else groups of all kinds of label."""
-    if (times := labels.samples.times) is not None and np.ptp(times):
-        start = np.quantile(times, 1 - share, method="higher")
-        return times >= max(start, np.unique(times)[1])
-    firsts, groups = np.unique(labels.groups, return_index=True, return_inverse=True)[1:]
-    n_valid = round(share * len(firsts))
-    if min(n_valid, len(firsts) - n_valid) < 2:
-        return np.zeros(len(groups), bool)
-    order = _spread_out(labels.codes[firsts], n_valid, np.random.RandomState(seed))
-    return np.isin(groups, order[:n_valid])
-
-
-def _spread_out(codes: np.ndarray, n_first: int, random: np.random.RandomState) -> np.ndarray:
-    """Return an order whose first samples cover the range of the first task's labels evenly."""
-    ranked = np.lexsort([random.permutation(len(codes)), codes[:, 0]])
-    chosen = ((np.arange(n_first) + random.random_sample(n_first)) * len(codes) / n_first).astype(
-        int
-    )
-    chosen = np.unique(chosen)
-    return np.append(ranked[chosen], random.permutation(np.delete(ranked, chosen)))
-
-
-def _trusted_share(losses: np.ndarray) -> float:
-    """Average the shares by how plausibly each is the best, unless the network may add nothing."""
-    excess = losses - losses[losses.mean(axis=1).argmin()]
-    n_valid = losses.shape[1]
-    z_scores = excess.mean(axis=1) * n_valid**0.5 / np.maximum(excess.std(axis=1), 1e-12)
-    if n_valid < _LEAST_TO_VALIDATE or not z_scores[0] > 1:
-        return 0.0
-    return round(float(np.average(_SHARES, weights=np.exp(-(z_scores**2) / 2))), 2)
+def _factors(
+    logits: np.ndarray, labels: Labels, is_valid: np.ndarray, sizes: list[int]
+) -> np.ndarray:
+    """Return for each output its task's inverse temperature."""
+    factors, tasks = np.ones(len(sizes)), np.split(logits, np.cumsum(sizes)[:-1], axis=1)
+    for number, (own, y, weights) in enumerate(
+        zip(tasks, labels.codes.T, labels.weights.T, strict=True)
+    ):
+        if (kept := is_valid & (weights > 0)).any():
+            factors[number] = sharpness(own[kept], y[kept], weights[kept])[0]
+    return factors.repeat(sizes)

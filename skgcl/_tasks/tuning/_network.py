@@ -123,6 +123,8 @@ class Labelled(NamedTuple):
     """The rows of each sample's node or nodes. None if the samples are the graphs."""
     codes: Tensor
     weights: Tensor
+    features: Tensor | None = None
+    """The graphs' own columns."""
 
     @property
     def sample_index(self) -> Tensor:
@@ -139,6 +141,7 @@ class Supervised(nn.Module):
 
     def forward(self, batch: Labelled) -> Tensor:
         """Return the loss."""
-        graph, ends, codes, weights = batch
+        graph, ends, codes, weights, features = batch
         rows = self.body.embed_graphs(graph)[None] if ends is None else self.body(graph)[ends]
+        rows = rows if features is None else torch.cat([rows, features[None]], dim=2)
         return (self.targets.losses(self.head(rows), codes) * weights).mean()

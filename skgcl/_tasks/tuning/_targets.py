@@ -67,6 +67,11 @@ class ClassTargets:
             codes[~pd.isna(column), task] = np.searchsorted(classes, known(column))
         return codes
 
+    def as_numbers(self, codes: np.ndarray) -> np.ndarray:
+        """Return a column for each class, which is NaN where its task has no label."""
+        tasks = zip(codes.T[:, :, None], self.sizes, strict=True)
+        return np.hstack([np.where(np.isnan(own), np.nan, own == np.arange(n)) for own, n in tasks])
+
     def class_weights(
         self, codes: np.ndarray, weights: np.ndarray, class_weight: Any
     ) -> np.ndarray:
@@ -132,6 +137,10 @@ class RegressionTargets:
     def encode(self, y: np.ndarray) -> np.ndarray:
         """Standardise the labels."""
         return (_numbers(y) - self.mean) / self.scale
+
+    def as_numbers(self, codes: np.ndarray) -> np.ndarray:
+        """Return the codes, which are numbers."""
+        return codes
 
     def losses(self, outputs: Tensor, codes: Tensor) -> Tensor:
         """Return each label's squared error."""
