@@ -6,6 +6,7 @@ from skgcl.evaluation._grid import valid_grid
 from skgcl.evaluation._linear import linear_evaluation
 from skgcl.evaluation._links import link_evaluation
 from skgcl.evaluation._logistic import TorchLogisticRegression
+from skgcl.evaluation._scaffolds import scaffolds
 from skgcl.evaluation._splits import Split, Splits, from_pyg_split, random_split
 from skgcl.evaluation._unlabelled import effective_rank, modularity_scorer
 
@@ -21,6 +22,7 @@ __all__ = [
     "link_evaluation",
     "modularity_scorer",
     "random_split",
+    "scaffolds",
     "split_edges",
     "valid_grid",
 ]

@@ -6,6 +6,7 @@ _SHARED = ("edge_scaling", "scale_output", "transductive", "device")
 _FOR_FEATURES = ("readout", "feature_scaling")
 # Wider features are projected, or three dense copies of them would not fit in memory.
 _MAX_HOP_WIDTH = 256
+_MAX_FOR_TREES = 128  # Their time grows with every column.
 
 BASELINES_BY_KIND = {
     "nodes": ("hops side by side", "SpectralFeatures"),
@@ -25,3 +26,11 @@ def baseline(name: str, params: dict[str, Any], width: int) -> tuple[str, dict[s
         narrowed = {"n_components": 3 * _MAX_HOP_WIDTH} if width > _MAX_HOP_WIDTH else {}
         shared |= {"side_by_side": True} | narrowed
     return "FeaturePropagation", shared | ({"n_hops": 0} if name == "raw features" else {})
+
+
+def under_trees(kind: str, params: dict[str, Any], width: int) -> tuple[str, dict[str, Any]]:
+    """Return likewise the baseline whose rows trees are grown on."""
+    if kind == "graphs":
+        return baseline("raw features", params, width)
+    name, own = baseline("hops side by side", params, width)
+    return name, own | ({"n_components": 3 * _MAX_FOR_TREES // 2} if width > _MAX_FOR_TREES else {})

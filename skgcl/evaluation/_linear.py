@@ -1,32 +1,23 @@
 """The linear evaluation protocol."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.sparse as sp
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.pipeline import Pipeline
-from sklearn.utils import _safe_indexing, check_array
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from skgcl._columns import from_tensor
-from skgcl._estimators import ContrastiveEstimator, GraphTransformer, embedder_of, our_steps
-from skgcl._graph import PYG_BATCH, as_graph, dated_samples, is_collection, is_graph
-from skgcl._methods import find_estimator
-from skgcl._samples import NodeSamples, PairSamples
+from skgcl._estimators import GraphTransformer
+from skgcl._graph import PYG_BATCH, as_graph, is_collection, is_graph
 from skgcl._utils.imports import is_a
-from skgcl._utils.messages import each_once, silenced, warn
-from skgcl.data import Graphs, Pairs
-from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline
+from skgcl._utils.messages import each_once, warn
+from skgcl.data import Graphs
+from skgcl.evaluation._contenders import Contender, as_rows, contenders_of
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, Scores, as_probe
 from skgcl.evaluation._splits import Splits, as_splits, count_samples
 from skgcl.evaluation._targets import check_targets, for_probes, is_regression
-from skgcl.evaluation._windows import WINDOWS_BASELINE, boosting, window_columns
-from skgcl.exceptions import ParameterWarning
 from skgcl.preprocessing._internal import as_codes
 
 
@@ -76,10 +67,10 @@ def linear_evaluation(
         "accuracy", "micro_f1", "macro_f1", "roc_auc", "mae", "rmse", or any of scikit-learn's
         scorers. The first tunes the probe. By default accuracy and macro F1, or MAE.
     baselines : bool, default=True
-        Whether an skgcl estimator is shown beside the raw features, :class:`FeaturePropagation`
-        and its own untrained encoder. Nodes also get the hops side by side and
-        :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`. Dated samples get
-        gradient boosting on counts, sums and means over recent windows, in place of the spectrum.
+        Whether an skgcl estimator is shown beside the raw features, :class:`FeaturePropagation`, a
+        constant guess, trees on plain features, and its own untrained encoder. Nodes also get the
+        hops side by side and :class:`SpectralFeatures`, and graphs get :class:`WeisfeilerLehman`.
+        For dated samples, the trees are boosting on counts, sums and means over recent windows.
     n_jobs : int, optional
         How many splits are probed at once.
 
@@ -100,7 +91,7 @@ def linear_evaluation(
     >>> scores = linear_evaluation(model, nodes, y, splits=random_split(nodes, 2))
     >>> scores.index.tolist()  # doctest: +NORMALIZE_WHITESPACE
     ['raw features', 'FeaturePropagation', 'hops side by side', 'SpectralFeatures',
-     'untrained GRACE', 'GRACE']
+     'constant guess', 'trees on plain features', 'untrained GRACE', 'GRACE']
     """
     is_transformer = hasattr(embedding, "fit")
     if not is_transformer and y is None:
@@ -109,103 +100,24 @@ def linear_evaluation(
         raise ValueError(
             "Call linear_evaluation(embedding, y) or linear_evaluation(estimator, X, y)."
         )
-    X = _splittable(X, embedding) if is_transformer else _as_rows(embedding)
+    X = _splittable(X, embedding) if is_transformer else as_rows(embedding)
     given, y = y, check_targets(y, count_samples(X))
     for_numbers = is_regression(y, probe, metrics)
     y = for_probes(given, y, for_numbers, is_guessed=metrics is None and isinstance(probe, str))
     splits = as_splits(splits, X)
     probe, metrics = as_probe(probe, param_grid, for_numbers), as_metrics(metrics, for_numbers)
 
-    contenders = _contenders(embedding, X, splits, baselines)
-    table = {}
-    for name, embeddings in contenders if is_transformer else [("embedding", [X] * len(splits))]:
-        own = boosting(for_numbers) if name == WINDOWS_BASELINE else probe
-        scores = score_each(embeddings, y, splits, own, metrics, n_jobs)
+    table, contenders = {}, iter([Contender("embedding", [X] * len(splits))])
+    if is_transformer:
+        contenders = contenders_of(embedding, X, y, splits, baselines, for_numbers)
+    for name, embeddings, own in contenders:
+        scores = score_each(embeddings, y, splits, own or probe, metrics, n_jobs)
         table[name] = {
             f"{metric}_{statistic.__name__}": statistic([each.test[metric] for each in scores])
             for metric in metrics
             for statistic in (np.mean, np.std)
         }
     return pd.DataFrame.from_dict(table, orient="index")
-
-
-def _contenders(
-    transformer: BaseEstimator, X: object, splits: Splits, baselines: bool
-) -> Iterator[tuple[str, list[Any]]]:
-    """Yield the name of each row of the table, and its embedding for each split."""
-    ours = list(our_steps(transformer).items())  # A searched or frozen one cannot be swapped.
-    if len(ours) != 1:
-        if ours and baselines:
-            warn(
-                f"This {type(transformer).__name__} holds {len(ours)} skgcl estimators, and "
-                "baselines stand in for one, so there are none. Evaluate each on its own, or pass "
-                "baselines=False.",
-                ParameterWarning,
-            )
-        last = transformer[-1] if isinstance(transformer, Pipeline) else transformer
-        yield type(last).__name__, embed_for_each(transformer, X, splits)[0]
-        return
-    key, model = ours[0]
-
-    def in_its_place(step: BaseEstimator) -> tuple[list[Any], Any]:
-        with silenced():  # The estimator's own fit gives any due warning.
-            swapped = clone(transformer).set_params(**{key: step}) if key else step
-            return embed_for_each(swapped, X, splits)
-
-    def simple(name: str, width: int) -> BaseEstimator:
-        estimator, params = baseline(name, model.get_params(deep=False), width)
-        return find_estimator(estimator)(**params, random_state=0)
-
-    if baselines and (columns := _by_hand(X)) is not None:
-        yield WINDOWS_BASELINE, [columns] * len(splits)
-    if baselines:
-        embeddings, raw = in_its_place(simple("raw features", 0))
-        yield "raw features", embeddings
-    if baselines and isinstance(model, ContrastiveEstimator):
-        # Only a fit shows what reaches the estimator inside a pipeline.
-        fitted = embedder_of(our_steps(raw, lambda step: step)[key]).model
-        for name in ("FeaturePropagation", *BASELINES_BY_KIND[fitted.kind]):
-            if name == "SpectralFeatures" and fitted.is_dated:
-                continue  # It would solve for the communities of every date.
-            width = fitted.width if fitted.encoding.has_features else 0
-            try:
-                yield name, in_its_place(simple(name, width))[0]
-            except ValueError as error:
-                if not key:
-                    raise
-                message = f"The baseline {name!r} is left out, as another step refuses it: {error}"
-                warn(message, ParameterWarning)
-        untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
-        yield f"untrained {type(model).__name__}", in_its_place(untrained)[0]
-    yield type(model).__name__, embed_for_each(transformer, X, splits)[0]
-
-
-def _by_hand(X: object) -> np.ndarray | None:
-    """Return the windows' columns of any dated samples, and a table's own numbers."""
-    if not (found := dated_samples(X)):
-        return None
-    kinds = (
-        PairSamples.of(each) if isinstance(each, Pairs) else NodeSamples.of(each) for each in found
-    )
-    others = (
-        [X.select_dtypes(["number", bool]).astype(float)] if isinstance(X, pd.DataFrame) else []
-    )
-    return np.hstack([*map(window_columns, kinds), *others])
-
-
-def embed_for_each(transformer: Any, X: object, splits: Splits) -> tuple[list[Any], Any]:
-    """Return each split's embedding of all samples, and the last fit."""
-    params, fitted = transformer.get_params(), clone(transformer)
-    is_dated = bool(dated_samples(X))
-    if not is_dated and all(params[k] for k in params if k.rpartition("__")[2] == "transductive"):
-        in_one_step = hasattr(fitted, "fit_transform")
-        rows = fitted.fit_transform(X) if in_one_step else fitted.fit(X, None).transform(X)
-        return [_as_rows(rows)] * len(splits), fitted
-    embeddings = []
-    for split in splits:
-        fitted = clone(transformer).fit(_safe_indexing(X, split.train), None)
-        embeddings.append(_as_rows(fitted.transform(X)))
-    return embeddings, fitted
 
 
 def score_each(
@@ -267,7 +179,3 @@ def _splittable(X: Any, transformer: BaseEstimator) -> Any:
     if is_a(X, PYG_BATCH):
         return X.to_data_list()
     return as_graph(X).nodes if is_graph(X) else X
-
-
-def _as_rows(embedding: Any) -> np.ndarray | sp.csr_array:
-    return check_array(from_tensor(embedding), accept_sparse="csr", input_name="embedding")

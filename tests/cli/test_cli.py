@@ -216,6 +216,8 @@ def test_evaluate_scores_the_labelled_nodes_beside_the_baselines(run):
         "FeaturePropagation",
         "hops side by side",
         "SpectralFeatures",
+        "constant guess",
+        "trees on plain features",
         "untrained GCL",
         "GCL",
     ]

@@ -83,6 +83,8 @@ def test_an_estimator_is_shown_beside_its_baselines(labels, trainings):
         "FeaturePropagation",
         "hops side by side",
         "SpectralFeatures",
+        "constant guess",
+        "trees on plain features",
         "untrained GRACE",
         "GRACE",
     ]
@@ -97,7 +99,13 @@ def test_pipelines_and_collections_get_baselines_too():
     pipe = make_pipeline(KNNGraph(), quick(GCL))
     assert linear_evaluation(pipe, ROWS, CLASSES, splits=SPLITS[0]).index[3] == "SpectralFeatures"
     table = linear_evaluation(quick(GCL), molecules(), np.arange(24) % 2, splits=few(24))
-    assert table.index[2:].tolist() == ["WeisfeilerLehman", "untrained GCL", "GCL"]
+    assert table.index[2:].tolist() == [
+        "WeisfeilerLehman",
+        "constant guess",
+        "trees on plain features",
+        "untrained GCL",
+        "GCL",
+    ]
 
 
 def test_a_baseline_that_a_later_step_refuses_is_left_out():
@@ -105,7 +113,7 @@ def test_a_baseline_that_a_later_step_refuses_is_left_out():
     pipe = make_pipeline(quick(GRACE, n_components=140), PCA(130))
     with pytest.warns(UserWarning, match="'SpectralFeatures' is left out"):
         assert (
-            len(linear_evaluation(pipe, Graph.from_pyg(data).nodes, data.y, splits=few(140))) == 5
+            len(linear_evaluation(pipe, Graph.from_pyg(data).nodes, data.y, splits=few(140))) == 7
         )
 
 
