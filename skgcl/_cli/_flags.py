@@ -62,6 +62,7 @@ def _evaluate(parser: ArgumentParser) -> None:
     add("--splits", dest="n_splits", type=int, metavar="N", help="by default 10, or 3 in time")
     add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
     add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
+    _add_splits(parser)
     _add_training(parser)
     _add_input(parser, "--samples", "--date", "--gap")
 
@@ -75,6 +76,8 @@ def _predict(parser: ArgumentParser) -> None:
 """
     add = _add_files(parser, "a .csv, .csv.gz or .parquet")
     add("--task", choices=["classes", "numbers"], help="by default numbers if they have fractions")
+    add("--coverage", type=float, metavar="SHARE", help="of the numbers' intervals; by default 0.9")
+    _add_splits(parser)
     _add_training(parser)
     _add_input(parser, *_DATES)
 
@@ -143,6 +146,14 @@ def _add_files(parser: ArgumentParser, formats: str) -> Callable[..., Any]:
     return add
 
 
+def _add_splits(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("splits", "By default, labels are held out at random.")
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--by-scaffold", action="store_true", default=None, help="test on molecules with new cores")
+    add("--by-group", metavar="COLUMN", help="test on rows with new values in this column")
+    add("--by-time", metavar="COLUMN", help="test on the rows that are latest in this column")
+
+
 def _add_link_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--horizon", metavar="TIME", help="for links: how far to look ahead, as in 28D, or none")
@@ -191,7 +202,11 @@ def _add_input(parser: ArgumentParser, *dates: str) -> None:
     add("--weight", metavar="COLUMN", help="or none; by default a column named weight")
     add("--edge-attr", **columns, help="or none; by default the edges' other columns")
     add("--node-id", "--id", metavar="COLUMN", help="the ids of the nodes or molecules")
-    add("--features", **columns, help="or none; by default all but ids, labels and constants")
+    add(
+        "--features",
+        **columns,
+        help="or none; by default all but ids, labels and constants, and for molecules none",
+    )
     add("--label", **columns, help="what you predict, which is kept out of the features")
     add("--categorical", **columns, help="categories that look like numbers or ids")
     add("--text", **columns, help="free text; one of distinct phrases is taken for that anyway")
@@ -207,6 +222,7 @@ def _add_input(parser: ArgumentParser, *dates: str) -> None:
     add("--no-self-loops", action="store_true", default=None, help="drop edges like a,a")
     add("--smiles", metavar="COLUMN", help="read the file as molecules, one in each row")
     add("--on-invalid", choices=["raise", "placeholder"], help="what an invalid SMILES gives")
+    add("--strip-salts", action="store_true", default=None, help="keep each salt's neutral parent")
 
     parser.set_defaults(**{name[2:].replace("-", "_"): None for name in _DATES})
     if dates:

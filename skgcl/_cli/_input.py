@@ -24,7 +24,7 @@ _GRAPH_FLAGS = (
     "node_type",
 )
 _DATE_FLAGS = ("samples", "date", "gap", "as_of")
-_MOLECULE_FLAGS = ("smiles", "on_invalid")
+_MOLECULE_FLAGS = ("smiles", "on_invalid", "strip_salts")
 _READ_FLAGS = (*_GRAPH_FLAGS, *_MOLECULE_FLAGS, *LAYOUT, "node_id", "label", "categorical")
 INPUT_FLAGS = (*_READ_FLAGS, *_DATE_FLAGS)
 
@@ -50,9 +50,10 @@ def read_input(arguments: Namespace, model: GraphTransformer | None = None) -> I
     if model is not None:
         options = _as_in_fit(model, arguments) | options
     if _are_molecules(arguments, options):
-        refuse(arguments, [*_GRAPH_FLAGS, *_DATE_FLAGS], "on molecules")
+        of_graphs = [name for name in _GRAPH_FLAGS if name not in ("features", "text")]
+        refuse(arguments, [*of_graphs, *_DATE_FLAGS], "on molecules")
         return Input(*read_molecules(arguments.edges, options))
-    refuse(arguments, ["on_invalid"], "without --smiles")
+    refuse(arguments, ["on_invalid", "strip_salts"], "without --smiles")
     if model is None and (
         arguments.command == "recommend" or vars(arguments).get("task") == "links"
     ):  # A wrong guess about the ends would be the very thing that is predicted.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from skgcl._cli._messages import flag, tell
 from skgcl._cli._sd_file import read_records
-from skgcl._columns import NODE
+from skgcl._columns import NODE, ColumnSet, Table
 from skgcl._graph import graphs_of, pack, with_provenance
 from skgcl._io import (
     LAYOUT,
@@ -21,6 +21,7 @@ from skgcl._io import (
     is_id_name,
     is_named,
     listed,
+    read_attributes,
     read_ids,
     read_labels,
     read_tables,
@@ -52,28 +53,48 @@ def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index
     read = _read_sd_file if _SD.search(path) else _read_table
     sheet, molecules, structure = read(path, options)
     roles = Roles.among(options).by_table({}, {NODE: sheet})[NODE]
-    graphs = SmilesToGraph(on_invalid=options.get("on_invalid", "raise")).transform(molecules)
+    parsing = {name: options[name] for name in ("on_invalid", "strip_salts") if name in options}
+    graphs = SmilesToGraph(**parsing).transform(molecules)
     id_column = next(iter(found(sheet, "node_id", roles.node_id)), None)
     id_column = id_column or _own_id(sheet, graphs) or structure
     ids = _ids(sheet, id_column, structure)
     categorical = found(sheet, "categorical", roles.categorical)
     labels = read_labels(sheet, roles.label, categorical)
-    require_use("categorical", categorical, list(labels))
     source = f"column {structure!r}" if structure else "the records' structures"
     naming = repr(id_column) if id_column else "their titles or numbers"
     tell(f"{len(ids):,} molecules from {source}, with ids from {naming}")
-    taken = {structure, id_column or sheet.columns[0], *labels}
-    if others := [name for name in sheet.columns if name not in taken and _is_filled(sheet, name)]:
-        warn(
-            f"Left out of {sheet.title}: {abridged(others, 50)}. A molecule's only features are "
-            "its atoms and bonds, so rows that differ only in such columns get the same result."
-        )
-    remembered = {name: options[name] for name in ("on_invalid", *LAYOUT) if name in options}
-    smiles = options.get("smiles", structure or "smiles")
-    reading = remembered | {"smiles": smiles, "node_id": listed(id_column), "label": list(labels)}
+    taken: dict[Any, str] = dict.fromkeys([id_column or sheet.columns[0]], "the ids")
+    taken |= {structure: "the molecules"} | dict.fromkeys(labels, "a label")
+    features = _features(sheet, roles, taken, options)
+    require_use("categorical", categorical, [*labels, *features.names])
+    require_use("text", found(sheet, "text", roles.text), [*features.names])
+    reading = parsing | {name: options[name] for name in LAYOUT if name in options}
+    reading |= {"smiles": options.get("smiles", structure or "smiles")}
+    reading |= {"node_id": listed(id_column), "label": list(labels)}
+    if features.names:
+        tell(f"features of each molecule: {abridged([*features.names], 50)}")
+        categories = [name for name in features.categories if name not in features.texts]
+        reading |= {"features": [*features.names], "text": [*features.texts]}
+        reading |= {"categorical": categories}
     packed = pack(graphs)
     packed = packed._replace(graph=with_provenance(packed.graph, reading=reading))
-    return graphs_of(packed, graphs.ids), ids, labels if labels.shape[1] else None
+    graphs = graphs_of(packed, graphs.ids, ColumnSet(features) if features.names else None)
+    return graphs, ids, labels if labels.shape[1] else None
+
+
+def _features(sheet: Sheet, roles: Roles, taken: dict[Any, str], options: dict[str, Any]) -> Table:
+    """Return the columns that are asked for. Others are often measurements, and would leak."""
+    if options.get("features") is not None:
+        frame, texts, _, dates = read_attributes(sheet, "features", roles, taken)
+        return Table.from_frame(frame, texts=texts, dates=dates)
+    others = [name for name in sheet.columns if name not in taken and _is_filled(sheet, name)]
+    if others and "features" not in options:
+        warn(
+            f"Left out of {sheet.title}: {abridged(others, 50)}. Rows that differ only in such "
+            "columns get the same result. Name conditions such as a temperature with --features, "
+            "or pass --features none."
+        )
+    return Table((), np.empty((len(sheet.frame), 0)))
 
 
 def _read_sd_file(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series, None]:
@@ -95,6 +116,7 @@ def _read_sd_file(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series,
 def _read_table(path: str, options: dict[str, Any]) -> tuple[Sheet, pd.Series, str]:
     smiles = options.get("smiles", "smiles")
     wanted = [smiles, *listed(options.get("node_id")), *listed(options.get("label"))]
+    wanted += listed(options.get("features"))
     sheet = _read_sheet(path, options, wanted)
     is_first = "smiles" not in options and not sheet.has(smiles)
     column = sheet.columns[0] if is_first else sheet.find(smiles, "smiles")

@@ -7,22 +7,24 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skgcl._cli import _dated, _labels, _output
+from skgcl._cli import _dated, _labels, _output, _splits
 from skgcl._cli._input import Input
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
 from skgcl._cli._predict_scores import print_back_test, print_scores
 from skgcl._cli._predictions import by_task, output_columns
 from skgcl._estimators import embedder_of, our_steps
-from skgcl._graph import graphs_of, pack, record_of, times_of, with_times
+from skgcl._graph import features_of_graphs, graphs_of, pack, record_of, times_of, with_times
 from skgcl._io import listed
 from skgcl._output import FittedModel
-from skgcl._tasks import FineTunedClassifier, FineTunedRegressor
+from skgcl._tasks import FineTunedClassifier, FineTunedRegressor, has_intervals
 from skgcl._utils.messages import each_once
+from skgcl._utils.part import check_range
 from skgcl.data import Nodes
 from skgcl.evaluation._internal import are_valid
 
 _MOST_CLASSES_OF_NUMBERS = 20
+_COVERAGE = 0.9
 
 
 @each_once()
@@ -30,11 +32,15 @@ def run(arguments: Namespace) -> None:
     """Score on held-out labels, then learn from all, and write predictions for the other rows."""
     if not given(arguments, ["model", "label", "samples"]):
         raise ValueError("There is nothing to predict. Name the column of labels with --label.")
-    model, samples = prepare(arguments, "predict", ["task", "gap"])
+    if arguments.coverage is not None:
+        check_range("--coverage", arguments.coverage, 0, 1, ends="()")
+    _splits.ask_for_column(arguments)
+    model, samples = prepare(arguments, "predict", ["task", "gap", *_splits.FLAGS])
     if arguments.samples is not None:
         samples = _with_present(samples, arguments)
     X, is_valid, types = samples.X, are_valid(samples.X), _node_types(samples.X)
     if arguments.model is None:
+        samples, keys = _splits.separate(samples, is_valid, arguments)
         labels = pd.DataFrame(samples.labels)
         applies = _applies(types, _labelled_types(types, labels), len(X))
         rows = np.flatnonzero((labels.isna().to_numpy() & applies).any(axis=1))
@@ -43,7 +49,7 @@ def run(arguments: Namespace) -> None:
                 f"Every sample has its {list(labels)}, so none is left to predict. Leave some "
                 "blank, or keep the model for later files with --save-model."
             )
-        keep(model := _trained(model, X, labels, is_valid, arguments), arguments)
+        keep(model := _trained(model, X, labels, is_valid, keys, arguments), arguments)
     else:
         learnt = getattr(model, "labelled_types_", None)
         applies = _applies(types, learnt, len(X))
@@ -59,7 +65,8 @@ def run(arguments: Namespace) -> None:
         tell(f"{n_invalid:,} invalid molecules get no prediction")
     if getattr(X, "dates", None) is not None and (period := _fitted(model).period) is not None:
         _dated.warn_if_learnt(X[rows], period[1])
-    columns = _predictions(model, X, rows, (applies & is_valid[:, None])[rows])
+    is_due = (applies & is_valid[:, None])[rows]
+    columns = _predictions(model, X, rows, is_due, _coverage(model, arguments))
     table = pa.table(_output.key_columns(samples.ids[rows], X[rows]) | columns)
     _output.write_table(arguments.output, table, arguments.raw_ids)
     tell(f"wrote predictions for {len(rows) - n_invalid:,} samples to {arguments.output}")
@@ -105,13 +112,19 @@ def _applies(types: np.ndarray | None, labelled: list[Any] | None, n_samples: in
 
 
 def _trained(
-    embedder: Any, X: Any, labels: pd.DataFrame, is_valid: np.ndarray, arguments: Namespace
+    embedder: Any,
+    X: Any,
+    labels: pd.DataFrame,
+    is_valid: np.ndarray,
+    keys: _splits.Keys | None,
+    arguments: Namespace,
 ) -> Any:
     if not is_valid.all():
         if n_lost := labels[~is_valid].notna().any(axis=1).sum():
             tell(f"the labels of {n_lost:,} invalid molecules are left out")
         # A collection of their own, since pre-training takes in all that X is a selection of.
-        X, labels = graphs_of(pack(X[is_valid])), labels[is_valid]
+        X, labels, keys = X[is_valid], labels[is_valid], keys and keys.take(is_valid)
+        X = graphs_of(pack(X), features=features_of_graphs(X))
     if for_numbers := _holds_amounts(labels, arguments):
         tell(f"{list(labels)} taken as numbers; --task changes that")
     else:
@@ -120,17 +133,26 @@ def _trained(
         labels = _labels.listed_classes(labels)
     cls = FineTunedRegressor if for_numbers else FineTunedClassifier
     model = cls(embedder, random_state=embedder.random_state)
+    coverage = _coverage(model, arguments)
     if arguments.samples is None:
-        print_scores(model, X, labels)
+        print_scores(model, X, labels, keys, coverage)
     else:
         is_labelled = labels.notna().any(axis=1).to_numpy()
         # On dated samples, a network adds nothing to the linear model and takes far longer.
         model.set_params(max_epochs="auto" if arguments.max_epochs else 0)
         X, labels = X[is_labelled], labels[is_labelled]
         if (splits := _dated.back_test(X, arguments)) is not None:
-            print_back_test(model, X, labels, splits)
+            print_back_test(model, X, labels, splits, coverage)
     labels = labels.reset_index(drop=True)
     return model.fit(X, labels.iloc[:, 0] if labels.shape[1] == 1 else labels)
+
+
+def _coverage(model: Any, arguments: Namespace) -> float | None:
+    """Return that of the intervals, if the model gives any."""
+    if isinstance(model, FineTunedRegressor) and has_intervals(model):
+        return arguments.coverage or _COVERAGE
+    refuse(arguments, ["coverage"], "for classes, or with a model that has no intervals")
+    return None
 
 
 def _holds_amounts(labels: pd.DataFrame, arguments: Namespace) -> bool:
@@ -144,13 +166,15 @@ def _holds_amounts(labels: pd.DataFrame, arguments: Namespace) -> bool:
     return _labels.are_amounts(labels, _MOST_CLASSES_OF_NUMBERS, *flags)
 
 
-def _predictions(model: Any, X: Any, rows: np.ndarray, is_due: np.ndarray) -> dict[str, pa.Array]:
+def _predictions(
+    model: Any, X: Any, rows: np.ndarray, is_due: np.ndarray, coverage: float | None
+) -> dict[str, pa.Array]:
     if not len(rows):
         return {}
     if (names := getattr(model, "target_names_", None)) is None:
         names = listed(_fitted(model).reading.get("label"))
     places = np.where(is_due, np.arange(len(rows))[:, None], -1)
-    return output_columns(by_task(model, X[rows]), names, places)
+    return output_columns(by_task(model, X[rows], coverage), names, places)
 
 
 def _fitted(model: Any) -> FittedModel:

@@ -18,6 +18,7 @@ from sklearn.utils import check_random_state
 
 from skgcl._cli._messages import as_score, tell
 from skgcl._cli._predictions import by_task
+from skgcl._cli._splits import Keys
 from skgcl.evaluation import ForwardSplit, Split, linear_evaluation
 from skgcl.evaluation._internal import as_splits
 from skgcl.preprocessing._internal import as_codes, as_labels, as_numbers, find_copies
@@ -34,13 +35,15 @@ _METRICS = {
 }
 
 
-def print_scores(model: Any, X: Any, labels: pd.DataFrame) -> None:
+def print_scores(
+    model: Any, X: Any, labels: pd.DataFrame, keys: Keys | None, coverage: float | None
+) -> None:
     """Score the model and the baselines' probes on the same labels, or say why not."""
     y, copies = _encoded(model, labels), find_copies(X)
     groups = np.arange(len(y)) if copies is None else copies
     labelled = np.flatnonzero(~np.isnan(y).all(axis=1))
     n_distinct = len(np.unique(groups[labelled]))
-    if n_distinct < len(labelled):
+    if n_distinct < len(labelled) and keys is None:
         tell(
             f"the {len(labelled):,} labelled rows hold {n_distinct:,} different molecules, whose "
             "copies stay on one side of every split"
@@ -48,7 +51,12 @@ def print_scores(model: Any, X: Any, labels: pd.DataFrame) -> None:
     if n_distinct < _LEAST_TO_SCORE:
         tell(f"{n_distinct} labels are too few to hold any out, so there is no score")
         return
-    split = _split(y, labelled, groups, model)
+    if keys is not None and keys.are_times:
+        n_seen = (1 - _HELD_OUT) * len(labelled)
+        n_valid = model.validation_fraction * n_seen
+        split = keys.by_time(labelled, n_seen - n_valid, n_valid)
+    else:
+        split = _split(y, labelled, groups if keys is None else keys.values, model)
     if not (is_scored := _can_be_scored(y, split)).all():
         tell(
             f"{labels.columns[~is_scored].tolist()} gets no score: too few samples differ from the "
@@ -58,10 +66,12 @@ def print_scores(model: Any, X: Any, labels: pd.DataFrame) -> None:
         y = y[:, is_scored]
         split = Split(*(part[~np.isnan(y[part]).all(axis=1)] for part in split))
         tell(f"scores on {len(split.test):,} of the {len(labelled):,} labelled samples, held out:")
-        print(_scores(clone(model), X, y, split).to_string(float_format=as_score))
+        _print([_scores(clone(model), X, y, split, coverage)], coverage)
 
 
-def print_back_test(model: Any, X: Any, labels: pd.DataFrame, splitter: ForwardSplit) -> None:
+def print_back_test(
+    model: Any, X: Any, labels: pd.DataFrame, splitter: ForwardSplit, coverage: float | None
+) -> None:
     """Print the means of the same scores over those later periods that can be scored."""
     y = _encoded(model, labels)
     splits = [split for split in as_splits(splitter, X) if _can_be_scored(y, split).all()]
@@ -74,15 +84,19 @@ def print_back_test(model: Any, X: Any, labels: pd.DataFrame, splitter: ForwardS
     for split in splits:
         own, parts = np.concatenate(split), np.cumsum([len(part) for part in split[:2]])
         renumbered = Split(*np.split(np.arange(len(own)), parts))
-        tables.append(_scores(clone(model), X[own], y[own], renumbered))
+        tables.append(_scores(clone(model), X[own], y[own], renumbered, coverage))
     if tables:
-        table = (
-            pd.concat(tables)
-            .groupby(level=0, sort=False)
-            .mean()
-            .rename({"fine-tuned": "the predictions"})
-        )
-        print(table.to_string(float_format=as_score))
+        _print(tables, coverage, {"fine-tuned": "the predictions"})
+
+
+def _print(
+    results: list[tuple[pd.DataFrame, float]], coverage: float | None, names: Any = None
+) -> None:
+    tables, shares = zip(*results, strict=True)
+    table = pd.concat(tables).groupby(level=0, sort=False).mean()
+    print(table.rename(names or {}).to_string(float_format=as_score))
+    if coverage is not None:
+        tell(f"the {100 * coverage:g}% intervals held {np.mean(shares):.0%} of the held-out labels")
 
 
 def _encoded(model: Any, labels: pd.DataFrame) -> np.ndarray:
@@ -114,8 +128,10 @@ def _can_be_scored(y: np.ndarray, split: Split) -> np.ndarray:
     return (train > 1) & (valid > 0) & (test > 1)
 
 
-def _scores(model: Any, X: Any, y: np.ndarray, split: Split) -> pd.DataFrame:
-    """Return a row for each contender, with its means over the tasks."""
+def _scores(
+    model: Any, X: Any, y: np.ndarray, split: Split, coverage: float | None
+) -> tuple[pd.DataFrame, float]:
+    """Return a row for each contender with its means over the tasks, and the intervals' hits."""
     metrics = ["rmse", "mae"]
     if is_classifier(model):
         metrics = ["accuracy", "roc_auc" if np.nanmax(y) == 1 else "macro_f1"]
@@ -133,9 +149,12 @@ def _scores(model: Any, X: Any, y: np.ndarray, split: Split) -> pd.DataFrame:
     # The tested samples join the pre-training, unless that would show it their dates' events.
     past = np.append(split.train, split.valid)
     model = model.fit(X[past], seen[past]) if is_dated else model.fit(X, seen)
-    outputs, scores = by_task(model, X[split.test]), []
-    for true, (guesses, _, chances) in zip(y[split.test].T, outputs, strict=True):
+    outputs, scores = by_task(model, X[split.test], coverage), []
+    hits = [np.nan] * (coverage is None)
+    for true, (guesses, _, chances, ends) in zip(y[split.test].T, outputs, strict=True):
         is_known, ranking = ~np.isnan(true), guesses if chances is None else chances[:, -1]
+        if ends is not None:
+            hits += [*((ends[:, 0] <= true) & (true <= ends[:, 1]))[is_known]]
         scores.append(
             [
                 _METRICS[name](
@@ -145,4 +164,4 @@ def _scores(model: Any, X: Any, y: np.ndarray, split: Split) -> pd.DataFrame:
             ]
         )
     table.loc["fine-tuned"] = np.mean(scores, axis=0)
-    return table
+    return table, float(np.mean(hits))

@@ -9,41 +9,49 @@ from skgcl._utils.spreadsheet import escaped
 
 
 class Outputs(NamedTuple):
-    """One task's predictions, with any classes and their probabilities."""
+    """One task's predictions, with any classes and their probabilities, or any intervals."""
 
     guesses: np.ndarray
     classes: np.ndarray | None = None
     chances: np.ndarray | None = None
+    intervals: np.ndarray | None = None
 
 
-def by_task(model: Any, X: Any) -> list[Outputs]:
+def by_task(model: Any, X: Any, coverage: float | None = None) -> list[Outputs]:
     """Return each task's outputs."""
+    if coverage is not None:
+        ends = model.predict_interval(X, coverage).reshape(len(X), -1, 2).swapaxes(0, 1)
+        tasks = zip(by_task(model, X), ends, strict=True)
+        return [each._replace(intervals=own) for each, own in tasks]
     if not hasattr(model, "predict_proba"):
         return [Outputs(column) for column in model.predict(X).reshape(len(X), -1).T]
     chances, classes = model.predict_proba(X), model.classes_
-    tasks = (
+    by_class = (
         zip(classes, chances, strict=True) if isinstance(chances, list) else [(classes, chances)]
     )
-    return [Outputs(names[each.argmax(axis=1)], names, each) for names, each in tasks]
+    return [Outputs(names[each.argmax(axis=1)], names, each) for names, each in by_class]
 
 
 def output_columns(
     tasks: list[Outputs], names: list[str], places: np.ndarray
 ) -> dict[str, pa.Array]:
     """Lay the outputs out. `places` has each row's output in each task, or -1 for an empty cell."""
-    columns, by_class = {}, []
-    for number, (guesses, classes, chances) in enumerate(tasks):
+    columns, further = {}, []
+    for number, (guesses, classes, chances, intervals) in enumerate(tasks):
         own = places[:, min(number, places.shape[1] - 1)]
         rows = pa.array(own, mask=own < 0)
         suffix = f"_{names[number] if len(names) == len(tasks) else number}" * (len(tasks) > 1)
         columns[f"prediction{suffix}"] = _as_arrow(guesses).take(rows)
+        if intervals is not None:  # After all predictions, which thus keep their places.
+            ends = zip(("lower", "upper"), intervals.T, strict=True)
+            further += [(f"{name}{suffix}", pa.array(end).take(rows)) for name, end in ends]
         if classes is not None and chances is not None:
             columns[f"probability{suffix}"] = pa.array(chances.max(axis=1)).take(rows)
-            by_class += [
+            further += [
                 (f"probability{suffix}_{_spelled(name)}", pa.array(column).take(rows))
                 for name, column in zip(classes.tolist(), chances.T, strict=True)
             ]
-    for name, column in by_class:
+    for name, column in further:
         # Some spreadsheets split at semicolons, and what follows one must not compute.
         header = ";".join(map(escaped, name.split(";")))
         while header in columns:  # The task "a" may have a class "b" beside a task "a_b".

@@ -18,6 +18,7 @@ from skgcl._io._roles import (
     found,
     is_auto,
     listed,
+    read_attributes,
     require_use,
 )
 from skgcl._io._sheet import Sheet, TextSheet

@@ -9,6 +9,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+import pytest
 import scipy.sparse as sp
 from scipy.stats import randint
 from sklearn.ensemble import RandomForestClassifier
@@ -39,6 +40,7 @@ from skgcl.evaluation import ForwardSplit, Splits
 from skgcl.mining import Ring
 from skgcl.nn import GAT
 from skgcl.objectives import InfoNCELoss
+from skgcl.preprocessing import SmilesToGraph
 from tests.helpers import payments, people, ring, shop_tables
 
 FOLDER = Path(__file__).parent
@@ -77,6 +79,13 @@ def molecules(size):
         )
         for n in range(3, size)
     ]
+
+
+def drugs(size):
+    pytest.importorskip("rdkit")
+    smiles = [f"{'C' * (1 + n // 3)}{('O', 'N', 'c1ccccc1')[n % 3]}" for n in range(size)]
+    table = pd.DataFrame({"smiles": smiles, "kelvin": 300 + 9 * numbers(size, 1)[:, 0]})
+    return SmilesToGraph(column="smiles").transform(table)
 
 
 def paid(size):
@@ -144,7 +153,7 @@ CASES = {
     ),
 }
 
-# These learn from 12 or 8 samples' labels too, and are also kept as pickles.
+# These learn from a few labels too, and are also kept as pickles.
 DEPLOYED = {
     "links": (LinkPredictor(GCL(**TINY), max_epochs=1, random_state=0), linked),
     "next-links": (LinkPredictor(GCL(**TINY), max_epochs=1, random_state=0), bought),
@@ -157,6 +166,7 @@ DEPLOYED = {
         lambda size: molecules(size + 3),
     ),
     "regressor": (FineTunedRegressor(GCL(**TINY), max_epochs=2), ring_of_numbers),
+    "intervals": (FineTunedRegressor(GCL(**TINY), max_epochs=2), lambda size: drugs(3 * size)),
     "search": (
         RandomizedSearchCV(
             make_pipeline(GCL(**TINY), SelectKBest(k=2), RandomForestClassifier(2)),
@@ -182,6 +192,8 @@ DEPLOYED = {
 
 def outputs(model, name):
     X = (CASES | DEPLOYED)[name][1](18)
+    if name == "intervals":
+        return model.predict_interval(X)
     methods = ("predict_proba", "predict", "transform")
     return getattr(model, next(each for each in methods if hasattr(model, each)))(X)
 
