@@ -46,6 +46,8 @@ def run(arguments: Namespace) -> None:
         keys = _splits.Keys(_splits.of_molecules(X), False) if arguments.by_scaffold else None
     sizes = given(arguments, ["n_splits", "train_size", "test_size"])
     kind = "random" if sizes or splits is None or keys else "official"
+    if keys is not None and keys.are_times and not sizes:  # A model learns from all of the past.
+        sizes["train_size"] = 0.7
     sizes.setdefault("test_size", round(0.9 - sizes.get("train_size", 0.1), 9))
     if keys is not None and keys.are_times:
         refuse(arguments, ["n_splits"], "with --by-time, which makes one split")
@@ -87,8 +89,8 @@ def _read_labelled(arguments: Namespace) -> tuple[Any, Any, _splits.Keys | None]
     """Return the samples that have a label; nodes bring the rest of their graph along."""
     if arguments.label is None and arguments.samples is None:
         raise ValueError("Scores need labels. Name their column with --label.")
-    _splits.ask_for_column(arguments)
-    read = _input.read_input(arguments)
+    with _splits.reading_the_column(arguments):
+        read = _input.read_input(arguments)
     (samples, _, labels), keys = _splits.separate(read, is_valid := are_valid(read.X), arguments)
     labels = pd.DataFrame(labels)
     keys = keys and keys.take(labels.notna().any(axis=1).to_numpy() & is_valid)

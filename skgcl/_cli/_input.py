@@ -164,6 +164,9 @@ def _as_in_fit(model: GraphTransformer, arguments: Namespace) -> dict[str, Any]:
     for name in ("source", "target", "node_id", "label"):  # Another file may call them otherwise.
         options |= {name: Preferred(listed(options[name]))} if name in options else {}
     if arguments.smiles is not None or _are_molecules(arguments, options):
+        if options.get("features"):
+            refuse(arguments, ["features"], f"with a model that reads {options['features']}")
+            tell(f"the model needs the columns {options['features']}")
         return options
     # Other rows may lead "auto" to other columns, or make numbers of categories.
     categorical, features = Preferred(), encoding.find(FeatureInput)

@@ -47,6 +47,7 @@ _PHRASES = {
     "as sparse_features.": "as --sparse-features.",
     ", as Graph.from_pandas does": "",
     "pass exclude_known=False": "pass --repeats",
+    r"random_split\(X\) keeps copies together\.": "The default splits keep copies together.",
     "or lower n_splits": "or lower --splits",
     r", as in X\.as_of\(.*\)": ", as to the start of each week",
     r"^X (?=has|lacks|is)": "The input ",
@@ -55,7 +56,9 @@ _PHRASES = {
 
 def flag(name: str) -> str:
     """Spell the flag of an argument or parameter."""
-    return "-" * min(len(name), 2) + PARAMETER_FLAGS.get(name, name).replace("_", "-")
+    return "-" * min(len(name), 2) + (PARAMETER_FLAGS | {"n_splits": "splits"}).get(
+        name, name
+    ).replace("_", "-")
 
 
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:

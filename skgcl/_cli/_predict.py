@@ -34,8 +34,8 @@ def run(arguments: Namespace) -> None:
         raise ValueError("There is nothing to predict. Name the column of labels with --label.")
     if arguments.coverage is not None:
         check_range("--coverage", arguments.coverage, 0, 1, ends="()")
-    _splits.ask_for_column(arguments)
-    model, samples = prepare(arguments, "predict", ["task", "gap", *_splits.FLAGS])
+    with _splits.reading_the_column(arguments):
+        model, samples = prepare(arguments, "predict", ["task", "gap", *_splits.FLAGS])
     if arguments.samples is not None:
         samples = _with_present(samples, arguments)
     X, is_valid, types = samples.X, are_valid(samples.X), _node_types(samples.X)

@@ -1,6 +1,8 @@
 """Holding labels out by scaffold, group or time."""
 
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,14 +40,23 @@ class Keys(NamedTuple):
         return Split(*(rows[parts == number] for number in range(3)))
 
 
-def ask_for_column(arguments: Namespace) -> None:
-    """Have the column read like a label, which keeps it out of the features."""
+@contextmanager
+def reading_the_column(arguments: Namespace) -> Iterator[None]:
+    """Have it read like a label, which keeps it out of the features."""
     if arguments.samples is not None:
         refuse(arguments, FLAGS, "with --samples, whose dates make the splits")
-    for name, column in given(arguments, FLAGS[1:]).items():
-        if plain(column) in map(plain, arguments.label or ()):
-            raise ValueError(f"{flag(name)} {column!r} is a label. Split by another column.")
+    asked = given(arguments, FLAGS[1:])
+    for name, column in asked.items():
+        for other, role in [("label", "a label"), ("features", "among --features")]:
+            if plain(column) in map(plain, getattr(arguments, other) or ()):
+                raise ValueError(f"{flag(name)} {column!r} is {role}. Split by another column.")
         arguments.label = arguments.label and [*arguments.label, column]
+    try:
+        yield
+    except ValueError as error:
+        for name, column in asked.items():
+            error.args = (str(error).replace(f"label={column!r}", f"{flag(name)} {column!r}"),)
+        raise
 
 
 def separate(

@@ -36,6 +36,7 @@ from skgcl._samples import (
     as_samples,
     explaining_memory,
     find_memory_hog,
+    warn_if_labels_are_features,
 )
 from skgcl._storage import allow_subclasses, save
 from skgcl._utils.messages import each_once, warn
@@ -219,6 +220,7 @@ class GraphTransformer(
         validate_params(self)
         placement, table = self._placement(self.device), KNNGraph()
         samples = as_samples(X, partial(self._link_rows, table))
+        warn_if_labels_are_features(samples, y)
         job = self._job(samples.for_training(self.transductive), placement, table)
         with fit_task(
             self, X, y, job.settings.max_epochs, partial(self._attributes_with, job)

@@ -28,7 +28,8 @@ def how_read(graph: GraphRecord) -> dict[str, Any]:
         return dict(graph.provenance.reading)
     # Repeated edges also add up to weights, which nobody has passed.
     has_weights = graph.provenance.reading.get("weight", True) and graph.is_weighted
-    return {"directed": graph.is_directed, "weight": bool(has_weights)}
+    salts = {"strip_salts": True} if graph.provenance.reading.get("strip_salts") else {}
+    return {"directed": graph.is_directed, "weight": bool(has_weights)} | salts
 
 
 def warn_if_read_otherwise(graph: GraphRecord, fitted: Mapping[str, Any], user: str) -> None:
@@ -44,6 +45,8 @@ def warn_if_read_otherwise(graph: GraphRecord, fitted: Mapping[str, Any], user: 
     else:
         forgotten = (name for name in ("weight", "directed") if fitted.get(name) and name in own)
         changes = {name: (own[name], fitted[name]) for name in forgotten if not own[name]}
+    strips = bool(own.get("strip_salts")), bool(fitted.get("strip_salts"))
+    changes |= {"strip_salts": strips} if strips[0] != strips[1] else {}
     if changes:
         now, then = (
             ", ".join(f"{n}={pair[side]!r}" for n, pair in changes.items()) for side in (0, 1)

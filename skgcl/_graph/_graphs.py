@@ -7,6 +7,7 @@ from typing import Any, NoReturn, Self, overload
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from skgcl._columns import (
     ColumnSet,
@@ -190,6 +191,15 @@ def _as_features(values: Any, ids: pd.Index) -> ColumnSet:
     values = as_frame(values.to_frame() if isinstance(values, pd.Series) else values)
     values = pd.DataFrame(values) if isinstance(values, Mapping) else values
     table = as_table(values, False)
+    if table is None and not sp.issparse(values):
+        cells = pd.DataFrame(from_tensor(values))
+        if cells.select_dtypes(["number", bool]).shape != cells.shape or cells.isna().any(
+            axis=None
+        ):
+            raise ValueError(
+                "features holds text or gaps, but its columns have no names. Pass a DataFrame with "
+                "named columns, which may have both."
+            )
     columns = ColumnSet.of(check_features(values) if table is None else table)
     if not columns.width or columns.values.shape[0] != len(ids):  # type: ignore[union-attr]
         raise ValueError(

@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
-from skgcl._columns import ColumnSet, to_dense
+from skgcl._columns import ColumnSet, Table, to_dense
 from skgcl._features import ColumnEncoding, column_source, learn_columns
 from skgcl._output._blocks import Block, Source
 from skgcl._output._scaling import LENGTHS, LinearScaler, Scaler
 from skgcl._output._substructures import principal_components
 from skgcl._storage import record
+from skgcl._utils.messages import abridged, warn
 from skgcl._utils.typing import TextEncoder
 
 NOUN = "features of whole graphs"
@@ -30,6 +31,13 @@ class GraphFeatureBlock(Block):
     def learn(cls, features: ColumnSet, text_encoder: TextEncoder, weight: float) -> Self:
         """Learn the encoding from all training graphs."""
         values: Any = features.values
+        if isinstance(values, Table):
+            frame = values.frame
+            if names := frame.columns[frame.nunique(dropna=False) < 2].tolist():
+                warn(
+                    f"The {NOUN} {abridged(names)} are the same for all graphs, so nothing is "
+                    "learnt from them, and other values will have no effect. Leave them out."
+                )
         return cls(encoding=learn_columns(values, "auto", False, text_encoder), weight=weight)
 
     def fit(self, source: Source) -> Self:
@@ -52,6 +60,11 @@ class GraphFeatureBlock(Block):
             raise ValueError(
                 f"{user} was fitted on {NOUN}{f', {[*names]},' if names else ','} and X has none. "
                 "Pass Graphs(graphs, features=table), or a table to SmilesToGraph(column=...)."
+            )
+        if hasattr(self.encoding, "names") and not isinstance(features.values, Table):
+            raise ValueError(
+                f"{user} was fitted on the {NOUN} {[*self.encoding.names]}, and X's have no names. "
+                "Pass them as a DataFrame."
             )
         self.encoding.check(features.values, NOUN, user)
 

@@ -109,7 +109,8 @@ class FittedModel:
         elif samples.features is not None:
             warn(
                 f"The features of whole graphs are not used, since this {user} was fitted without "
-                "them. Fit GCL on them, with scale_output=True and a graph_feature_weight above 0."
+                "them. Every method that trains takes them in fit, unless scale_output or "
+                "graph_feature_weight is off. Or pass them by a ColumnTransformer."
             )
 
     def check_dates(self, samples: Samples, user: str) -> None:

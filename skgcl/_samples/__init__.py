@@ -18,3 +18,4 @@ from skgcl._samples._kinds import (
     PairSamples,
     Samples,
 )
+from skgcl._samples._leaks import warn_if_labels_are_features

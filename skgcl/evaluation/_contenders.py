@@ -16,11 +16,11 @@ from skgcl._graph import dated_samples
 from skgcl._methods import find_estimator
 from skgcl._samples import NodeSamples, PairSamples
 from skgcl._utils.messages import silenced, warn
-from skgcl.data import Pairs
+from skgcl.data import Graphs, Pairs
 from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline, under_trees
 from skgcl.evaluation._probes import Probe
 from skgcl.evaluation._splits import Splits
-from skgcl.evaluation._trees import CONSTANT, TREES, PlainColumns, constant, trees
+from skgcl.evaluation._trees import CONSTANT, TREES, PlainColumns, constant, own_columns, trees
 from skgcl.evaluation._windows import WINDOWS_BASELINE, boosting, window_columns
 from skgcl.exceptions import ParameterWarning
 
@@ -61,7 +61,12 @@ def contenders_of(
     def in_its_place(step: BaseEstimator) -> tuple[list[Any], Any]:
         with silenced():  # The estimator's own fit gives any due warning.
             swapped = clone(transformer).set_params(**{key: step}) if key else step
-            return embed_for_each(swapped, X, splits)
+            embeddings, fit = embed_for_each(swapped, X, splits)
+            # A baseline that cannot train has no block for the graphs' own features.
+            is_plain = not key and not isinstance(step, ContrastiveEstimator | PlainColumns)
+            if is_plain and isinstance(X, Graphs) and (own := own_columns(X)) is not None:
+                embeddings = [np.hstack([each, own]) for each in embeddings]
+            return embeddings, fit
 
     def if_accepted(name: str, step: BaseEstimator, own: Probe | None = None) -> list[Contender]:
         try:

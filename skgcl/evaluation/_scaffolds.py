@@ -34,7 +34,11 @@ def scaffolds(molecules: Any) -> np.ndarray:
     """
     require_rdkit()
     if not is_collection(molecules):
-        return murcko_scaffolds(pack(SmilesToGraph().transform(molecules)))
+        try:
+            return murcko_scaffolds(pack(SmilesToGraph().transform(molecules)))
+        except ValueError as error:
+            error.add_note("That option is SmilesToGraph's, whose graphs scaffolds also takes.")
+            raise
     if not are_molecules(packed := pack(molecules)):
         raise ValueError(
             "These graphs are no molecules with ogb's features, so they have no scaffolds. Pass "

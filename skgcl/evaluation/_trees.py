@@ -39,6 +39,14 @@ def trees(kind: str, y: np.ndarray, is_regression: bool) -> Probe:
     return Probe(model, ParameterGrid({}))
 
 
+def own_columns(graphs: Graphs) -> np.ndarray | None:
+    """Return any features of whole graphs, scaled to stand beside an embedding."""
+    if (values := getattr(features_of_graphs(graphs), "values", None)) is None:
+        return None
+    encoding = learn_columns(values, "auto", False, "tfidf", False)
+    return to_dense(column_source(encoding, values)(slice(None)).matrix)
+
+
 class PlainColumns(TransformerMixin, BaseEstimator):
     """The rows of a baseline without weights, and what else users would put into a table.
 

@@ -10,7 +10,8 @@ import pandas as pd
 from sklearn.utils import Tags
 
 from skgcl._columns import as_frame
-from skgcl._graph import graphs_of
+from skgcl._graph import graphs_of, with_provenance
+from skgcl._io import plain
 from skgcl._storage import estimator_record
 from skgcl._utils.messages import abridged, warn
 from skgcl._utils.sklearn_compat import SampleMaker, StrOptions, validate_params
@@ -109,6 +110,9 @@ class SmilesToGraph(SampleMaker):
         packed, faults = read_smiles(values, self.n_jobs, self.chirality == "cip", self.strip_salts)
         if faults:
             self._report(faults, values, ids)
+        if self.strip_salts:  # So that a model can tell whether later molecules were read alike.
+            reading = {**packed.graph.provenance.reading, "strip_salts": True}
+            packed = packed._replace(graph=with_provenance(packed.graph, reading=reading))
         return Graphs(graphs_of(packed, ids=ids), features=others)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -130,13 +134,15 @@ class SmilesToGraph(SampleMaker):
         if self.column is None:
             return _as_column(X), None
         table = as_frame(X)
-        if not isinstance(table, pd.DataFrame) or self.column not in table:
-            has = abridged(list(table)) if isinstance(table, pd.DataFrame) else "no named columns"
+        names = list(table) if isinstance(table, pd.DataFrame) else []
+        found = [name for name in names if plain(str(name)) == plain(self.column)]
+        if self.column not in names and len(found) != 1:
+            has = abridged(names) if names else "no named columns"
             raise ValueError(
                 f"column={self.column!r}, but X has {has}. Pass a table with that column."
             )
-        others = table.drop(columns=self.column)
-        return _as_column(table[self.column]), others if others.shape[1] else None
+        others = table.drop(columns=(name := self.column if self.column in names else found[0]))
+        return _as_column(table[name]), others if others.shape[1] else None
 
     def _report(self, faults: dict[int, str], values: list[Any], ids: pd.Index | None) -> None:
         row, reason = next(iter(faults.items()))

@@ -8,12 +8,13 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import GroupKFold
 
+from skgcl import GCL
 from skgcl._cli import _evaluate, _predict_scores
 from skgcl.evaluation import scaffolds
 from skgcl.preprocessing import SmilesToGraph
 from skgcl.preprocessing._internal import find_copies
 from tests.cli.test_predict import QUICK, run  # noqa: F401
-from tests.helpers import small_graphs
+from tests.helpers import quick, small_graphs
 
 Chem = pytest.importorskip("rdkit.Chem")
 CORES = ["c1ccccc1", "C1CCCCC1", "c1ccncc1", "C1CCNC1", "c1ccsc1", "C1CC1", "C1CCOC1", "c1cnoc1"]
@@ -50,6 +51,8 @@ def test_other_graphs_and_invalid_strings_have_no_scaffold():
         ("C[C@H]([NH3+])c1ccccc1.[Cl-].O", "C[C@H](N)c1ccccc1"),
         ("NC1CC1.Cc1ccc(S(=O)(=O)O)cc1", "NC1CC1"),
         ("C[NH3+].[O-]S(=O)(=O)c1ccccc1", "CN"),
+        ("Cn1ccnc1.Cc1ccccc1", "Cn1ccnc1"),
+        ("CCC(=O)O[Na]", "CCC(=O)O"),
         ("CCCC[N+](C)(C)C.[Br-]", "CCCC[N+](C)(C)C"),
     ],
 )
@@ -58,6 +61,13 @@ def test_a_stripped_salt_is_its_parent(salt, parent):
     one, other = SmilesToGraph(strip_salts=True).transform([salt, parent])
     assert sorted(one.features.tolist()) == sorted(other.features.tolist())
     assert other.n_nodes == Chem.MolFromSmiles(parent).GetNumAtoms()
+
+
+def test_a_model_of_stripped_salts_warns_of_whole_ones():
+    model = quick(GCL).fit(SmilesToGraph(strip_salts=True).transform(SMILES)[:40])
+    model.transform(SmilesToGraph(strip_salts=True).transform(["N[Pt](N)(Cl)Cl"]))
+    with pytest.warns(UserWarning, match="read with strip_salts=False"):
+        model.transform(SmilesToGraph().transform(SMILES))
 
 
 def write():
@@ -114,7 +124,8 @@ def test_predict_uses_conditions_and_writes_intervals_also_from_a_stored_model(r
     [
         ("--by-time lab", "must hold numbers or dates"),
         ("--by-group y", "is a label"),
-        ("--by-group nope", "nope"),
+        ("--by-group nope", "--by-group 'nope'"),
+        ("--by-group lab --features lab", "is among --features"),
         ("--coverage 90", "--coverage must be"),
     ],
 )

@@ -73,10 +73,10 @@ def test_fine_tuning_tells_copies_apart_by_their_columns(share):
     assert model.score(X[70:], Y[70:]) > 0.7
 
 
-def test_the_trees_get_them_too():
+def test_the_baselines_get_them_too():
     splits = random_split(90, 1, train_size=0.7, test_size=0.2)
     errors = linear_evaluation(quick(GCL), paths(), Y, splits=splits)["mae_mean"]
-    assert errors["trees on plain features"] < errors["constant guess"] / 2 < errors["raw features"]
+    assert errors.drop("constant guess").max() < errors["constant guess"] / 2
 
 
 def test_columns_are_never_dropped_in_silence():
@@ -92,9 +92,19 @@ def test_columns_are_never_dropped_in_silence():
             other.fit(paths())
 
 
+def test_constant_columns_and_labels_among_them_are_named():
+    with pytest.warns(UserWarning, match=r"\['bar'\] are the same for all graphs"):
+        quick(GCL).fit(paths(TABLE.assign(bar=1.0)))
+    for model in (quick(GCL), FineTunedRegressor(quick(GCL), max_epochs=0)):
+        with pytest.warns(UserWarning, match="'answer' of the graphs equals y"):
+            model.fit(paths(TABLE.assign(answer=Y)), Y)
+
+
 def test_rows_that_do_not_fit_the_graphs_are_named():
     with pytest.raises(ValueError, match=r"shape \(89, 2\), but there are 90 graphs"):
         paths(TABLE[1:])
+    with pytest.raises(ValueError, match="Pass a DataFrame"):
+        paths(TABLE["solvent"].tolist())
     with pytest.warns(UserWarning, match="ids in another order"):
         paths(TABLE.sample(frac=1, random_state=0))
 
@@ -102,7 +112,7 @@ def test_rows_that_do_not_fit_the_graphs_are_named():
 def test_a_table_of_molecules_and_conditions_goes_through_a_pipeline():
     pytest.importorskip("rdkit")
     table = TABLE.assign(smiles=["".join(RANDOM.choice([*"CN"], size)) for size in SIZES])
-    model = make_pipeline(SmilesToGraph(column="smiles"), quick(GCL, n_components=16), Ridge(0.1))
+    model = make_pipeline(SmilesToGraph(column="SMILES"), quick(GCL, n_components=16), Ridge(0.1))
     assert model.fit(table[:60], Y[:60]).score(table[60:].iloc[:, ::-1], Y[60:]) > 0.95
-    with pytest.raises(ValueError, match=r"column='smiles', but X has \['kelvin'"):
+    with pytest.raises(ValueError, match=r"column='SMILES', but X has \['kelvin'"):
         model.predict(TABLE)

@@ -49,10 +49,13 @@ def test_intervals_hold_their_share_and_widen_with_the_noise(max_epochs, monkeyp
 def test_a_half_width_is_the_conformal_quantile():
     rows, errors = np.zeros((19, 2), "f"), np.arange(1.0, 20)[:, None]
     task = Intervals.learn(rows, errors, errors**0, np.arange(19), 0 * errors).tasks[0]
-    task.calibrate(task.errors, np.ones(19), np.ones(19))
+    task.calibrate(task.errors, np.ones(19), np.ones(19), np.arange(19))
     assert [task.quantile(each) for each in (0.5, 0.9, 0.91, 0.95)] == [10, 18, 19, 19]
-    with pytest.warns(UserWarning, match="takes 24 held-out labels, and there are 19"):
+    with pytest.warns(UserWarning, match="labels of 24 different samples, and 19 could"):
         assert task.quantile(0.96) == np.inf
+    task.calibrate(task.errors, np.ones(19), np.ones(19), np.arange(19) % 4)
+    with pytest.warns(UserWarning, match="labels of 9 different samples, and 4 could"):
+        assert task.quantile(0.9) == np.inf
 
 
 def test_unfamiliar_graphs_get_wider_intervals():

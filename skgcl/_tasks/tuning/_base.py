@@ -14,7 +14,7 @@ from skgcl._columns import to_dense
 from skgcl._estimators import Auto, ContrastiveEstimator, GraphTransformer
 from skgcl._graph import whole_collection
 from skgcl._methods import GCL
-from skgcl._samples import as_input, explaining_memory
+from skgcl._samples import as_input, explaining_memory, warn_if_labels_are_features
 from skgcl._storage import History
 from skgcl._tasks._base import TaskEstimator
 from skgcl._tasks.tuning._batches import graph_features
@@ -105,6 +105,7 @@ class FineTuned(TaskEstimator):
                 )
             self.n_features_in_ = start.n_features_in_
             samples, codes = embedder.samples(self._with_names(X)), targets.encode(columns)
+            warn_if_labels_are_features(samples, columns)
             identities = samples.identities()
             if samples.kind == "graphs":
                 identities = copies_among(samples.packed)[:, None]

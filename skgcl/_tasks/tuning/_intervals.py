@@ -30,6 +30,8 @@ class TaskIntervals:
     """Held-out errors over their difficulties, in ascending order."""
     shares: np.ndarray
     """The share of the weight up to each of those."""
+    n_groups: int = 0
+    """How many different samples they are of. Repeats of one tell little about the next."""
 
     def signs(
         self,
@@ -60,7 +62,9 @@ class TaskIntervals:
         distance, spread, error = (signs / self.units).T
         return np.sqrt(distance + 0.1) * (1 + spread + error)
 
-    def calibrate(self, errors: np.ndarray, difficulties: np.ndarray, weights: np.ndarray) -> None:
+    def calibrate(
+        self, errors: np.ndarray, difficulties: np.ndarray, weights: np.ndarray, groups: np.ndarray
+    ) -> None:
         """Keep the final model's held-out errors, which are NaN where it has made no prediction.
 
         Few would give a noisy quantile, and then only scale the probes' errors.
@@ -68,21 +72,22 @@ class TaskIntervals:
         scores, is_final = self.errors / difficulties, ~np.isnan(errors)
         final = (errors / difficulties)[is_final]
         if len(final) >= _ENOUGH_ERRORS:
-            scores, weights = final, weights[is_final]
+            scores, weights, groups = final, weights[is_final], groups[is_final]
         elif scores[is_final].any():
             scores = scores * final.sum() / scores[is_final].sum()
-        order = np.argsort(scores)
+        order, self.n_groups = np.argsort(scores), len(np.unique(groups))
         self.scores, self.shares = scores[order], weights[order].cumsum() / weights.sum()
 
     def quantile(self, coverage: float) -> float:
         """Return the score that a new one exceeds with a chance of at most 1 - `coverage`."""
-        level = coverage * (1 + 1 / max(len(self.scores), 1)) - 1e-9
-        if level <= 1 and len(self.scores):
+        level = coverage * (1 + 1 / max(self.n_groups, 1)) - 1e-9
+        if level <= 1 and self.n_groups:
             return float(self.scores[np.searchsorted(self.shares, level)])
+        needed = math.ceil(coverage / (1 - coverage) - 1e-9)
         warn(
-            f"coverage={coverage} takes {math.ceil(coverage / (1 - coverage) - 1e-9)} held-out "
-            f"labels, and there are {len(self.scores)}, so the intervals are infinite. Ask for "
-            "less, or label more samples."
+            f"coverage={coverage} takes the labels of {needed} different samples, and "
+            f"{self.n_groups} could be held out, so the intervals are infinite. Ask for less, or "
+            "label other samples. Copies of a graph count as one."
         )
         return np.inf
 
@@ -128,7 +133,10 @@ class Intervals:
                 task.units = np.where(signs.any(axis=0), signs.mean(axis=0), 1)
                 final = guesses if blended is None else blended[own, number]
                 task.calibrate(
-                    np.abs(labels - final), task.difficulties(signs), weights[own, number]
+                    np.abs(labels - final),
+                    task.difficulties(signs),
+                    weights[own, number],
+                    groups[own],
                 )
         return intervals
 
