@@ -36,6 +36,8 @@ def check_graph_classification(output):
         "raw features",
         "FeaturePropagation",
         "WeisfeilerLehman",
+        "constant guess",
+        "trees on plain features",
         "untrained GCL",
         "GCL",
     ]

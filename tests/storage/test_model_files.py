@@ -68,7 +68,8 @@ def test_files_of_every_format_still_open(path):
     if path.with_suffix(".joblib").exists():
         pytest.importorskip("pandas", "3", "An older pandas cannot open a newer one's pickles.")
         model, X = joblib.load(path.with_suffix(".joblib"))
-        assert_allclose(getattr(model, "predict_proba", model.predict)(X), expected, atol=1e-4)
+        method = "predict_interval" if path.stem == "intervals" else "predict_proba"
+        assert_allclose(getattr(model, method, model.predict)(X), expected, atol=1e-4)
 
 
 @pytest.fixture(scope="module")
