@@ -32,7 +32,7 @@ from skgcl.nn import Encoder
 from skgcl.nn._internal import ACTIVATIONS, ENCODERS, carried_encoding
 
 _IN_OLDER_MODELS = {
-    **dict.fromkeys(["recency_weight", "input_weight"], 0.0),
+    **dict.fromkeys(["recency_weight", "input_weight", "kernel_weight"], 0.0),
     **dict.fromkeys(["descriptor_weight", "graph_feature_weight"], 0.0),
     "half_lives": None,
     "subtree_kernel": "linear",
@@ -85,9 +85,10 @@ class ContrastiveEstimator(GraphTransformer):
     profile_weight: float | Auto = parameter("auto", "non-negative")
     recency_weight: float | Auto = parameter("auto", "non-negative")
     input_weight: float | Auto = parameter("auto", "non-negative")
+    kernel_weight: float | Auto = parameter("auto", "non-negative")
     descriptor_weight: float | Auto = parameter("auto", "non-negative")
     graph_feature_weight: float | Auto = parameter("auto", "non-negative")
-    subtree_kernel: str = parameter("auto", {"linear", "minmax"})
+    subtree_kernel: str = parameter("auto", {"linear", "minmax", "weighted"})
     half_lives: Sequence[Any] | Auto = parameter("auto", list, tuple)
     learning_rate: float | Auto = parameter("auto", "positive")
     weight_decay: float = parameter(1e-5, "non-negative")
@@ -183,6 +184,7 @@ class ContrastiveEstimator(GraphTransformer):
     def _inapplicable(self, facts: Facts) -> dict[str, str]:
         lacks = {
             "input_weight": (facts.kind != "nodes", "X is a collection"),
+            "kernel_weight": (facts.kind != "nodes", "X is a collection"),
             "subtree_kernel": (facts.kind == "nodes", "X is one graph"),
             "descriptor_weight": (not facts.are_molecules, "it takes molecules, and rdkit"),
             "graph_feature_weight": (not facts.has_graph_features, "X's graphs have no features"),

@@ -74,14 +74,18 @@ recency_weight : float or "auto"
 input_weight : float or "auto"
     Adds a block, on one graph: each node's own features, which training does not touch. A few
     features go through a random layer, so that a linear model can bend and combine them.
+kernel_weight : float or "auto"
+    Adds a block, on one graph: nodes' similarity by their features and their neighbours' means. It
+    lets a linear model bend and combine the columns of a table, as trees do.
 descriptor_weight : float or "auto"
     Adds a block, for molecules: their similarity by RDKit's descriptors, which take about 3 ms for
     each molecule. 0 turns them off.
 graph_feature_weight : float or "auto"
     Adds a block, if a ``Graphs`` has ``features``: each graph's own row of them.
-subtree_kernel : {"minmax", "linear", "auto"}
-    How a collection's subtree counts are compared: by the min-max (Tanimoto) kernel, or by the
-    products of their logarithms.
+subtree_kernel : {"weighted", "minmax", "linear", "auto"}
+    How a collection's subtree counts are compared. ``"minmax"`` is the Tanimoto kernel.
+    ``"weighted"`` gives rare subtrees more weight in it, and adds the smallest subtrees' counts.
+    ``"linear"`` multiplies the counts' logarithms.
 half_lives : list or "auto"
     The ages at which an event counts half in that block, as in ``["7D", "90D"]``. ``"auto"`` takes
     four to six, from a typical gap between a node's events to half of the history.

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _NOT_IN_KEY = ("verbose", "memory", "checkpoint", "device", "memory_budget", "warm_start")
 _ONLY_IN_THE_OUTPUT = (
     *("recency_weight", "profile_weight", "hop_weight", "structure_weight", "input_weight"),
-    *("descriptor_weight", "graph_feature_weight", "subtree_kernel"),
+    *("kernel_weight", "descriptor_weight", "graph_feature_weight", "subtree_kernel"),
 )
 # The oldest release whose checkpoints resume. Raise it if equal settings come to train otherwise.
 _CHECKPOINTS_SINCE = "0.1.0"

@@ -15,7 +15,7 @@ from skgcl.nn._internal import carried_encoding
 
 BLOCK_WEIGHTS = (
     *("own_weight", "feature_weight", "hop_weight", "structure_weight"),
-    *("profile_weight", "recency_weight", "input_weight", "descriptor_weight"),
+    *("profile_weight", "recency_weight", "input_weight", "kernel_weight", "descriptor_weight"),
     "graph_feature_weight",
 )
 
@@ -36,7 +36,7 @@ class Defaults:
         None is "both" for a graph without features, and else "degree", which adds nothing.
     n_hops, own_weight, feature_weight, hop_weight, structure_weight, profile_weight, recency_weight
         The output's blocks.
-    input_weight, descriptor_weight, graph_feature_weight, subtree_kernel
+    input_weight, kernel_weight, descriptor_weight, graph_feature_weight, subtree_kernel
         Further blocks, and how a graph's subtrees are compared.
     max_epochs, max_steps, learning_rate, batch_size
         Training. On one graph, a `batch_size` is taken only where that is faster.
@@ -63,6 +63,7 @@ class Defaults:
     profile_weight: float = 0.0
     recency_weight: float = 0.0
     input_weight: float = 0.0
+    kernel_weight: float = 0.0
     descriptor_weight: float = 0.0
     graph_feature_weight: float = 0.7
     subtree_kernel: str = "linear"

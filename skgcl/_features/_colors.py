@@ -18,8 +18,6 @@ from skgcl._utils.hashing import mix, sum_by_row
 _MAX_VALUES = 64
 _MIN_ROWS_PER_VALUE = 3
 _ROWS_TO_LEARN_FROM = 2**16
-# All of a node's columns together make its tree unique within a hop or two.
-_FINE_DEPTH = 1
 
 
 @record
@@ -91,7 +89,7 @@ def colors(
     graph: GraphRecord,
     palettes: Sequence[Palette | None],
     depth: int,
-    fine_depth: int = _FINE_DEPTH,
+    fine_depth: int,
 ) -> Iterator[np.ndarray]:
     """Yield each node's colours: to `depth` from its first column, and less far from all."""
     (of_nodes, of_edges), (nodes, edges) = palettes, _matrices(encoding, graph)

@@ -118,7 +118,7 @@ class GCL(ContrastiveEstimator):
         distance_weight=5.0,
         feature_weight=1.5,
         structure_weight=4.0,
-        subtree_kernel="minmax",
+        subtree_kernel="weighted",
         descriptor_weight=4.5,
         graph_feature_weight=3.0,
         max_epochs=20,
@@ -156,7 +156,9 @@ class GCL(ContrastiveEstimator):
         elif facts.kind == "nodes":
             asked = self.structure, self.structure_weight, self.relations, self.transductive
             defaults = recipe_for_nodes(defaults, facts, *asked)
-            defaults = with_own_features(defaults, facts, self.own_weight, self.structure_weight)
+            defaults = with_own_features(
+                defaults, facts, self.own_weight, self.structure_weight, self.input_weight
+            )
         elif self.feature_weight == 0:  # Whoever turns the features off wants none.
             defaults = replace(defaults, descriptor_weight=0.0)
         # A cosine between two nodes needs no head to put them on one scale or in one space.

@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from skgcl._estimators import Defaults, Facts, keeps_relations
+from skgcl._output import WIDEST_TABLE
 
-_MANY_FEATURES, _WIDEST_TABLE = 32, 128
-_INPUT_OF_A_TABLE, _INPUT_BESIDE_COMMUNITIES = 1.5, 0.7
+_MANY_FEATURES = 32
+_KERNEL_OF_A_TABLE, _INPUT_BESIDE_COMMUNITIES = 2.5, 0.7
 _COLUMNS = (
     "structure",
     "learning_rate",
@@ -74,7 +75,11 @@ def recipe_for_nodes(
 
 
 def with_own_features(
-    defaults: Defaults, facts: Facts, own_weight: float | str, structure_weight: float | str
+    defaults: Defaults,
+    facts: Facts,
+    own_weight: float | str,
+    structure_weight: float | str,
+    input_weight: float | str,
 ) -> Defaults:
     """Guard the nodes' own features where they are at risk.
 
@@ -84,10 +89,9 @@ def with_own_features(
     own = defaults.own_weight if isinstance(own_weight, str) else own_weight
     if not own or not facts.feature_width or facts.n_node_types > 1:
         return defaults
-    if facts.feature_width <= _WIDEST_TABLE:
-        return replace(
-            defaults, input_weight=_INPUT_OF_A_TABLE, hop_weight=defaults.hop_weight or 1.0
-        )
+    if facts.feature_width <= WIDEST_TABLE:
+        kernel_weight = _KERNEL_OF_A_TABLE if input_weight == "auto" else 0.0
+        return replace(defaults, kernel_weight=kernel_weight, hop_weight=defaults.hop_weight or 1.0)
     communities = (
         defaults.structure_weight if isinstance(structure_weight, str) else structure_weight
     )

@@ -13,9 +13,10 @@ from skgcl._output._blocks import (
     Source,
     has_known_layers,
 )
+from skgcl._output._gaussian import WIDEST_TABLE, DescriptorBlock, TableBlock
 from skgcl._output._graph_features import GraphFeatureBlock
 from skgcl._output._joining import joining_axes, some_of
-from skgcl._output._kernels import DescriptorBlock, MinMaxBlock
+from skgcl._output._minmax import MinMaxBlock, WeightedMinMaxBlock
 from skgcl._output._model import FittedModel
 from skgcl._output._pair_rows import embed_dated_pairs, embed_pairs
 from skgcl._output._rank import effective_rank
@@ -23,4 +24,4 @@ from skgcl._output._rating import made_up_tasks, rated, skill
 from skgcl._output._recency import RecencyBlock
 from skgcl._output._scaling import GraphScaler, LinearScaler, NodeScaler
 from skgcl._output._smoothing import Propagation
-from skgcl._output._substructures import SubstructureBlock
+from skgcl._output._substructures import GroupCountBlock, SubstructureBlock

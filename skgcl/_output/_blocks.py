@@ -111,6 +111,10 @@ class Block(ABC):
     def rows(self, source: Source) -> np.ndarray:
         """Return an unscaled row for each sample."""
 
+    def fit_rows(self, source: Source) -> np.ndarray:
+        """Fit, and return the rows of the same samples."""
+        return self.fit(source).rows(source)
+
     def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
         """Return the scaling that suits these rows of some kind of sample."""
         return SCALERS[kind].learn(rows, is_joined)
@@ -122,6 +126,13 @@ class Block(ABC):
             lengths = np.linalg.norm(scaled, axis=1, keepdims=True)
             scaled = scaled * (self.max_length / np.maximum(lengths, self.max_length))
         return scaled.astype(rows.dtype, copy=False)
+
+
+class LinearBlock(Block):
+    """A block whose rows are scaled all alike, since their lengths and directions both count."""
+
+    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
+        return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
 
 
 @record
@@ -237,7 +248,7 @@ class CommunityBlock(Block):
         return source.only(CommunityInput(communities)).run(smoothed(places, self.n_hops))
 
 
-class PlainBlock(Block):
+class PlainBlock(LinearBlock):
     """One block of input, as it is."""
 
     @abstractmethod
@@ -247,10 +258,6 @@ class PlainBlock(Block):
     def rows(self, source: Source) -> np.ndarray:
         unchanged = Propagation(0, None, source.encoder.readout.reduce)
         return source.only(self.input(source)).run(unchanged)
-
-    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
-        # How far a node stands out is what its length says.
-        return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
 
 
 @record

@@ -8,8 +8,7 @@ import scipy.sparse as sp
 
 from skgcl._columns import ColumnSet, Table, to_dense
 from skgcl._features import ColumnEncoding, column_source, learn_columns
-from skgcl._output._blocks import Block, Source
-from skgcl._output._scaling import LENGTHS, LinearScaler, Scaler
+from skgcl._output._blocks import LinearBlock, Source
 from skgcl._output._substructures import principal_components
 from skgcl._storage import record
 from skgcl._utils.messages import abridged, warn
@@ -20,7 +19,7 @@ NOUN = "features of whole graphs"
 
 @record
 @dataclass(eq=False, kw_only=True)
-class GraphFeatureBlock(Block):
+class GraphFeatureBlock(LinearBlock):
     """Each graph's own row, encoded as a node's is."""
 
     encoding: ColumnEncoding
@@ -49,9 +48,6 @@ class GraphFeatureBlock(Block):
     def rows(self, source: Source) -> np.ndarray:
         rows = self._encoded(source)
         return to_dense(rows if self.projection is None else rows @ self.projection)
-
-    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
-        return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
 
     def check(self, features: ColumnSet | None, user: str) -> None:
         """Require the columns that were learnt from."""

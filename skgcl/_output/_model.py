@@ -142,7 +142,7 @@ class FittedModel:
             samples if len(samples) <= ROWS_TO_LEARN_FROM else samples.take(some_of(len(samples)))
         )
         source = self.source(samples, placement)
-        rows = [block.fit(source).rows(source) for block in self.blocks]
+        rows = [block.fit_rows(source) for block in self.blocks]
         self.kind, is_joined, scaled = samples.kind, len(rows) > 1, []
         self.collapse = describe_collapse(rows[0]) if self.history is not None else None
         if self.collapse and is_joined:

@@ -1,5 +1,6 @@
 """Counts of the subtrees in a graph, or around a node."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
@@ -10,19 +11,20 @@ import scipy.sparse as sp
 from sklearn.preprocessing import normalize
 
 from skgcl._features import Palette, colors, learn_palettes, widened
-from skgcl._output._blocks import Block, Source
-from skgcl._output._scaling import LENGTHS, LinearScaler, Scaler
+from skgcl._output._blocks import LinearBlock, Source
 from skgcl._storage import record
 from skgcl._utils.subspace import leading_eigenvectors
 
 # With 512 columns, this bounds the stored projection at 34 MB.
 _MAX_COLORS = 2**15
-_SPARE_VECTORS = 128
+_SPARE_VECTORS, _GROUP_WIDTH = 128, 128
+# All of a node's columns together make its tree unique within a hop or two.
+_FINE_DEPTH = 1
 
 
 @record
 @dataclass(eq=False, kw_only=True)
-class SubstructureBlock(Block):
+class SubstructureBlock(LinearBlock):
     """The principal components of the logarithms of Weisfeiler-Lehman counts."""
 
     n_hops: int
@@ -48,22 +50,32 @@ class SubstructureBlock(Block):
         _, here, there = np.intersect1d(found, self.vocabulary, True, return_indices=True)
         return self._scaled(counts[:, here]) @ widened(self.components[there])
 
-    def learn_scaler(self, rows: np.ndarray, kind: str, is_joined: bool) -> Scaler:
-        # Whitening would raise the rarest patterns to the level of the common ones.
-        return LinearScaler.learn(rows, np.zeros(rows.shape[1], int), LENGTHS[kind])
-
     def _count(self, source: Source) -> tuple[np.ndarray, sp.csr_array]:
-        """Return the sorted colours that occur, and how often each sample has them."""
-        levels = colors(source.encoding, source.samples.graph, self.palettes, self.n_hops)
-        by_node = np.stack([*levels], axis=1).view(np.int64)
-        places, found = pd.factorize(by_node.ravel(), sort=True)
-        pointers = np.arange(0, by_node.size + 1, by_node.shape[1])
-        owned = sp.csr_array((np.ones(by_node.size, np.float32), places, pointers))
-        return found, source.samples.members() @ owned
+        return subtree_counts(source, self.palettes, self.n_hops, _FINE_DEPTH)
 
     def _scaled(self, counts: sp.csr_array) -> sp.csr_array:
         logs = counts.log1p().sorted_indices()  # So that sums do not depend on the other rows.
         return logs if self.keeps_size or not logs.nnz else normalize(logs)
+
+
+@record
+class GroupCountBlock(SubstructureBlock):
+    """The counts of the smallest subtrees. They add up along a molecule, as no similarity does."""
+
+    def fit(self, source: Source) -> Self:
+        return super().fit(source._replace(width=min(source.width, _GROUP_WIDTH)))
+
+
+def subtree_counts(
+    source: Source, palettes: Sequence[Palette | None], depth: int, fine_depth: int
+) -> tuple[np.ndarray, sp.csr_array]:
+    """Return the sorted colours that occur, and how often each sample has them."""
+    levels = colors(source.encoding, source.samples.graph, palettes, depth, fine_depth)
+    by_node = np.stack([*levels], axis=1).view(np.int64)
+    places, found = pd.factorize(by_node.ravel(), sort=True)
+    pointers = np.arange(0, by_node.size + 1, by_node.shape[1])
+    owned = sp.csr_array((np.ones(by_node.size, np.float32), places, pointers))
+    return found, source.samples.members() @ owned
 
 
 def principal_components(rows: sp.csr_array, width: int) -> np.ndarray:

@@ -23,6 +23,7 @@ _MOVED = [
     ("_encoding", "_features", "relations structure table text weights"),
     ("_embedding", "_output", "blocks fitted scaling substructures"),
     ("_embedding", "_output._{}", "smoothing"),
+    ("_output", "_output", "kernels"),
     ("_links", "_tasks.links", "predictor scorer"),
     ("_tuning", "_tasks.tuning", "classifier network regressor targets tuned"),
 ]
@@ -40,7 +41,8 @@ def _stand_in(old: str, new: str) -> types.ModuleType:
 
 
 for _package, _home, _names in _MOVED:
-    if _package not in ("data", "_estimators"):  # Importing a module imports its package first.
+    # Importing a module imports its package first.
+    if _package not in ("data", "_estimators", "_output"):
         sys.modules[f"skgcl.{_package}"] = types.ModuleType(f"skgcl.{_package}")
         sys.modules[f"skgcl.{_package}"].__path__ = []
     for _name in _names.split():

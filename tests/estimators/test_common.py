@@ -286,6 +286,7 @@ TESTED_ELSEWHERE |= {
     "profile_weight",
     "recency_weight",
     "input_weight",
+    "kernel_weight",
     "descriptor_weight",
     "graph_feature_weight",
     "subtree_kernel",

@@ -1,4 +1,4 @@
-"""The similarities of whole graphs, against their plain formulas."""
+"""The similarities of samples, against their plain formulas."""
 
 from collections import Counter
 
@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 
-from skgcl import GCL, GraphCL, Graphs
+from skgcl import GCL, Graph, GraphCL, Graphs
 from skgcl._estimators import embedder_of
-from skgcl._output import DescriptorBlock, MinMaxBlock, _kernels
+from skgcl._output import DescriptorBlock, MinMaxBlock, TableBlock, _minmax
 from skgcl.exceptions import ParameterWarning
 from skgcl.preprocessing import SmilesToGraph
 from tests.helpers import communities, quick
@@ -39,13 +39,20 @@ def subtrees(graph):
     return counts
 
 
-@settings(max_examples=4, derandomize=True, deadline=None)
+@pytest.mark.parametrize("kernel", ["minmax", "weighted"])
+@settings(max_examples=3, derandomize=True, deadline=None)
 @given(st.integers(0, 999))
-def test_the_kernel_is_the_minima_over_the_maxima_and_the_rows_repeat_it(seed):
+def test_the_kernel_is_the_minima_over_the_maxima_and_the_rows_repeat_it(kernel, seed):
     graphs = [nx.random_labeled_tree(5 + n % 6, seed=seed + n) for n in range(50)]
-    block, source = fitted(MinMaxBlock, graphs[:40], n_components=48)
-    counts = [subtrees(each) for each in graphs]
-    plain = np.array([[(a & b).total() / (a | b).total() for b in counts[:40]] for a in counts])
+    block, source = fitted(MinMaxBlock, graphs[:40], n_components=48, subtree_kernel=kernel)
+    items = [{(tree, k) for tree, n in subtrees(each).items() for k in range(n)} for each in graphs]
+    owners = Counter(item for each in items[:40] for item in each)
+    weights = Counter({item: np.log(1 + 40 / n) * (n - 1) / (n + 1) for item, n in owners.items()})
+
+    def total(some):
+        return len(some) if kernel == "minmax" else sum(weights[each] for each in some)
+
+    plain = np.array([[total(a & b) / total(a | b) for b in items[:40]] for a in items])
     assert_allclose(np.vstack([*block.similarities(source(graphs))]), plain, atol=1e-6)
     rows = block.rows(source(graphs))
     rows -= rows[:40].mean(axis=0)
@@ -55,14 +62,31 @@ def test_the_kernel_is_the_minima_over_the_maxima_and_the_rows_repeat_it(seed):
 
 
 def test_what_is_kept_of_many_or_large_graphs_is_bounded(monkeypatch):
-    monkeypatch.setattr(_kernels, "_MAX_ENTRIES", 400)
-    monkeypatch.setattr(_kernels, "_FEWEST_LANDMARKS", 8)
+    monkeypatch.setattr(_minmax, "_MAX_ENTRIES", 400)
+    monkeypatch.setattr(_minmax, "_FEWEST_LANDMARKS", 8)
     graphs = [make(n) for n in range(20, 40) for make in (nx.path_graph, nx.wheel_graph)]
     block, source = fitted(MinMaxBlock, graphs, n_components=8)
     assert len(block.sizes) == 8
     assert 0 < len(block.owners) <= 400
     rows, y = block.rows(source(graphs)), np.arange(40) % 2
     assert Ridge(0.01).fit(rows, y).score(rows, y) > 0.9
+
+
+def test_graphs_that_share_nothing_get_finite_rows():
+    graphs = [Graph([[0, 1], [1, 0]], np.eye(6)[2 * n : 2 * n + 2]) for n in range(3)]
+    assert np.isfinite(GCL(max_epochs=0, n_components=4).fit_transform(graphs)).all()
+
+
+def test_a_table_s_nodes_are_compared_by_their_columns_and_two_hops_of_means():
+    links = nx.to_numpy_array(nx.connected_watts_strogatz_graph(30, 4, 0.3, seed=0))
+    columns = np.random.default_rng(0).normal(size=(30, 3))
+    X = Graph(np.nonzero(links), columns)
+    block, source = fitted(TableBlock, X, n_components=8, feature_scaling=None)
+    hops = [np.linalg.matrix_power(links / links.sum(1)[:, None], n) @ columns for n in range(3)]
+    points = np.hstack([0.7**n * each / each.var(0).sum() ** 0.5 for n, each in enumerate(hops)])
+    squares = euclidean_distances(points, squared=True)[np.triu_indices(30, 1)]
+    plain = rbf_kernel(points, gamma=1 / np.median(squares))
+    assert_allclose(np.vstack([*block.similarities(source(X))]), plain, atol=0.01)
 
 
 def test_the_descriptors_are_rdkit_s_under_a_gaussian_kernel():

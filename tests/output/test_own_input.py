@@ -22,29 +22,25 @@ def test_training_does_not_lose_what_neighbours_do_not_share():
         rows = GCL(n_components=256, random_state=0, **params).fit_transform(X)
         return cross_val_score(Ridge(), rows, y, cv=KFold(3, shuffle=True, random_state=0)).mean()
 
-    print(
-        r2(max_epochs=40),
-        r2(max_epochs=0),
-        r2(max_epochs=40, input_weight=0),
-        r2(max_epochs=0, input_weight=0),
-    )
-    trained, unguarded = r2(max_epochs=40), r2(max_epochs=40, input_weight=0)
-    untrained = r2(max_epochs=0, input_weight=0)
+    trained, unguarded = r2(max_epochs=40), r2(max_epochs=40, kernel_weight=0)
+    untrained = r2(max_epochs=0, kernel_weight=0)
     assert unguarded + 0.03 < untrained < trained
 
 
 @pytest.mark.parametrize(
-    ("params", "facts", "weight"),
+    ("params", "facts", "weights"),
     [
-        ({}, {"width": 128}, 1.5),
-        ({"own_weight": 0}, {"width": 5}, 0),
-        ({}, {"width": 0}, 0),
-        ({}, {"width": 500, "r": 0.5}, 0),
-        ({}, {"width": 500, "r": 0.05}, 0.35),
+        ({}, {"width": 128}, (2.5, 0)),
+        ({"input_weight": 1}, {"width": 5}, (0, 1)),
+        ({"own_weight": 0}, {"width": 5}, (0, 0)),
+        ({}, {"width": 0}, (0, 0)),
+        ({}, {"width": 500, "r": 0.5}, (0, 0)),
+        ({}, {"width": 500, "r": 0.05}, (0, 0.35)),
     ],
 )
-def test_the_block_is_for_tables_and_beside_communities(params, facts, weight):
-    assert settings_of(GCL(**params), nodes(**facts)).input_weight == weight
+def test_the_kernel_is_for_tables_and_the_own_row_stands_beside_communities(params, facts, weights):
+    settings = settings_of(GCL(**params), nodes(**facts))
+    assert (settings.kernel_weight, settings.input_weight) == weights
 
 
 def test_the_score_s_tasks_follow_what_two_views_share_and_not_what_is_large():

@@ -59,6 +59,20 @@ def folds_of_the_release(request, monkeypatch):
 @pytest.fixture
 def recipe_of_the_release(release, monkeypatch):
     """Do what the upgrade notes say, for every GCL."""
+    if "0.7" <= release.version < "0.8":
+        guard = _gcl.with_own_features
+
+        def with_a_layer(*arguments):
+            found = guard(*arguments)
+            return (
+                replace(found, kernel_weight=0.0, input_weight=1.5)
+                if found.kernel_weight
+                else found
+            )
+
+        monkeypatch.setattr(_gcl, "with_own_features", with_a_layer)
+        plain = replace(skgcl.GCL.for_graphs, subtree_kernel="minmax")
+        monkeypatch.setattr(skgcl.GCL, "for_graphs", plain)
     if release.version < "0.7":
         monkeypatch.setattr(_gcl, "with_own_features", lambda defaults, *_: defaults)
         counts = {"subtree_kernel": "linear", "structure_weight": 1.5, "descriptor_weight": 0.0}
@@ -153,6 +167,8 @@ def test_a_checkpoint_resumes(release, name, tmp_path, monkeypatch):
         assert 0 < len(steps) < model.max_epochs * (1 + (name == "batches"))
         old = {"recency_weight" if name == "events" else "input_weight": 0}
         model, X = model.set_params(**old), cases.KILLED[name][1]()
+    elif release.version < "0.8" and name in ("batches", "text"):
+        model.set_params(input_weight=1.5)
     with recording() as steps:
         rows = model.fit_transform(X)
     assert 0 < len(steps) < len(model.history_[0, "batches"]) * model.n_iter_
@@ -193,7 +209,7 @@ def test_a_recipe_gives_the_released_settings_rows_and_steps(release, name):
     model, _, steps = cases.fit_recipe(name, 2)
     settings = json.loads((release.folder / "settings.json").read_text())[name]
     blocks = ["recency_weight", "input_weight", "descriptor_weight", "graph_feature_weight"]
-    added = dict.fromkeys(blocks, 0) | {"subtree_kernel": "linear"}
+    added = dict.fromkeys(blocks, 0) | {"kernel_weight": 0, "subtree_kernel": "linear"}
     added = added if isinstance(model, skgcl.GCL) else {}
     assert json.loads(json.dumps(model.settings_)) == added | settings
     if isinstance(model, skgcl.GCL):

@@ -1,0 +1,77 @@
+"""Similarities of samples, as columns that a linear model can use.
+
+A block keeps some training samples as landmarks, and projects a sample's similarities to them on
+their principal components. That is Nystroem's method. scikit-learn's class for it gives a column
+for each landmark, and takes a full decomposition to do so.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from skgcl._columns import product
+from skgcl._features import widened
+from skgcl._output._blocks import LinearBlock, Source
+from skgcl._output._joining import some_of
+from skgcl._utils.subspace import leading_eigenvectors
+
+ROWS_AT_ONCE, _SPARE_VECTORS = 2**10, 64
+_LEAST_EIGENVALUE = 1e-3  # A sample's similarity to itself is 1.
+
+
+@dataclass(eq=False, kw_only=True)
+class KernelBlock(LinearBlock):
+    """Rows whose products are about the samples' centred similarities."""
+
+    components: np.ndarray = field(default_factory=partial(np.zeros, (0, 0), np.float16))
+
+    def fit(self, source: Source) -> Self:
+        self.fit_rows(source)
+        return self
+
+    def fit_rows(self, source: Source) -> np.ndarray:
+        chosen = some_of(len(source.samples), self._n_landmarks(source))
+        similarities = np.vstack([*self._learn(source, chosen)])
+        self.components = _components(similarities[chosen], source.width)
+        return self._projected([similarities], len(similarities))
+
+    def rows(self, source: Source) -> np.ndarray:
+        return self._projected(self.similarities(source), len(source.samples))
+
+    @abstractmethod
+    def similarities(self, source: Source) -> Iterator[np.ndarray]:
+        """Yield those of some samples at a time to all landmarks."""
+
+    @abstractmethod
+    def _n_landmarks(self, source: Source) -> int: ...
+
+    @abstractmethod
+    def _learn(self, source: Source, chosen: np.ndarray) -> Iterator[np.ndarray]:
+        """Keep the chosen samples as landmarks, and return all samples' similarities."""
+
+    def _projected(self, pieces: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
+        components, stop = widened(self.components), 0
+        rows = np.empty((n_rows, components.shape[1]), np.float32)
+        for piece in pieces:
+            rows[stop : (stop := stop + len(piece))] = product(piece, components)
+        return rows
+
+
+def _components(similarities: np.ndarray, width: int) -> np.ndarray:
+    """Return the map from similarities to at most `width` principal components."""
+    means = similarities.mean(axis=0, dtype=np.float64).astype(np.float32)
+    similarities -= means
+    similarities -= (means - means.mean())[:, None]
+    shape = len(similarities), width + _SPARE_VECTORS
+
+    def multiply(basis: np.ndarray) -> np.ndarray:
+        return product(similarities, basis.astype(np.float32)).astype(np.float64)
+
+    values, vectors = leading_eigenvectors(multiply, shape, n_rounds=3, n_products=1, dtype=float)
+    kept = np.flatnonzero(values > _LEAST_EIGENVALUE)[:width]
+    components = vectors[:, kept] / np.sqrt(values[kept])
+    return np.pad(components, [(0, 0), (0, int(not len(kept)))]).astype(np.float16)
