@@ -18,6 +18,7 @@ PARAMETER_FLAGS = {
     "device": "device",
     "checkpoint": "checkpoint",
 }
+_SPELLINGS = PARAMETER_FLAGS | {"n_splits": "splits"}
 _SAME_NAME = (
     "source|target|weight|edge_attr|node_id|features|label|categorical|sparse_features|nodes"
     "|smiles|duplicates|sep|decimal|encoding|header|on_invalid|train_size|test_size|probe|data_home"
@@ -56,9 +57,7 @@ _PHRASES = {
 
 def flag(name: str) -> str:
     """Spell the flag of an argument or parameter."""
-    return "-" * min(len(name), 2) + (PARAMETER_FLAGS | {"n_splits": "splits"}).get(
-        name, name
-    ).replace("_", "-")
+    return "-" * min(len(name), 2) + _SPELLINGS.get(name, name).replace("_", "-")
 
 
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from skgcl._columns import as_dates
 from skgcl._io import plain
 from skgcl.data import Graphs
 from skgcl.evaluation import Split, scaffolds
+from skgcl.evaluation._internal import nearest_cuts
 from skgcl.preprocessing._internal import find_copies
 
 FLAGS = ("by_scaffold", "by_group", "by_time")
@@ -33,10 +34,9 @@ class Keys(NamedTuple):
 
     def by_time(self, rows: np.ndarray, n_first: float, n_second: float) -> Split:
         """Cut some samples into three periods of about these sizes, between two moments."""
-        moments, ranks, counts = np.unique(self.values[rows], False, True, True)
-        first, second = np.abs(counts.cumsum()[:, None] - [n_first, n_first + n_second]).argmin(0)
-        first = min(first, len(moments) - 3)
-        parts = np.searchsorted([first, np.clip(second, first + 1, len(moments) - 2)], ranks)
+        _, ranks, counts = np.unique(self.values[rows], False, True, True)
+        cuts = nearest_cuts(counts.cumsum(), np.cumsum([n_first, n_second]))
+        parts = np.searchsorted(cuts, ranks)
         return Split(*(rows[parts == number] for number in range(3)))
 
 

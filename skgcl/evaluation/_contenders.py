@@ -16,11 +16,12 @@ from skgcl._graph import dated_samples
 from skgcl._methods import find_estimator
 from skgcl._samples import NodeSamples, PairSamples
 from skgcl._utils.messages import silenced, warn
-from skgcl.data import Graphs, Pairs
+from skgcl.data import Pairs
 from skgcl.evaluation._baselines import BASELINES_BY_KIND, baseline, under_trees
+from skgcl.evaluation._own_columns import BesideOwnColumns
 from skgcl.evaluation._probes import Probe
 from skgcl.evaluation._splits import Splits
-from skgcl.evaluation._trees import CONSTANT, TREES, PlainColumns, constant, own_columns, trees
+from skgcl.evaluation._trees import CONSTANT, TREES, PlainColumns, constant, trees
 from skgcl.evaluation._windows import WINDOWS_BASELINE, boosting, window_columns
 from skgcl.exceptions import ParameterWarning
 
@@ -61,12 +62,7 @@ def contenders_of(
     def in_its_place(step: BaseEstimator) -> tuple[list[Any], Any]:
         with silenced():  # The estimator's own fit gives any due warning.
             swapped = clone(transformer).set_params(**{key: step}) if key else step
-            embeddings, fit = embed_for_each(swapped, X, splits)
-            # A baseline that cannot train has no block for the graphs' own features.
-            is_plain = not key and not isinstance(step, ContrastiveEstimator | PlainColumns)
-            if is_plain and isinstance(X, Graphs) and (own := own_columns(X)) is not None:
-                embeddings = [np.hstack([each, own]) for each in embeddings]
-            return embeddings, fit
+            return embed_for_each(swapped, X, splits)
 
     def if_accepted(name: str, step: BaseEstimator, own: Probe | None = None) -> list[Contender]:
         try:
@@ -82,19 +78,22 @@ def contenders_of(
         params, trains = model.get_params(deep=False), isinstance(model, ContrastiveEstimator)
         if (columns := _by_hand(X)) is not None:
             yield Contender(WINDOWS_BASELINE, [columns] * len(splits), boosting(for_numbers))
-        embeddings, raw = in_its_place(_made(*baseline("raw features", params, 0)))
-        yield Contender("raw features", embeddings)
+        embeddings, raw = in_its_place(unchanged := _made(*baseline("raw features", params, 0)))
         # Only a fit shows what reaches the estimator inside a pipeline.
         fitted = embedder_of(our_steps(raw, lambda step: step)[key]).model
+        whole: Any = BesideOwnColumns if fitted.kind == "graphs" else lambda step: step
+        if fitted.kind == "graphs":
+            embeddings = in_its_place(whole(unchanged))[0]
+        yield Contender("raw features", embeddings)
         width = fitted.width if fitted.encoding.has_features else 0
         for name in ("FeaturePropagation", *BASELINES_BY_KIND[fitted.kind]) if trains else ():
             # The spectrum would solve for the communities of every date.
             if name != "SpectralFeatures" or not fitted.is_dated:
-                yield from if_accepted(name, _made(*baseline(name, params, width)))
+                yield from if_accepted(name, whole(_made(*baseline(name, params, width))))
         yield Contender(CONSTANT, [np.zeros((len(y), 1))] * len(splits), constant(for_numbers))
         if columns is None:
             plain = PlainColumns(_made(*under_trees(fitted.kind, params, width)))
-            yield from if_accepted(TREES, plain, trees(fitted.kind, y, for_numbers))
+            yield from if_accepted(TREES, whole(plain), trees(fitted.kind, y, for_numbers))
         if trains:
             untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
             yield Contender(f"untrained {type(model).__name__}", in_its_place(untrained)[0])

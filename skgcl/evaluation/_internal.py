@@ -6,7 +6,7 @@ from skgcl.evaluation._forward import count_testable
 from skgcl.evaluation._linear import score_each
 from skgcl.evaluation._metrics import Metric, as_metrics
 from skgcl.evaluation._probes import Probe, as_probe
-from skgcl.evaluation._splits import as_splits, fold_split
+from skgcl.evaluation._splits import as_splits, fold_split, nearest_cuts
 from skgcl.evaluation._targets import (
     are_valid,
     check_targets,

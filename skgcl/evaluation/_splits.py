@@ -199,10 +199,16 @@ def _draw(groups: np.ndarray, ends: np.ndarray, random: np.random.RandomState) -
     sizes = np.bincount(groups)
     order = random.permutation(len(sizes))
     stops = sizes[order].cumsum()
+    return np.split(
+        order.argsort()[groups].argsort(kind="stable"), stops[nearest_cuts(stops, ends)]
+    )
+
+
+def nearest_cuts(stops: np.ndarray, ends: np.ndarray) -> list[int]:
+    """Return the two groups whose stops are nearest to these ends, and leave no part empty."""
     first, second = np.abs(stops[:, None] - ends).argmin(axis=0)
-    first = min(first, len(sizes) - 3)
-    second = np.clip(second, first + 1, len(sizes) - 2)
-    return np.split(order.argsort()[groups].argsort(kind="stable"), stops[[first, second]])
+    first = min(first, len(stops) - 3)
+    return [first, np.clip(second, first + 1, len(stops) - 2)]
 
 
 def fold_split(

@@ -9,9 +9,7 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._columns import to_dense
-from skgcl._features import column_source, learn_columns
-from skgcl._graph import features_of_graphs, neighbors_of, pack, record_of
+from skgcl._graph import neighbors_of, pack, record_of
 from skgcl._samples import as_input
 from skgcl.data import Graphs, Nodes
 from skgcl.evaluation._probes import Probe
@@ -39,31 +37,20 @@ def trees(kind: str, y: np.ndarray, is_regression: bool) -> Probe:
     return Probe(model, ParameterGrid({}))
 
 
-def own_columns(graphs: Graphs) -> np.ndarray | None:
-    """Return any features of whole graphs, scaled to stand beside an embedding."""
-    if (values := getattr(features_of_graphs(graphs), "values", None)) is None:
-        return None
-    encoding = learn_columns(values, "auto", False, "tfidf", False)
-    return to_dense(column_source(encoding, values)(slice(None)).matrix)
-
-
 class PlainColumns(TransformerMixin, BaseEstimator):
     """The rows of a baseline without weights, and what else users would put into a table.
 
-    Nodes get their degrees, and graphs their sizes and own features. Molecules are described by
-    their fingerprints and descriptors in place of those rows.
+    Nodes get their degrees, and graphs their sizes. Molecules are described by their fingerprints
+    and descriptors in place of those rows.
     """
 
     def __init__(self, propagation: Any) -> None:
         self.propagation = propagation
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the encodings."""
-        self.propagation_, self.encoding_ = None, None
-        is_collection = isinstance(given := as_input(X), Graphs)
-        if isinstance(given, Graphs) and (features := features_of_graphs(given)) is not None:
-            self.encoding_ = learn_columns(features.values, "auto", False, "tfidf", False)
-        if not is_collection or not are_molecules(pack(given)):
+        """Fit that baseline."""
+        self.propagation_ = None
+        if not isinstance(given := as_input(X), Graphs) or not are_molecules(pack(given)):
             self.propagation_ = clone(self.propagation).fit(X)
         return self
 
@@ -87,8 +74,5 @@ class PlainColumns(TransformerMixin, BaseEstimator):
         elif isinstance(given, Graphs):
             graph, boundaries = pack(given)
             parts += [np.diff(boundaries), np.diff(graph.incoming.indptr[boundaries])]
-            if self.encoding_ is not None:
-                values = getattr(features_of_graphs(given), "values", None)
-                parts.append(to_dense(column_source(self.encoding_, values)(slice(None)).matrix))
         self.width_ = (rows := np.column_stack(parts)).shape[1]
         return rows.astype(np.float32)

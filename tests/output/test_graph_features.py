@@ -73,9 +73,12 @@ def test_fine_tuning_tells_copies_apart_by_their_columns(share):
     assert model.score(X[70:], Y[70:]) > 0.7
 
 
-def test_the_baselines_get_them_too():
-    splits = random_split(90, 1, train_size=0.7, test_size=0.2)
-    errors = linear_evaluation(quick(GCL), paths(), Y, splits=splits)["mae_mean"]
+@pytest.mark.parametrize("is_in_a_pipeline", [False, True])
+def test_the_baselines_get_them_too(is_in_a_pipeline):
+    splits, model = random_split(90, 1, train_size=0.7, test_size=0.2), quick(GCL)
+    model = make_pipeline(model, "passthrough") if is_in_a_pipeline else model
+    errors = linear_evaluation(model, paths(), Y, splits=splits)["mae_mean"]
+    assert {"raw features", "WeisfeilerLehman", "trees on plain features"} < {*errors.index}
     assert errors.drop("constant guess").max() < errors["constant guess"] / 2
 
 
