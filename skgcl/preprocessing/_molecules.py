@@ -22,7 +22,7 @@ from skgcl.preprocessing._salts import without_salts
 PLACEHOLDER = "*"  # One atom of no element.
 _N_ATOM_CODES, _N_BOND_CODES, NO_ELEMENT = 9, 3, 118
 _CHIRALITY, _STEREO = 1, 1  # Columns of ogb's atom and bond features.
-_CHARGE, _HYDROGENS = 3, 4
+ELEMENT, DEGREE, CHARGE, HYDROGENS, AROMATICITY = 0, 2, 3, 4, 7
 _HYDROGEN, _CARBON, NO_CHARGE = 0, 5, 5  # ogb's codes.
 _CIP_CODES = {"R": 1, "S": 2, "Z": 1, "E": 2}
 _UNRANKED, _CIS_OR_TRANS = 3, (3, 4)
@@ -98,18 +98,18 @@ def skeleton(graph: GraphRecord) -> Skeleton | None:
     if not has_ogb_s_columns(graph):
         return None
     codes = to_dense(graph.node_columns.values).astype(np.int64)
-    elements, hands, (sources, targets) = codes[:, 0], codes[:, _CHIRALITY], graph.edge_index
+    elements, hands, (sources, targets) = codes[:, ELEMENT], codes[:, _CHIRALITY], graph.edge_index
     if graph.node_columns.fallback is None:  # ogb's own hands follow the order of the string.
         hands = np.minimum(hands, 1)
     # An isotope of hydrogen is an atom of its own, and the others are counted on their neighbour.
     is_heavy = elements != _HYDROGEN
-    counts = codes[:, _HYDROGENS] + np.bincount(targets[~is_heavy[sources]], minlength=len(codes))
+    counts = codes[:, HYDROGENS] + np.bincount(targets[~is_heavy[sources]], minlength=len(codes))
     bonds = graph.edge_columns.values
     return Skeleton(
         is_heavy,
         np.column_stack([elements, hands, counts * (elements == _CARBON)]),
         np.zeros(0) if bonds is None else to_dense(bonds)[:, _STEREO],
-        np.column_stack([counts, codes[:, _CHARGE] - NO_CHARGE]) * is_heavy[:, None],
+        np.column_stack([counts, codes[:, CHARGE] - NO_CHARGE]) * is_heavy[:, None],
     )
 
 
@@ -118,7 +118,7 @@ def are_placeholders(packed: PackedGraphs) -> np.ndarray:
     graph, boundaries = packed
     if not has_ogb_s_columns(graph):
         return np.zeros(packed.n_graphs, bool)
-    elements = to_dense(graph.node_columns.values)[boundaries[:-1], 0]
+    elements = to_dense(graph.node_columns.values)[boundaries[:-1], ELEMENT]
     return (np.diff(boundaries) == 1) & (elements == NO_ELEMENT)
 
 

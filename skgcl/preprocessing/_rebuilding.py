@@ -12,10 +12,18 @@ import numpy as np
 
 from skgcl._columns import to_dense
 from skgcl._graph import PackedGraphs, cut
-from skgcl.preprocessing._molecules import NO_CHARGE, NO_ELEMENT, has_ogb_s_columns
+from skgcl.preprocessing._molecules import (
+    AROMATICITY,
+    CHARGE,
+    DEGREE,
+    ELEMENT,
+    HYDROGENS,
+    NO_CHARGE,
+    NO_ELEMENT,
+    has_ogb_s_columns,
+)
 
-# Of ogb's columns for an atom: element, charge, hydrogens, aromaticity, and degree.
-_ATOM_COLUMNS, _DEGREE = [0, 3, 4, 7], 2
+_ATOM_COLUMNS = [ELEMENT, CHARGE, HYDROGENS, AROMATICITY]
 _BOND_TYPES = ("SINGLE", "DOUBLE", "TRIPLE", "AROMATIC", "ZERO")  # ogb's last is any other.
 _GRAPHS_TO_TRY = 32
 
@@ -70,8 +78,8 @@ def are_molecules(packed: PackedGraphs) -> bool:
         return False
     some = cut(packed, np.arange(packed.n_graphs)[:: packed.n_graphs // _GRAPHS_TO_TRY + 1])
     codes = to_dense(some.graph.node_columns.values)
-    n_neighbors = np.diff(some.graph.incoming.indptr) + codes[:, _ATOM_COLUMNS[2]]
-    if np.mean(codes[:, _DEGREE] == n_neighbors) < 0.9:
+    n_neighbors = np.diff(some.graph.incoming.indptr) + codes[:, HYDROGENS]
+    if np.mean(codes[:, DEGREE] == n_neighbors) < 0.9:
         return False
     found = [each.molecule() is not None for each in formulas(some) if each.bonds]
     return 2 * sum(found) > len(found)
