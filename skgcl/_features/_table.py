@@ -204,7 +204,19 @@ def _frequent(
             "are told apart. If it holds ids or free text, leave it out or name it as text=."
         )
         counts = counts.sort_values(ascending=False, kind="stable").iloc[:limit].sort_index()
+    _warn_of_twins(name, counts.index)
     return tuple(counts.index)
+
+
+def _warn_of_twins(name: str, categories: pd.Index) -> None:
+    """Name two spellings of one word. Short codes, such as Co and CO, differ on purpose."""
+    words = categories.astype("string").str.normalize("NFKC").str.casefold().str.strip(" .")
+    if (is_twin := words.duplicated() & (words.str.len() > 2)).any():
+        twins = categories[words == words[is_twin][0]]
+        warn(
+            f"Column {name!r} has {twins[0]!r} and {twins[1]!r}, which count as different "
+            "categories. If they are one, spell them alike."
+        )
 
 
 def by_name(table: Table, names: Sequence[str]) -> Table:

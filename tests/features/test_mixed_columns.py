@@ -171,3 +171,12 @@ def test_labels_are_kept_and_never_seen():
 def test_bad_columns_are_named(frame, message):
     with pytest.raises(ValueError, match=message):
         Graph([[0], [1]], frame)
+
+
+@pytest.mark.parametrize("twin", ["Water", "water.", "\uff57ater"])
+def test_two_spellings_of_a_category_are_named(twin):
+    nodes = pd.DataFrame({"solvent": ["water", twin, "oil"], "formula": ["Co", "CO", "Co"]})
+    graph = Graph([[0, 1], [1, 2]], nodes)
+    with pytest.warns(UserWarning, match="'solvent' has .*'water'.*spell them alike") as caught:
+        quick(GRACE).fit(graph)
+    assert len(caught) == 1
