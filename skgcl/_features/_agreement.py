@@ -39,7 +39,8 @@ def measure_agreement(graph: GraphRecord, is_few: bool, /) -> Agreement:
         return Agreement(1.0, is_few)  # There are no communities to turn to.
     centred = features - (degrees / degrees.sum()) @ features
     covariances = (centred.T * degrees) @ centred
-    if not (variance := float(np.trace(covariances))):
+    variance = float(np.trace(covariances))
+    if not variance or not np.ptp(features, axis=0).any():  # The mean of equal rows is rounded.
         return Agreement(0.0, False)
     correlation = float(np.vdot(centred, weighted.incoming @ centred)) / variance
     error = np.linalg.norm(covariances / variance) / np.sqrt(graph.n_edges / 2)

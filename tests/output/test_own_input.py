@@ -2,12 +2,15 @@
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold, cross_val_score
 
 from skgcl import GCL, Graph
+from skgcl._features import measure_agreement
+from skgcl._graph import record_of
 from skgcl._output._rating import shared_directions
 from tests.estimators.test_resolve import nodes, settings_of
 
@@ -49,3 +52,10 @@ def test_the_score_s_tasks_follow_what_two_views_share_and_not_what_is_large():
     found = shared_directions(*views)
     assert abs(np.corrcoef(found[:, 0], shared)[0, 1]) > 0.95
     assert_allclose(found[:, 1].std() / found[:, 0].std(), 0, atol=0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_constant_column_does_not_agree_with_the_edges_by_rounding(seed):
+    edges = np.random.default_rng(seed).integers(300, size=(2, 900))
+    graph = record_of(Graph(edges, pd.DataFrame({"c": np.ones(300)})))
+    assert measure_agreement(graph, True) == (0, False)
