@@ -62,11 +62,18 @@ def test_unfamiliar_graphs_get_wider_intervals():
     trees = [nx.random_labeled_tree(8 + n % 5, seed=n) for n in range(120)]
     y = [nx.diameter(each) + NOISE[n] / 3 for n, each in enumerate(trees)]
     model = FineTunedRegressor(quick(GCL, n_components=128), max_epochs=0).fit(trees[:90], y[:90])
-    near, far = (
-        np.ptp(model.predict_interval(each), axis=1)
-        for each in (trees[90:], [nx.wheel_graph(size) for size in range(8, 13)])
-    )
+    near = np.ptp(model.predict_interval(trees[90:]), axis=1)
+    with pytest.warns(UserWarning, match="not drawn like"):
+        far = np.ptp(model.predict_interval([nx.wheel_graph(n) for n in range(8, 13)]), axis=1)
     assert far.min() > np.quantile(near, 0.9)
+
+
+def test_samples_from_another_population_draw_a_warning():
+    model = tuned().fit(X[IS_NOISY][:500], Y[IS_NOISY][:500])
+    for some in (X[IS_NOISY][500:], X[IS_NOISY][500:501]):
+        model.predict_interval(some)
+    with pytest.warns(UserWarning, match="100 samples of X are not drawn like the labelled"):
+        model.predict_interval(X[~IS_NOISY][:100])
 
 
 def test_copies_do_not_vouch_for_each_other():

@@ -13,6 +13,7 @@ from skgcl._utils.messages import warn
 
 _MOST_REFERENCES, _N_NEIGHBORS = 2**11, 16
 _ENOUGH_ERRORS, _ROWS_AT_ONCE = 400, 2**11
+_MOST_SHIFT, _TIMES_CHANCE = 0.15, 6  # In shares of the variance.
 
 
 @record
@@ -143,9 +144,23 @@ class Intervals:
     def half_widths(self, rows: np.ndarray, guesses: np.ndarray, coverage: float) -> np.ndarray:
         """Return a column for each task, in the unit of the codes."""
         widths, references = np.ones(guesses.shape), widened(self.references)
+        _warn_if_unlike(rows, references)
         for task, own, guess in zip(self.tasks, widths.T, guesses.T, strict=True):
             own *= task.quantile(coverage)
             for start in range(0, len(rows) * bool(len(task.places)), _ROWS_AT_ONCE):
                 piece = slice(start, start + _ROWS_AT_ONCE)
                 own[piece] *= task.difficulties(task.signs(references, rows[piece], guess[piece]))
         return widths
+
+
+def _warn_if_unlike(rows: np.ndarray, references: np.ndarray) -> None:
+    """Compare the two means. Among hundreds of columns, single distances say too little."""
+    if len(references) < 2:
+        return
+    shift = np.square(rows.mean(axis=0) - references.mean(axis=0)).sum()
+    by_chance = _TIMES_CHANCE * (1 / len(rows) + 1 / len(references))
+    if shift > (_MOST_SHIFT + by_chance) * references.var(axis=0).sum() > 0:
+        warn(
+            f"The {len(rows):,} samples of X are not drawn like the labelled ones, so their "
+            "intervals may hold far less often than asked. Label some like them, and fit again."
+        )
