@@ -25,6 +25,8 @@ from skgcl.evaluation._trees import CONSTANT, TREES, PlainColumns, constant, tre
 from skgcl.evaluation._windows import WINDOWS_BASELINE, boosting, window_columns
 from skgcl.exceptions import ParameterWarning
 
+_SHARE_UNDER_TREES = 0.05
+
 
 class Contender(NamedTuple):
     """A row of the table."""
@@ -81,7 +83,7 @@ def contenders_of(
         embeddings, raw = in_its_place(unchanged := _made(*baseline("raw features", params, 0)))
         # Only a fit shows what reaches the estimator inside a pipeline.
         fitted = embedder_of(our_steps(raw, lambda step: step)[key]).model
-        whole: Any = BesideOwnColumns if fitted.kind == "graphs" else lambda step: step
+        whole: Any = BesideOwnColumns if fitted.kind == "graphs" else lambda step, *_: step
         if fitted.kind == "graphs":
             embeddings = in_its_place(whole(unchanged))[0]
         yield Contender("raw features", embeddings)
@@ -93,7 +95,9 @@ def contenders_of(
         yield Contender(CONSTANT, [np.zeros((len(y), 1))] * len(splits), constant(for_numbers))
         if columns is None:
             plain = PlainColumns(_made(*under_trees(fitted.kind, params, width)))
-            yield from if_accepted(TREES, whole(plain), trees(fitted.kind, y, for_numbers))
+            yield from if_accepted(
+                TREES, whole(plain, _SHARE_UNDER_TREES), trees(fitted.kind, y, for_numbers)
+            )
         if trains:
             untrained = clone(model).set_params(max_epochs=0, callbacks=None, memory=None)
             yield Contender(f"untrained {type(model).__name__}", in_its_place(untrained)[0])

@@ -12,10 +12,14 @@ from skgcl._samples import as_input
 
 
 class BesideOwnColumns(TransformerMixin, BaseEstimator):
-    """A baseline's rows for a collection, and after them any columns of its graphs."""
+    """A baseline's rows for a collection, and after them any columns of its graphs.
 
-    def __init__(self, baseline: Any) -> None:
-        self.baseline = baseline
+    Trees try a random few columns at each split, and would seldom meet one among thousands. For
+    them, the columns are repeated until they are `least_share` of the baseline's.
+    """
+
+    def __init__(self, baseline: Any, least_share: float = 0) -> None:
+        self.baseline, self.least_share = baseline, least_share
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the baseline, and learn the columns' encoding."""
@@ -28,7 +32,8 @@ class BesideOwnColumns(TransformerMixin, BaseEstimator):
         """Return both side by side."""
         parts = [np.asarray(self.baseline_.transform(X))]
         if self.encoding_ is not None:
-            parts.append(to_dense(column_source(self.encoding_, _values(X))(slice(None)).matrix))
+            own = to_dense(column_source(self.encoding_, _values(X))(slice(None)).matrix)
+            parts += [own] * max(int(self.least_share * parts[0].shape[1] / own.shape[1]), 1)
         self.width_ = sum(each.shape[1] for each in parts)
         return np.hstack(parts)
 

@@ -119,3 +119,20 @@ def test_a_table_of_molecules_and_conditions_goes_through_a_pipeline():
     assert model.fit(table[:60], Y[:60]).score(table[60:].iloc[:, ::-1], Y[60:]) > 0.95
     with pytest.raises(ValueError, match=r"column='SMILES', but X has \['kelvin'"):
         model.predict(TABLE)
+
+
+def test_the_trees_find_a_column_among_the_fingerprints():
+    pytest.importorskip("rdkit")
+    smiles = [
+        f"{a}{'C' * n}{b}"
+        for a in ("O", "N", "c1ccccc1")
+        for b in ("F", "Cl", "Br", "S")
+        for n in range(1, 9)
+    ]
+    table = pd.DataFrame({"smiles": smiles, "x": np.random.default_rng(0).normal(size=96)})
+    X, splits = (
+        SmilesToGraph(column="smiles").fit_transform(table),
+        random_split(96, 1, train_size=0.4, test_size=0.5),
+    )
+    scores = linear_evaluation(quick(GCL), X, table["x"] > 0, splits=splits)
+    assert scores.loc["trees on plain features", "accuracy_mean"] > 0.85
