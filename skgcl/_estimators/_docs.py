@@ -75,8 +75,9 @@ input_weight : float or "auto"
     Adds a block, on one graph: each node's own features, which training does not touch. A few
     features go through a random layer, so that a linear model can bend and combine them.
 kernel_weight : float or "auto"
-    Adds a block, on one graph: nodes' similarity by their features and their neighbours' means. It
-    lets a linear model bend and combine the columns of a table, as trees do.
+    Adds a block, on one graph: nodes' similarity by their features, degrees and neighbours' means.
+    It lets a linear model bend and combine the columns of a table, as trees do. In ``GCL``,
+    ``"auto"`` is 2.5 for up to 128 features, and 0 if `input_weight` is set.
 descriptor_weight : float or "auto"
     Adds a block, for molecules: their similarity by RDKit's descriptors, which take about 3 ms for
     each molecule. 0 turns them off.

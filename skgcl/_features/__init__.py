@@ -7,6 +7,7 @@ from skgcl._features._blocks import (
     InputBlock,
     ProfileInput,
     RecencyInput,
+    RoleInput,
     widened,
 )
 from skgcl._features._colors import Palette, colors, kinds_of_nodes, learn_palettes

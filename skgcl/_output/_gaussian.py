@@ -4,12 +4,15 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
 from skgcl._columns import product
+from skgcl._features import RoleInput
 from skgcl._output._blocks import Source, narrowing
+from skgcl._output._joining import some_of
 from skgcl._output._nystroem import ROWS_AT_ONCE, KernelBlock
 from skgcl._output._scaling import LinearScaler
 from skgcl._output._smoothing import Hops
@@ -38,21 +41,18 @@ class GaussianBlock(KernelBlock):
         """Return each sample's numbers."""
 
     @abstractmethod
-    def _learn_values(self, source: Source, chosen: np.ndarray) -> np.ndarray:
-        """Return them too, and learn the landmarks' mean and scale."""
+    def _learn_values(self, source: Source) -> tuple[np.ndarray, np.ndarray]:
+        """Learn their mean and scale. Return them too, and the positions of the landmarks."""
 
     def _points(self, values: np.ndarray) -> np.ndarray:
         return (values - self.mean) * self.scale
 
-    def _n_landmarks(self, source: Source) -> int:
-        return _N_LANDMARKS
-
-    def _learn(self, source: Source, chosen: np.ndarray) -> Iterator[np.ndarray]:
-        values = self._learn_values(source, chosen)
+    def _learn(self, source: Source) -> tuple[np.ndarray, Iterator[np.ndarray]]:
+        values, chosen = self._learn_values(source)
         self.landmarks = self._points(values[chosen]).astype(np.float32)
         distances = self._distances(self.landmarks.astype(np.float64))
         self.gamma = 1 / float(np.median(np.append(distances[distances > 1e-6], 1)))
-        return self._compared(values)
+        return chosen, self._compared(values)
 
     def _compared(self, values: np.ndarray) -> Iterator[np.ndarray]:
         for start in range(0, len(values), ROWS_AT_ONCE):
@@ -77,12 +77,13 @@ class DescriptorBlock(GaussianBlock):
             return np.full((len(source.samples), len(self.names)), np.nan, np.float32)
         return np.arcsinh(descriptors(source.samples.packed, self.names), dtype=np.float64)
 
-    def _learn_values(self, source: Source, chosen: np.ndarray) -> np.ndarray:
+    def _learn_values(self, source: Source) -> tuple[np.ndarray, np.ndarray]:
         self.names = descriptor_names()
-        known = np.ma.masked_invalid((values := self._values(source))[chosen])
+        values, chosen = self._values(source), some_of(len(source.samples), _N_LANDMARKS)
+        known = np.ma.masked_invalid(values[chosen])
         self.mean, spread = known.mean(axis=0).filled(0), known.std(axis=0).filled(0)
         self.scale = (spread > 1e-5) / spread.clip(min=1e-5)
-        return values
+        return values, chosen
 
     def _points(self, values: np.ndarray) -> np.ndarray:
         return np.nan_to_num(super()._points(values)).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
@@ -91,7 +92,7 @@ class DescriptorBlock(GaussianBlock):
 @record
 @dataclass(eq=False, kw_only=True)
 class TableBlock(GaussianBlock):
-    """Nodes' similarity by their own few columns and their neighbours' means of them.
+    """Nodes' similarity by their own few columns and degree, and their neighbours' means of those.
 
     Training drops what the neighbours do not share, which in a table is much. And a linear model
     cannot bend and combine columns, as trees do.
@@ -99,14 +100,26 @@ class TableBlock(GaussianBlock):
 
     n_hops: int = 2
     projection: torch.Tensor | None = None
+    roles: RoleInput | None = None
 
     def _values(self, source: Source) -> np.ndarray:
-        return source.plain().run(Hops(self.n_hops, self.projection, "mean"))
+        roles: Any = self.roles
+        log_degree = torch.eye(roles.width, 1, dtype=torch.float32, device="cpu")
+        parts = [
+            source.plain().run(Hops(self.n_hops, self.projection, "mean")),
+            source.only(roles).run(Hops(self.n_hops, log_degree, "mean")),
+        ]
+        by_hop = [each.reshape(len(each), self.n_hops + 1, -1) for each in parts]
+        return np.concatenate(by_hop, axis=2).reshape(len(source.samples), -1)
 
-    def _learn_values(self, source: Source, chosen: np.ndarray) -> np.ndarray:
+    def _learn_values(self, source: Source) -> tuple[np.ndarray, np.ndarray]:
         self.projection = narrowing(source.plain(), WIDEST_TABLE)
+        self.roles = RoleInput.learn(source.encoding.weighted(source.samples.graph))
         values = self._values(source)
         hops = np.arange(self.n_hops + 1).repeat(values.shape[1] // (self.n_hops + 1))
-        even = LinearScaler.learn(values[chosen], hops, 1)
+        even = LinearScaler.learn(values, hops, 1)
         self.mean, self.scale = even.mean, even.scale * _DECAY**hops
-        return values
+        # Evenly along one direction, so that the order of the table does not matter.
+        direction = np.random.RandomState(0).standard_normal(len(hops)) * self.scale
+        steps = np.linspace(0, len(values) - 1, min(len(values), _N_LANDMARKS)).astype(int)
+        return values, np.argsort(values @ direction)[steps]

@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from skgcl._columns import host_ranges, product
 from skgcl._features import Palette, learn_palettes
 from skgcl._output._blocks import Source
+from skgcl._output._joining import some_of
 from skgcl._output._nystroem import ROWS_AT_ONCE, KernelBlock
 from skgcl._output._substructures import subtree_counts
 from skgcl._storage import record
@@ -57,7 +58,8 @@ class MinMaxBlock(KernelBlock):
         n_items = (_DEPTH + _FINE_DEPTH + 2) * source.samples.graph.n_nodes / len(source.samples)
         return int(np.clip(_MAX_ENTRIES / n_items, _FEWEST_LANDMARKS, _MOST_LANDMARKS))
 
-    def _learn(self, source: Source, chosen: np.ndarray) -> Iterator[np.ndarray]:
+    def _learn(self, source: Source) -> tuple[np.ndarray, Iterator[np.ndarray]]:
+        chosen = some_of(len(source.samples), self._n_landmarks(source))
         self.palettes = learn_palettes(source.encoding, source.samples.graph)
         items = self._items(source)
         is_chosen = np.isin(items.graphs, chosen)
@@ -73,7 +75,7 @@ class MinMaxBlock(KernelBlock):
         self.vocabulary, self.n_owners = found[is_kept], counts[is_kept].astype(np.int16)
         weights = self._weights(counts * is_kept, len(chosen))
         self.sizes = np.bincount(owners, weights[places], len(chosen)).astype(np.float32)
-        return self._compared(items)
+        return chosen, self._compared(items)
 
     def _items(self, source: Source) -> Items:
         found, counted = subtree_counts(source, self.palettes, _DEPTH, _FINE_DEPTH)

@@ -16,7 +16,6 @@ import numpy as np
 from skgcl._columns import product
 from skgcl._features import widened
 from skgcl._output._blocks import LinearBlock, Source
-from skgcl._output._joining import some_of
 from skgcl._utils.subspace import leading_eigenvectors
 
 ROWS_AT_ONCE, _SPARE_VECTORS = 2**10, 64
@@ -34,8 +33,8 @@ class KernelBlock(LinearBlock):
         return self
 
     def fit_rows(self, source: Source) -> np.ndarray:
-        chosen = some_of(len(source.samples), self._n_landmarks(source))
-        similarities = np.vstack([*self._learn(source, chosen)])
+        chosen, pieces = self._learn(source)
+        similarities = np.vstack([*pieces])
         self.components = _components(similarities[chosen], source.width)
         return self._projected([similarities], len(similarities))
 
@@ -47,11 +46,8 @@ class KernelBlock(LinearBlock):
         """Yield those of some samples at a time to all landmarks."""
 
     @abstractmethod
-    def _n_landmarks(self, source: Source) -> int: ...
-
-    @abstractmethod
-    def _learn(self, source: Source, chosen: np.ndarray) -> Iterator[np.ndarray]:
-        """Keep the chosen samples as landmarks, and return all samples' similarities."""
+    def _learn(self, source: Source) -> tuple[np.ndarray, Iterator[np.ndarray]]:
+        """Keep some samples as landmarks. Return their positions, and all samples' similarities."""
 
     def _projected(self, pieces: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
         components, stop = widened(self.components), 0

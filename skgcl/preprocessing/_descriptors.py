@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skgcl._graph import PackedGraphs
+from skgcl._utils.messages import warn
 from skgcl.preprocessing._molecules import require_rdkit
 from skgcl.preprocessing._rebuilding import Formula, formulas
 from skgcl.preprocessing._salts import parent
@@ -16,6 +17,7 @@ from skgcl.preprocessing._salts import parent
 # The slowest take half of the time and add nothing. The last two read stereochemistry.
 _LEFT_OUT = r"qed|BCUT.*|BertzCT|(Avg)?Ipc|Chi[34][nv]|Kappa3|BalabanJ|SPS|.*StereoCenters"
 _RADIUS, _N_BITS = 2, 2048
+_MANY_ATOMS = 1000  # The time grows with their cube, and is about 5 s here.
 
 
 def descriptor_names() -> tuple[str, ...]:
@@ -29,6 +31,11 @@ def descriptors(packed: PackedGraphs, names: tuple[str, ...]) -> np.ndarray:
         raise ImportError(
             f"This model reads the descriptor {lacking[0]!r}, which the installed rdkit lacks. "
             "Install the version that it was fitted with, or fit again."
+        )
+    if (size := np.diff(packed.boundaries).max()) > _MANY_ATOMS:
+        warn(
+            f"A molecule has {size:,} atoms, and its descriptors may take minutes. Leave it out, "
+            "or fit with descriptor_weight=0."
         )
     return np.stack([_described(each, names) for each in formulas(packed)])
 

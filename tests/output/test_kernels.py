@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 from numpy.testing import assert_allclose
+from scipy.stats import zscore
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 
 from skgcl import GCL, Graph, GraphCL, Graphs
 from skgcl._estimators import embedder_of
-from skgcl._output import DescriptorBlock, MinMaxBlock, TableBlock, _minmax
+from skgcl._output import DescriptorBlock, MinMaxBlock, TableBlock, _gaussian, _minmax
 from skgcl.exceptions import ParameterWarning
 from skgcl.preprocessing import SmilesToGraph
 from tests.helpers import communities, quick
@@ -77,16 +78,37 @@ def test_graphs_that_share_nothing_get_finite_rows():
     assert np.isfinite(GCL(max_epochs=0, n_components=4).fit_transform(graphs)).all()
 
 
-def test_a_table_s_nodes_are_compared_by_their_columns_and_two_hops_of_means():
+def test_a_table_s_nodes_are_compared_by_their_columns_degrees_and_two_hops_of_means():
     links = nx.to_numpy_array(nx.connected_watts_strogatz_graph(30, 4, 0.3, seed=0))
     columns = np.random.default_rng(0).normal(size=(30, 3))
     X = Graph(np.nonzero(links), columns)
     block, source = fitted(TableBlock, X, n_components=8, feature_scaling=None)
+    columns = np.column_stack([columns, zscore(np.log1p(links.sum(1))) / 4])
     hops = [np.linalg.matrix_power(links / links.sum(1)[:, None], n) @ columns for n in range(3)]
     points = np.hstack([0.7**n * each / each.var(0).sum() ** 0.5 for n, each in enumerate(hops)])
     squares = euclidean_distances(points, squared=True)[np.triu_indices(30, 1)]
     plain = rbf_kernel(points, gamma=1 / np.median(squares))
-    assert_allclose(np.vstack([*block.similarities(source(X))]), plain, atol=0.01)
+    found = np.vstack([*block.similarities(source(X))])
+    assert_allclose(found[:, found.argmax(axis=1)], plain, atol=0.01)
+
+
+def test_the_landmarks_do_not_depend_on_the_order_of_the_table(monkeypatch):
+    monkeypatch.setattr(_gaussian, "_N_LANDMARKS", 10)
+    random = np.random.default_rng(0)
+    edges, columns = random.integers(60, size=(2, 150)), random.normal(size=(60, 3))
+    order = random.permutation(60)
+    one, other = (
+        fitted(TableBlock, Graph(*each), n_components=8)[0].landmarks
+        for each in [(edges, columns), (order.argsort()[edges], columns[order])]
+    )
+    assert_allclose(one, other, atol=1e-5)
+
+
+def test_a_huge_molecule_is_announced(monkeypatch):
+    pytest.importorskip("rdkit")
+    monkeypatch.setattr("skgcl.preprocessing._descriptors._MANY_ATOMS", 12)
+    with pytest.warns(UserWarning, match="14 atoms.*descriptor_weight=0"):
+        GCL(max_epochs=0, n_components=4).fit(SmilesToGraph().transform(DRUGS))
 
 
 def test_the_descriptors_are_rdkit_s_under_a_gaussian_kernel():
