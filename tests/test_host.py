@@ -7,6 +7,7 @@ import sys
 import warnings
 from unittest.mock import Mock
 
+import joblib
 import pytest
 from skorch.callbacks import Callback
 
@@ -94,3 +95,19 @@ def test_errors_are_caught_by_class(graph, tmp_path):
     (tmp_path / "model").write_text("no model")
     with pytest.raises(exceptions.UnreadableFileError):
         skgcl.load(tmp_path / "model")
+
+
+@pytest.mark.integration
+def test_a_stored_model_predicts_without_the_libraries_that_trained_it(tmp_path):
+    X = skgcl.Graph.from_pyg(communities()).nodes
+    model = skgcl.FineTunedRegressor(quick(GRACE), max_epochs=2).fit(X, range(len(X)))
+    skgcl.save(model, tmp_path / "model")
+    joblib.dump((model, X), tmp_path / "both")
+    script = (
+        "import joblib, skgcl, sys; pickled, X = joblib.load('both'); "
+        "models = pickled, skgcl.load('model'); [each.predict(X) for each in models]; "
+        "assert not {'skorch', 'torch_geometric'} & sys.modules.keys(); "
+        "print([len(m.history_[:, 'epoch'] + m.estimator_.history_[:, 'epoch']) for m in models])"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
+    assert printed.strip() == "[5, 5]"

@@ -22,6 +22,7 @@ from skgcl._estimators._transformer import GraphTransformer
 from skgcl._output import FittedModel
 from skgcl._runtime import PRECISIONS, is_available, resolve_device
 from skgcl._samples import find_memory_hog
+from skgcl._storage import as_skorch
 from skgcl._utils.imports import import_pyg
 from skgcl._utils.messages import warn
 from skgcl._utils.sklearn_compat import HasMethods, Interval
@@ -111,12 +112,14 @@ class ContrastiveEstimator(GraphTransformer):
     def history_(self) -> Any:
         """A dict for each epoch."""
         check_is_fitted(self)
-        return self._fitted.history
+        history: Any = self._fitted.history
+        return as_skorch(history)
 
     @property
     def n_iter_(self) -> int:
         """The number of epochs that ran."""
-        return len(self.history_)
+        check_is_fitted(self)
+        return len(self._fitted.history or ())
 
     @property
     def _is_warm(self) -> bool:

@@ -2,6 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
@@ -43,6 +44,8 @@ class Source(NamedTuple):
     placement: Placement
     latest: list[Encoded] | None = None
     """Holds the graphs as the last block had them encoded, which the next may use too."""
+    projections: dict[Hashable, torch.Tensor] | None = None
+    """Those that :func:`narrowing` has learnt from these samples."""
 
     def plain(self) -> Self:
         """Return the source without the structure that has joined its features."""
@@ -291,8 +294,13 @@ def narrowing(source: Source, width: int) -> torch.Tensor | None:
     """Return a projection for features that are wider than this."""
     if source.encoding.width <= width:
         return None
-    graph = source.samples.excerpt(source.encoder, source.encoding, source.width, source.placement)
-    return learn_projection(graph, width)
+    known = {} if source.projections is None else source.projections
+    if (key := (width, *source.encoding.slices)) not in known:
+        samples, encoding, encoder, *_ = source
+        known[key] = learn_projection(
+            samples.excerpt(encoder, encoding, source.width, source.placement), width
+        )
+    return known[key]
 
 
 def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor:

@@ -17,7 +17,7 @@ from skgcl._output._joining import ROWS_TO_LEARN_FROM, joining_axes, some_of
 from skgcl._output._rank import describe_collapse
 from skgcl._output._recency import RecencyBlock
 from skgcl._samples import Embeddable, PairSamples, Placement, Samples
-from skgcl._storage import History, record
+from skgcl._storage import History, as_stored, record
 from skgcl._utils.messages import warn
 from skgcl.nn import Encoder
 
@@ -73,7 +73,7 @@ class FittedModel:
 
     def source(self, samples: Embeddable, placement: Placement) -> Source:
         """Return what the blocks compute these samples' rows from."""
-        return Source(samples, self.encoding, self.encoder, self.width, placement, [])
+        return Source(samples, self.encoding, self.encoder, self.width, placement, [], {})
 
     def check(self, graph: GraphRecord, user: str) -> None:
         """Require the columns that were learnt from, and warn if the communities do not apply."""
@@ -211,7 +211,8 @@ class FittedModel:
 
     def __getstate__(self) -> dict[str, Any]:
         # Stored on the CPU, so that it opens on a machine without a GPU.
-        return vars(self) | {"encoder": copy.deepcopy(self.encoder).cpu()}
+        encoder = copy.deepcopy(self.encoder).cpu()
+        return vars(self) | {"encoder": encoder, "history": as_stored(self.history)}
 
 
 def _warn_if_brief(graph: GraphRecord, start: float, end: float, user: str) -> None:

@@ -3,7 +3,7 @@
 from skgcl._storage._archive import Archive
 from skgcl._storage._graph_file import GRAPH_FILE
 from skgcl._storage._hashing import graph_hash, model_hash
-from skgcl._storage._history import History, pack_history, unpack_history
+from skgcl._storage._history import History, as_skorch, as_stored, pack_history, unpack_history
 from skgcl._storage._load import load
 from skgcl._storage._migrations import released_class
 from skgcl._storage._records import (

@@ -12,6 +12,25 @@ History: TypeAlias = list[dict[str, Any]]
 _STEP_KEYS = ("train_loss", "train_batch_size")
 
 
+class StoredHistory(list[dict[str, Any]]):
+    """The same records without skorch, so that a stored model opens without importing it."""
+
+
+def as_stored(history: History | None) -> History | None:
+    """Return a history as it is pickled."""
+    return None if history is None else StoredHistory(history)
+
+
+def as_skorch(history: History) -> History:
+    """Return a history as users get it."""
+    if not isinstance(history, StoredHistory):
+        return history
+    import_pyg()  # Before skorch does.
+    import skorch.history
+
+    return skorch.history.History(history)
+
+
 def pack_history(history: History) -> dict[str, Any]:
     """Return the arguments of :func:`unpack_history`. Of a step, only our own records are kept."""
     steps = [step for epoch in history for step in epoch["batches"]]
@@ -27,12 +46,9 @@ def pack_history(history: History) -> dict[str, Any]:
 
 def unpack_history(epochs: list[dict[str, Any]], steps: dict[str, np.ndarray]) -> History:
     """Rebuild a history."""
-    import_pyg()  # Before skorch does.
-    import skorch.history
-
     columns = (column.tolist() for column in steps.values())
     records = [dict(zip(steps, row, strict=True)) for row in zip(*columns, strict=True)]
-    history, start = skorch.history.History(), 0
+    history, start = StoredHistory(), 0
     for epoch in epochs:
         history.append(epoch | {"batches": records[start : (start := start + epoch["batches"])]})
     return history

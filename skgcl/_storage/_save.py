@@ -15,7 +15,7 @@ from skgcl._graph import Graph
 from skgcl._storage._archive import Archive, Call
 from skgcl._storage._distributions import distribution_fields, is_distribution
 from skgcl._storage._graph_file import save_graph
-from skgcl._storage._history import pack_history
+from skgcl._storage._history import StoredHistory, pack_history
 from skgcl._storage._pandas import is_pandas, pandas_fields
 from skgcl._storage._records import (
     Choices,
@@ -125,7 +125,9 @@ class _Writer:
                 )
             case _ if name := name_of(value):
                 return Call(name, self.describe(self.records[name].fields_of(value)))
-            case list() if is_a(value, "skorch.history.History"):
+            case list() if isinstance(value, StoredHistory) or is_a(
+                value, "skorch.history.History"
+            ):
                 return Call("History", pack_history(value))
             case list() | tuple():
                 return (list if isinstance(value, list) else tuple)(map(self.describe, value))

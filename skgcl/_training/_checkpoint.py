@@ -8,7 +8,7 @@ from typing import Any
 
 from skorch.callbacks import Callback, EarlyStopping, LRScheduler
 
-from skgcl._storage import Archive, pack_history, unpack_history
+from skgcl._storage import Archive, as_skorch, pack_history, unpack_history
 from skgcl._training._callbacks import KeepBest
 from skgcl._training._net import Net
 from skgcl._training._parallel import from_first_process
@@ -114,7 +114,7 @@ def _state_of(net: Net) -> dict[str, Any]:
 
 
 def _restore(net: Net, state: dict[str, Any]) -> None:
-    net.history = unpack_history(**state["history"])
+    net.history = as_skorch(unpack_history(**state["history"]))
     for name in _NET_STATE:
         setattr(net, name, state["net"][name])
     for owner, own_state in zip(_with_state_dicts(net), state["state_dicts"], strict=True):

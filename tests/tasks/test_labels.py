@@ -169,4 +169,4 @@ def test_replicates_teach_the_probe_no_more_than_their_mean():
     replicates = np.concatenate([noise - 0.01, noise + 0.01])
     model = tuned(FineTunedRegressor, start).fit(graphs * 2, replicates)
     once = tuned(FineTunedRegressor, start).fit(graphs, noise, np.full(30, 2))
-    assert_allclose(model.predict(graphs), once.predict(graphs), atol=1e-3)
+    assert_allclose(model.predict(graphs), once.predict(graphs), atol=1e-4)

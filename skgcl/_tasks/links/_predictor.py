@@ -21,7 +21,7 @@ from skgcl._features import period_of
 from skgcl._methods import GCL
 from skgcl._reuse import FitStore, StoreKey
 from skgcl._samples import NodeSamples, PairSamples
-from skgcl._storage import History, estimator_record
+from skgcl._storage import History, as_skorch, estimator_record
 from skgcl._tasks._base import TaskEstimator
 from skgcl._tasks.links._input import as_basket, as_nodes, as_pairs, nodes_of_one_graph
 from skgcl._tasks.links._link_types import Sides, are_links, linked_sides, warn_of_labels
@@ -392,7 +392,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
     ) -> None:
         self._last_event = last_event
         self._by_relation, self._n_edges, self._horizon = by_relation, n_edges, horizon
-        self.estimator_, self.classes_, self.history_ = estimator, classes, history
+        self.estimator_, self.classes_, self.history_ = estimator, classes, as_skorch(history)
         self._sides, self._is_directed, self._scorers = sides, is_directed, scorers
 
 

@@ -15,7 +15,7 @@ from skgcl._estimators import Auto, ContrastiveEstimator, GraphTransformer
 from skgcl._graph import whole_collection
 from skgcl._methods import GCL
 from skgcl._samples import as_input, explaining_memory, warn_if_labels_are_features
-from skgcl._storage import History
+from skgcl._storage import History, as_skorch
 from skgcl._tasks._base import TaskEstimator
 from skgcl._tasks.tuning._batches import graph_features
 from skgcl._tasks.tuning._labels import Labels
@@ -111,7 +111,8 @@ class FineTuned(TaskEstimator):
                 identities = copies_among(samples.packed)[:, None]
             dates = [] if samples.times is None else [samples.times[:, None]]
             own = graph_features(samples, embedder)  # A copy under other conditions is no repeat.
-            kept, weights = _merged(np.hstack([identities, *dates, own]), codes, weights)
+            keys = np.hstack([identities, *dates, own])
+            kept, weights = _merged(keys, codes, weights)
             groups = np.unique(identities[kept], axis=0, return_inverse=True)[1].ravel()
             samples, codes = samples.take(kept), codes[kept]
             weights = (
@@ -127,7 +128,7 @@ class FineTuned(TaskEstimator):
             with explaining_memory("Lower the estimator's memory_budget or n_components."):
                 axes = None
                 if self.weigh_blocks:
-                    axes = weighed_axes(samples, codes, weights, targets, embedder)
+                    axes = weighed_axes(samples, codes, weights, keys[kept], targets, embedder)
                 rows = joined_by(embedder, axes).embed(samples)
                 self._tuned = tune(
                     Labels(samples, rows, codes, weights, groups), targets, embedder, options
@@ -159,7 +160,7 @@ class FineTuned(TaskEstimator):
     def history_(self) -> History | None:
         """A dict for each epoch of fine-tuning."""
         check_is_fitted(self)
-        return self._tuned.history
+        return None if self._tuned.history is None else as_skorch(self._tuned.history)
 
     def _learn_targets(self, y: Any, columns: np.ndarray, weights: np.ndarray) -> Targets:
         raise NotImplementedError

@@ -11,7 +11,7 @@ import torch
 from skgcl._estimators import Auto, Embedder
 from skgcl._runtime import draw_seed, seeded, without_autocast
 from skgcl._samples import PairSamples, Samples
-from skgcl._storage import History, record
+from skgcl._storage import History, as_stored, record
 from skgcl._tasks._training import train_further
 from skgcl._tasks.tuning._batches import batches_of, graph_features, rows_of, trainable_encoder
 from skgcl._tasks.tuning._calibration import sharpness
@@ -84,6 +84,9 @@ class TunedModel:
         ends = torch.from_numpy(rows_of(body, samples, embedder))
         with without_autocast(ends.device):
             return head.to("cpu", torch.float64).eval()(ends.double()).numpy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"history": as_stored(self.history)}
 
 
 def joined_by(embedder: Embedder, axes: list[np.ndarray] | None) -> Embedder:

@@ -1,6 +1,7 @@
 """Letting the labels say how much each block of the embedding counts."""
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
@@ -17,20 +18,32 @@ _LEAST_NOISE = 1e-3
 
 
 def weighed_axes(
-    samples: Samples, codes: np.ndarray, weights: np.ndarray, targets: Targets, embedder: Embedder
+    samples: Samples,
+    codes: np.ndarray,
+    weights: np.ndarray,
+    keys: np.ndarray,
+    targets: Targets,
+    embedder: Embedder,
 ) -> list[np.ndarray] | None:
-    """Return the axes that join the blocks by their use for the labels, if there is a choice."""
+    """Return the axes that join the blocks by their use for the labels, if there is a choice.
+
+    Samples with equal `keys` are replicates. They count as their mean, or their agreement would
+    pass for a perfect fit.
+    """
     model = embedder.model
+    _, firsts, owners = np.unique(keys, True, True, axis=0)
     is_plain = samples.kind == model.kind and samples.times is None and not model.is_dated
-    if not is_plain or len(model.blocks) < 2 or len(samples) < _FEWEST_LABELS:
+    if not is_plain or len(model.blocks) < 2 or len(firsts) < _FEWEST_LABELS:
         return None
-    chosen = some_of(len(samples))
-    blocks = model.scaled_blocks(samples.take(chosen).embeddable(), embedder.placement)
+    y, own = pd.DataFrame(targets.as_numbers(codes)), weights.max(axis=1)
+    sums, totals = (each.mul(own, axis=0).groupby(owners.ravel()).sum() for each in (y, y.notna()))
+    chosen = some_of(len(firsts))
+    blocks = model.scaled_blocks(samples.take(firsts[chosen]).embeddable(), embedder.placement)
     some = some_of(len(chosen), _MOST_LABELS)
     found = most_likely_weights(
         [each[some] for each in blocks],
-        targets.as_numbers(codes[chosen[some]]),
-        weights[chosen[some]].max(axis=1),
+        (sums / totals).to_numpy(float)[chosen[some]],
+        np.bincount(owners.ravel(), own)[chosen[some]],
         np.array([each.weight for each in model.blocks]),
     )
     return joining_axes(blocks, found, model.width)
