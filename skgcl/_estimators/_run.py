@@ -111,7 +111,7 @@ class Run:
             history = train(
                 method.model.float(),
                 method.augmentors,
-                samples.loader(encoding, device, *batches),
+                samples.loader(encoding, device, *batches, self.placement.budget),
                 optimizer=method.optimizer,
                 cosine_schedule=method.cosine_schedule,
                 max_epochs=settings.max_epochs,

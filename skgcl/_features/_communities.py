@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 
 from skgcl._graph import GraphRecord, as_of, hashed_ids, linked_by_id, memoized
 from skgcl._storage import record
+from skgcl._tensors import multiplying
 from skgcl._utils.hashing import mix, random_signs
 from skgcl._utils.subspace import leading_eigenvectors
 
@@ -183,7 +184,7 @@ def _placed(links: sp.csr_array, width: int) -> _Placed:
     scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
     normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
     values, vectors = leading_eigenvectors(
-        normalized.dot, (size, width), n_rounds=8, n_products=2, dtype=np.float32
+        multiplying(normalized), (size, width), n_rounds=8, n_products=2, dtype=np.float32
     )
     if not values.size:  # No edges.
         values, vectors = np.ones(1), np.zeros((size, 1))
@@ -198,10 +199,10 @@ def _placed(links: sp.csr_array, width: int) -> _Placed:
 
 def _widened(links: sp.csr_array, coordinates: np.ndarray) -> _Placed:
     units, is_linked = coordinates.astype(np.float32), np.diff(links.indptr) > 0
-    step = sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units)), dtype=np.float32)
+    step = multiplying(sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units))))
     mean = _weighted_mean(units, is_linked)
     for _ in range(_VISITS_PER_NODE * int(is_linked.sum()) // max(links.nnz, 1)):
-        units = normalize(step @ units, copy=False)
+        units = normalize(step(units), copy=False)
         if (mean := _weighted_mean(units, is_linked)) @ mean > 0.5:
             break
     scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5

@@ -93,9 +93,15 @@ def choose_scaling(matrix: Matrix) -> str:
 
 def _unit_rows(features: Matrix) -> Matrix:
     # In float64, where squares of large float32 values do not overflow.
-    lengths = np.sqrt((features.astype(np.float64) ** 2).sum(axis=1))
-    scale = 1 / np.where(lengths > 0, lengths, 1)
-    return (sp.diags_array(scale, format="csr") @ features).astype(np.float32)
+    if isinstance(features, np.ndarray):
+        lengths = np.sqrt(np.square(features, dtype=np.float64).sum(axis=1, keepdims=True))
+        return (features * (1 / np.where(lengths > 0, lengths, 1))).astype(np.float32)
+    rows = features.astype(np.float64)
+    rows.eliminate_zeros()
+    layout = rows.indices, rows.indptr
+    lengths = np.sqrt(sp.csr_array((rows.data**2, *layout), rows.shape).sum(axis=1))
+    values = rows.data * (1 / lengths.clip(min=1e-300)).repeat(np.diff(rows.indptr))
+    return sp.csr_array((values.astype(np.float32), *layout), rows.shape)
 
 
 def _standard_scaler(mean: np.ndarray, scale: np.ndarray, with_mean: bool) -> StandardScaler:

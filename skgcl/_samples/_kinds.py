@@ -39,6 +39,7 @@ Fanouts: TypeAlias = tuple[int | None, ...] | None
 
 _GRAPHS_PER_BATCH = 256
 _WORTH_TRIMMING = 0.8
+_FEATURES_SHARE = 0.1  # Of the budget, for encoding once what every mini-batch reads.
 
 
 def require_some(X: Nodes | Pairs | Graphs) -> None:
@@ -207,11 +208,13 @@ class NodeSamples(Samples):
         size: int | None,
         fanouts: Fanouts,
         shard: Shard,
+        budget: float = 0,
     ) -> Loader:
         """Return the whole graph, or neighbourhoods of at most `size` seeds."""
         if size is None:
             return sharded_loader(encoding.to_device(self.packed, device), None, shard)
-        return NodeLoader(encoding.on_host(self.graph, device), size, fanouts or (), shard)
+        host = encoding.on_host(self.graph, device).keeping_features(_FEATURES_SHARE * budget)
+        return NodeLoader(host, size, fanouts or (), shard)
 
     def excerpt(
         self, encoder: Encoder, encoding: InputEncoding, width: int, placement: Placement
@@ -273,6 +276,7 @@ class GraphSamples(Samples):
         size: int | None,
         fanouts: Fanouts,
         shard: Shard,
+        budget: float = 0,
     ) -> Loader:
         """Return batches of at most `size` graphs."""
         return sharded_loader(encoding.to_device(self.packed, device), size, shard)

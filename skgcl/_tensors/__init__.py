@@ -24,6 +24,6 @@ from skgcl._tensors._features import Features
 from skgcl._tensors._host import ColumnSource, HostGraph, Step
 from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches, sharded_loader
 from skgcl._tensors._node_loader import Loader, NodeLoader
-from skgcl._tensors._placing import for_sums, to_device, without_autocast
+from skgcl._tensors._placing import for_sums, sent, to_device, without_autocast
 from skgcl._tensors._sampling import Sampler
-from skgcl._tensors._sparse import SparseMatrix
+from skgcl._tensors._sparse import SparseMatrix, multiplying

@@ -117,7 +117,7 @@ class GraphBatch:
         incoming: sp.csr_array,
         cache: BoundedCache,
         boundaries: np.ndarray,
-        features: Columns,
+        features: Columns | Features,
         attributes: Columns | None,
         device: torch.device,
         dtype: torch.dtype,
@@ -129,7 +129,9 @@ class GraphBatch:
             attributes = attributes._replace(matrix=to_dense(attributes.matrix))
             edge_features = Features.from_host(attributes, device, dtype)
         return cls(
-            Features.from_host(features, device, dtype),
+            features
+            if isinstance(features, Features)
+            else Features.from_host(features, device, dtype),
             Edges(
                 SparseMatrix.from_scipy(incoming, device, dtype),
                 edge_features,

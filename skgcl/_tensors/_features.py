@@ -73,6 +73,17 @@ class Features:
             return taken
         return replace(self, base=self.base.index_select(0, taken.rows), rows=None)
 
+    def gather(self, rows: np.ndarray, on_device: Tensor) -> Features:
+        """Copy out rows of features that are as they were loaded, without waiting for a device."""
+        if isinstance(self.base, Tensor):
+            return self.copy_rows(on_device)
+        starts = self.base.host.indptr
+        pointers = np.append(0, np.cumsum(starts[rows + 1] - starts[rows]))
+        pattern, entries = self.base.pattern.take_rows(on_device, int(pointers[-1]))
+        known = replace(pattern, host_pointers=pointers)
+        vars(known)["rows"] = pattern.rows
+        return replace(self, base=SparseMatrix(known, self.base.values.index_select(0, entries)))
+
     def cut(self, cut: Cut) -> Features:
         """Copy out the rows of some graphs' nodes."""
         if isinstance(self.base, Tensor) or self.rows is not None:
@@ -117,6 +128,23 @@ class Features:
         elif self.column_scale is not None:
             token = token * self.column_scale
         return torch.where(is_hidden[: len(rows)], token, rows)
+
+    def read_by(self, matrix: SparseMatrix) -> Features:
+        """Drop the sparse entries that ``matrix @ self`` would multiply by 0, on the CPU.
+
+        In a view of a mini-batch, masked columns and cut-off neighbours are about half of them.
+        """
+        base, scale = self.base, self.column_scale
+        if isinstance(base, Tensor) or self.rows is not None or not base.values.is_cpu:
+            return self
+        if matrix.values.requires_grad or (scale is not None and scale.requires_grad):
+            return self
+        is_read = torch.zeros(len(self), dtype=torch.bool, device="cpu")
+        is_read[matrix.pattern.columns[matrix.values != 0]] = True
+        is_kept = is_read.index_select(0, base.pattern.rows)
+        if scale is not None:
+            is_kept &= (scale != 0).index_select(0, base.pattern.columns)
+        return replace(self, base=base.only(is_kept))
 
     def summed_by(self, matrix: SparseMatrix) -> Features:
         """Return ``matrix @ self``, for a dense base."""

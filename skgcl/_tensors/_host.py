@@ -23,7 +23,8 @@ from skgcl._tensors._sparse import SparseMatrix
 from skgcl._utils.cache import BoundedCache
 from skgcl._utils.typing import Rows
 
-_ROWS_IN_CACHE = 2**12
+_ROWS_IN_CACHE, _ROWS_TO_MEASURE = 2**12, 2**8
+_BYTES_PER_ENTRY = 20  # On the device, and on the host, which counts a batch's entries.
 
 # An encoder's input for some rows, or for all if given a slice.
 ColumnSource: TypeAlias = Callable[[Any], Any]
@@ -45,6 +46,8 @@ class HostGraph:
     dtype: torch.dtype = torch.float32
     scales: tuple[np.ndarray, np.ndarray] | None = None
     """Rows of scales, and each edge's row."""
+    resident: Features | None = None
+    """All nodes' encoded features, if they are kept on the device."""
     _derived: dict[Hashable, HostGraph] = field(default_factory=dict, init=False)
 
     @property
@@ -64,13 +67,23 @@ class HostGraph:
         layout = self.incoming, self.cache, boundaries
         return GraphBatch._from_host(*layout, *columns, self.device, self.dtype, self._scales(...))
 
+    def keeping_features(self, max_bytes: float) -> HostGraph:
+        """Encode all nodes once, if that takes about so many bytes at most."""
+        some = self.node_columns(np.arange(0, self.n_nodes, self.n_nodes // _ROWS_TO_MEASURE + 1))
+        dense = 4 * some.matrix.shape[0] * some.matrix.shape[1]
+        size = min(dense, _BYTES_PER_ENTRY * some.matrix.nnz) if sp.issparse(some.matrix) else dense
+        if size * self.n_nodes > max_bytes * some.matrix.shape[0]:
+            return self
+        everyone = Features.from_host(self.node_columns(slice(None)), self.device, self.dtype)
+        return replace(self, resident=everyone)
+
     def around(
         self, seeds: np.ndarray, fanouts: tuple[int | None, ...], random_seed: Any = None
     ) -> GraphBatch:
         """Copy the seeds and a sample of their neighbourhood, a hop for each fanout."""
         rng = None if random_seed is None else np.random.default_rng(random_seed)
         nodes, sizes, incoming, entries, unseen = self.sampler.sample(seeds, fanouts, rng)
-        columns = self.node_columns(nodes), self.edge_columns(entries)
+        columns = self._features_of(nodes), self.edge_columns(entries)
         layout = incoming, BoundedCache(), np.array([0, len(nodes)])
         batch = GraphBatch._from_host(
             *layout, *columns, self.device, self.dtype, self._scales(entries)
@@ -79,6 +92,11 @@ class HostGraph:
         origin = _Draw(self, nodes, fanouts, random_seed, batch._features, edges)
         index = to_device(seeds, self.device, torch.int64)
         return replace(batch, _edges=edges, _hop_sizes=sizes, _origin=origin, _sample_index=index)
+
+    def _features_of(self, nodes: np.ndarray) -> Columns | Features:
+        if self.resident is None:
+            return self.node_columns(nodes)
+        return self.resident.gather(nodes, to_device(nodes, self.device, torch.int64))
 
     def _scales(self, entries: Any) -> np.ndarray | None:
         return None if self.scales is None else self.scales[0].take(self.scales[1][entries], axis=0)
@@ -94,7 +112,7 @@ class HostGraph:
 
     def with_rows(self, rows: object, nodes: np.ndarray) -> HostGraph:
         """Return the graph with other features, known only for these sorted, distinct nodes."""
-        graph = replace(self, node_columns=_rows_of(rows, nodes, self.n_nodes))
+        graph = replace(self, node_columns=_rows_of(rows, nodes, self.n_nodes), resident=None)
         vars(graph)["sampler"] = self.sampler  # With the degrees that it knows by now.
         return graph
 

@@ -20,6 +20,14 @@ def to_device(array: np.ndarray, device: torch.device, dtype: torch.dtype) -> Te
         return pinned.to(device, non_blocking=True)
 
 
+def sent(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
+    """Return the host's values on a device, in their own type. The CPU shares them."""
+    tensor = torch.from_numpy(values) if isinstance(values, np.ndarray) else values
+    if device.type != "cuda":
+        return tensor.to(device)
+    return to_device(tensor.numpy(), device, tensor.dtype)
+
+
 def for_sums(rows: Tensor) -> Tensor:
     """Return rows in float32 at least. Summing is also what a gather's backward pass does."""
     return rows if rows.element_size() >= 4 else rows.float()

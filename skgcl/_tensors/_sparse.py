@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -55,9 +56,11 @@ class Pattern:
     @cached_property
     def transposed(self) -> tuple[Pattern, Tensor]:
         """The transpose, and the order in which it lists this pattern's entries."""
-        rows, order = self.columns.sort(stable=True)
+        # A radix sort takes a pass for each byte.
+        keys = self.columns.int() if self.n_columns < 2**31 else self.columns
+        rows, order = keys.sort(stable=True)
         return Pattern.from_sorted(
-            rows, self.rows.index_select(0, order), (self.n_columns, self.n_rows)
+            rows.long(), self.rows.index_select(0, order), (self.n_columns, self.n_rows)
         ), order
 
     @cached_property
@@ -193,6 +196,14 @@ class SparseMatrix:
             return SparseMatrix(pattern, self.values * (self.pattern.rows < n_rows))
         return SparseMatrix(pattern, self.values[: len(pattern.columns)])
 
+    def only(self, is_kept: Tensor) -> SparseMatrix:
+        """Return the matrix without its other entries. On a GPU this would make the host wait."""
+        pattern, entries = self.pattern, is_kept.nonzero()[:, 0]
+        pointers = torch.searchsorted(entries, pattern.pointers)
+        kept = Pattern(pointers, pattern.columns.index_select(0, entries), pattern.n_columns)
+        vars(kept)["rows"] = pattern.rows.index_select(0, entries)
+        return SparseMatrix(kept, self.values.index_select(0, entries))
+
     def row_sums(self) -> Tensor:
         """Return the sum of each row."""
         sums = self.values.new_zeros(self.pattern.n_rows)
@@ -209,6 +220,12 @@ class SparseMatrix:
         if dense.requires_grad and torch.is_grad_enabled():
             return _Product.apply(dense, self)
         return _multiply(self, dense.detach())
+
+
+def multiplying(matrix: sp.csr_array) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a matrix's product with arrays, in float32. scipy's takes one thread, and no SIMD."""
+    ours = SparseMatrix.from_scipy(matrix, torch.device("cpu"), torch.float32)
+    return lambda dense: (ours @ torch.from_numpy(dense)).numpy() if dense.size else matrix @ dense
 
 
 def _is_on_host(tensor: Tensor) -> bool:

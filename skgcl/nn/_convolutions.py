@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from skgcl._tensors import Features, SparseMatrix, edges_of, for_sums
+from skgcl._tensors import Features, SparseMatrix, edges_of, for_sums, hop_sizes_of
 from skgcl._utils.imports import import_pyg
 from skgcl.data import GraphBatch
 from skgcl.nn._layers import Projection, first_rows, glorot, make_activation
@@ -39,6 +39,9 @@ class Convolution(nn.Module):
         kinds = [each.corner(n_rows, len(nodes)) for each in edges_of(graph).by_kind(matrix)]
         in_dim, out_dim = self.linear.weight.shape
         if not _sums_first(kinds[0], nodes, in_dim, out_dim, len(kinds)):
+            # A whole graph's features keep their transpose from step to step, which saves more.
+            if self.training and isinstance(nodes, Features) and hop_sizes_of(graph):
+                nodes = nodes.read_by(matrix.corner(n_rows, len(nodes)))
             return _by_groups(kinds, self.linear(nodes)).add_(self.bias)
         sums = (
             each @ nodes if isinstance(nodes, Tensor) else nodes.summed_by(each) for each in kinds
