@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sklearn.metrics.pairwise import euclidean_distances
 
 from skgcl._columns import product
 from skgcl._features import RoleInput
@@ -34,7 +35,7 @@ class GaussianBlock(KernelBlock):
     gamma: float = 1.0
 
     def similarities(self, source: Source) -> Iterator[np.ndarray]:
-        return self._compared(self._values(source))
+        return self._compared(self._values(source), source.placement.dtype)
 
     @abstractmethod
     def _values(self, source: Source) -> np.ndarray:
@@ -50,19 +51,20 @@ class GaussianBlock(KernelBlock):
     def _learn(self, source: Source) -> tuple[np.ndarray, Iterator[np.ndarray]]:
         values, chosen = self._learn_values(source)
         self.landmarks = self._points(values[chosen]).astype(np.float32)
-        distances = self._distances(self.landmarks.astype(np.float64))
+        distances = euclidean_distances(self.landmarks.astype(np.float64), squared=True)
         self.gamma = 1 / float(np.median(np.append(distances[distances > 1e-6], 1)))
-        return chosen, self._compared(values)
+        return chosen, self._compared(values, source.placement.dtype)
 
-    def _compared(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        for start in range(0, len(values), ROWS_AT_ONCE):
-            distances = self._distances(self._points(values[start : start + ROWS_AT_ONCE]))
-            yield np.exp(-self.gamma * distances, dtype="f")
-
-    def _distances(self, points: np.ndarray) -> np.ndarray:
+    def _compared(self, values: np.ndarray, dtype: torch.dtype) -> Iterator[np.ndarray]:
+        # With two more columns, one product gives all exponents.
         others = self.landmarks.astype(np.float64)
-        squares = np.square(points).sum(axis=1)[:, None] + np.square(others).sum(axis=1)
-        return squares - 2 * product(points, others.T)
+        others = self.gamma * np.vstack(
+            [2 * others.T, -np.square(others).sum(1), -np.ones(len(others))]
+        )
+        for start in range(0, len(values), ROWS_AT_ONCE):
+            points = self._points(values[start : start + ROWS_AT_ONCE])
+            points = np.column_stack([points, np.ones(len(points)), np.square(points).sum(axis=1)])
+            yield torch.from_numpy(product(points, others)).to(dtype).clamp_(max=0).exp_().numpy()
 
 
 @record

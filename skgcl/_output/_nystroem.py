@@ -50,11 +50,12 @@ class KernelBlock(LinearBlock):
         """Keep some samples as landmarks. Return their positions, and all samples' similarities."""
 
     def _projected(self, pieces: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
-        components, stop = widened(self.components), 0
-        rows = np.empty((n_rows, components.shape[1]), np.float32)
+        components, rows, stop = widened(self.components), None, 0
         for piece in pieces:
+            if rows is None:
+                rows = np.empty((n_rows, components.shape[1]), piece.dtype)
             rows[stop : (stop := stop + len(piece))] = product(piece, components)
-        return rows
+        return np.asarray(rows)
 
 
 def _components(similarities: np.ndarray, width: int) -> np.ndarray:

@@ -158,7 +158,8 @@ def test_a_model_from_an_absent_gpu_opens_on_the_cpu(graph, tmp_path):
         skgcl.load(tmp_path / "model", device="cuda:99")
 
 
-def test_joblib_stores_a_pipeline_without_the_training_graph(method, tmp_path):
+def test_joblib_stores_a_pipeline_without_the_training_graph(method, tmp_path, monkeypatch):
+    monkeypatch.setattr("skgcl._output._gaussian._N_LANDMARKS", 20)  # All that it may keep.
     sizes = []
     for data in (communities(30), communities(600)):
         nodes = Graph.from_pyg(data).nodes
