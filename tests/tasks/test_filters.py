@@ -110,6 +110,6 @@ def test_the_compression_and_the_soft_minimum_are_the_plain_formulas():
     values = torch.tensor([-1e4, -2.0, 0.0, 0.3, 50.0])
     assert_allclose(signed_log(values), values.asinh(), rtol=1e-6)
     losses, owners, shares = torch.tensor([1.0, 9.0, 4.0]), torch.tensor([2, 2, 0]), [1, 1, 2]
-    assert mean_by_owner(losses, owners, 0) == pytest.approx(4.5)
+    assert mean_by_owner(losses, owners, 9, 0) == pytest.approx(4.5)
     soft = -5 * np.log(np.average(np.exp(-losses.numpy() / 5), weights=shares))
-    assert mean_by_owner(losses, owners, 0.2) == pytest.approx(soft)
+    assert mean_by_owner(losses, owners, 9, 0.2) == pytest.approx(soft)

@@ -16,6 +16,7 @@ from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._roles import Suitability
 from skgcl._tasks.links._scorer import EdgeBatch, LinkScorer, typical_sizes
 from skgcl._tasks.links._signals import LinkSignals
+from skgcl._tensors import sent
 from skgcl._utils.random import randint
 
 S = TypeVar("S", bound=LinkScorer)
@@ -160,5 +161,5 @@ class EdgeBatches:
             signals.end(0, sources),
             signals.end(1, targets),
             signals.walks(lambda walk: walk.between(sources, targets)),
-            *(torch.from_numpy(each).to(self.device) for each in arrays),
+            *(sent(each, self.device) for each in arrays),
         )

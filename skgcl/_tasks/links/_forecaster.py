@@ -157,7 +157,9 @@ class NextContrast(nn.Module):
         scores, log_odds = cast(Tensor, self.forecaster(cells)), self.forecaster.log_odds
         positives, owners = scores[tuple(batch.later)], batch.later[1]
         totals = (scores + batch.log_weights).logsumexp(dim=0)
-        contrast = mean_by_owner(F.softplus(totals[owners] - positives), owners, _FOCUS)
+        contrast = mean_by_owner(
+            F.softplus(totals[owners] - positives), owners, len(totals), _FOCUS
+        )
         weights = batch.log_weights.exp() * batch.shares
         false = (F.softplus(log_odds(scores)) * weights).sum() / weights.sum().clamp(min=1e-9)
         missed = F.softplus(-log_odds(positives)) @ F.normalize(batch.shares[owners], 1, 0)

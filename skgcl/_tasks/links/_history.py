@@ -20,6 +20,7 @@ from skgcl._tasks.links._link_types import LinkType
 from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._walk import Walk
+from skgcl._tensors import sent
 from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.sparse import entries
 
@@ -146,7 +147,7 @@ class ForecastSignals:
         links: sp.csr_array,
     ) -> Cells:
         own = (self.paths.turned if side else self.paths).rows_of_visitors(links, self.rows)
-        cosines = rows @ F.normalize(torch.from_numpy(own).to(self.device)).T
+        cosines = rows @ F.normalize(sent(own, self.device)).T
         signals = self._signals(layout, side, cosines, lambda walk: walk.of_visitors(links, others))
         traits = self.history.activity.traits[1 - side][_or_all(others), None]
         ends = _in_order(side, traits_of_visitors(np.diff(links.indptr))[None], traits)
@@ -162,14 +163,14 @@ class ForecastSignals:
             # Where a pair is its own reverse, what the two sides say is one signal.
             for own in {name, name.replace(*SIDES[::-1]) if layout.is_symmetric else name}:
                 if own in walks:
-                    signal += follow(walks[own][side]).to(self.device)
+                    signal += sent(follow(walks[own][side]), self.device)
         return signals
 
     def _rows(self, side: int, nodes: np.ndarray | slice) -> Tensor:
         positions = (self.paths.targets if side else self.paths.sources)[nodes]
-        rows = torch.from_numpy(self.rows[positions]).to(self.device)
+        rows = sent(self.rows[positions], self.device)
         is_blank = self.history.activity.traits[side][nodes, IS_BLANK, None]
-        return F.normalize(rows, out=rows).mul_(torch.from_numpy(1 - is_blank).to(self.device))
+        return F.normalize(rows, out=rows).mul_(sent(1 - is_blank, self.device))
 
     def _facts(self, places: np.ndarray) -> np.ndarray:
         return self.history.activity.facts[places - 1].toarray()
@@ -181,7 +182,7 @@ class ForecastSignals:
         met: np.ndarray,
         facts: np.ndarray,
     ) -> Cells:
-        one, other, *rest = (torch.from_numpy(e).to(self.device) for e in (*traits, met, facts))
+        one, other, *rest = (sent(e, self.device) for e in (*traits, met, facts))
         return Cells(signals, (one, other), *rest)
 
 

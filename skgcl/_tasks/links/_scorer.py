@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from skgcl._storage import network_record
 from skgcl._tasks.links._paths import BANDS
+from skgcl._tensors import sent
 from skgcl.nn._internal import arguments_of
 
 _N_TRAITS = 6
@@ -31,12 +32,13 @@ def typical_sizes(signals: Iterable[Tensor]) -> Tensor:
     return torch.stack([each[each != 0].float().abs().mean() for each in signals]).nan_to_num()
 
 
-def mean_by_owner(losses: Tensor, owners: Tensor, focus: float) -> Tensor:
+def mean_by_owner(losses: Tensor, owners: Tensor, n_owners: int, focus: float) -> Tensor:
     """Average the positives' losses, so that each node counts once, however many it has.
 
     With a `focus` it is a soft minimum, in which a positive that no list could reach counts less.
     """
-    shares = 1 / torch.bincount(owners)[owners]
+    # bincount would read its length from the device.
+    shares = 1 / losses.new_zeros(n_owners).index_add_(0, owners, torch.ones_like(losses))[owners]
     if not focus:
         return losses @ shares / shares.sum()
     return -((shares / shares.sum()).log() - focus * losses).logsumexp(dim=0) / focus
@@ -91,13 +93,13 @@ class LinkScorer(nn.Module):
         traits = [torch.ones_like(logs[:, 0]), *(logs.T - 1.5), (logs[:, 0] - 1.5) ** 2 / 4]
         traits += [(end.degrees[:, 0] == count).to(logs.dtype) for count in (0, 1)]
         learnt = torch.stack(traits, dim=1) @ self.by_degree[own]
-        scales = (learnt[:, :3] + learnt.new_tensor(_FIRST_LOG_SCALES)).exp()
+        scales = (learnt[:, :3] + sent(np.array(_FIRST_LOG_SCALES, "f"), learnt.device)).exp()
         if self.filters:
             more = (torch.stack(traits, dim=1) @ self.filter_scales[own] / 4).exp()
             scales = torch.cat([scales, more / self.filter_units.sqrt()], dim=1)
         spectrum = end.spectrum * scales[:, 2:3]
         if side == 0:
-            sizes = torch.tensor(np.diff(BANDS, prepend=0), device=spectrum.device)
+            sizes = sent(np.diff(BANDS, prepend=0), spectrum.device)
             spectrum = spectrum * self.bands.repeat_interleave(sizes, output_size=BANDS[-1])
         rows = F.normalize(end.rows) * scales[:, :1]
         return Prepared(rows, spectrum, scales[:, 1:], learnt[:, 3])
@@ -207,7 +209,7 @@ class EdgeContrast(nn.Module):
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
         losses = F.softplus(negatives.logsumexp(dim=0)[owners] - positives)
-        contrast = mean_by_owner(losses, owners, focus)
+        contrast = mean_by_owner(losses, owners, scores.shape[1], focus)
         missed = F.softplus(-scorer.log_odds(positives)).mean()
         false = F.softplus(scorer.log_odds(negatives)).sum() / batch.is_candidate.sum().clamp(min=1)
         return contrast + (missed + false) / 2

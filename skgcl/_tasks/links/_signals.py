@@ -13,6 +13,7 @@ from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._scorer import End, LinkScorer
 from skgcl._tasks.links._walk import Walk
+from skgcl._tensors import sent
 from skgcl._utils.sparse import entries
 
 
@@ -33,7 +34,7 @@ class LinkSignals:
         positions = (paths.targets if side else paths.sources)[nodes]
         arrays = [self.rows[positions], paths.spectrum(side, nodes), paths.degrees[side][nodes]]
         arrays += [] if self.evidence is None else [self.evidence.affinities[side][nodes]]
-        return End(*(torch.from_numpy(each).to(self.device) for each in arrays))
+        return End(*(sent(each, self.device) for each in arrays))
 
     def walks(self, compute: Callable[[Walk], Tensor]) -> tuple[Tensor | None, ...]:
         """Apply `compute` to the paths of two hops, if any exist, of three, and of all others."""
@@ -41,7 +42,7 @@ class LinkSignals:
         walks = [paths.common_neighbors if paths.share_neighbors else None, paths.three_hops]
         walks += self.evidence.walks if self.evidence else ()
         walks += [each[0] for each in self.filters.values()]
-        return tuple(None if each is None else compute(each).to(self.device) for each in walks)
+        return tuple(None if each is None else sent(compute(each), self.device) for each in walks)
 
     def score_pairs(
         self, scorer: LinkScorer, sources: np.ndarray, targets: np.ndarray
@@ -82,7 +83,7 @@ class LinkSignals:
             if oriented.evidence is not None:
                 direct = oriented.evidence.direct[nodes][:, chosen].tocoo()
                 cells = tuple(torch.from_numpy(np.array([direct.row, direct.col], np.int64)))
-                odds = torch.from_numpy(direct.data).to(self.device)
+                odds = sent(direct.data, self.device)
                 scores[cells] = _settled(scores[cells], odds)
             return scores
 

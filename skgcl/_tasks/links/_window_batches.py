@@ -17,6 +17,7 @@ from skgcl._tasks.links._history import SIGNALS, ForecastSignals, LinkHistory
 from skgcl._tasks.links._roles import Suitability, marks
 from skgcl._tasks.links._scorer import typical_sizes
 from skgcl._tasks.links._windows import Schedule, Window
+from skgcl._tensors import sent
 from skgcl._utils.random import randint
 
 _ANCHORS, _NEWCOMERS, _IDLE = 56, 12, 8
@@ -164,7 +165,7 @@ class _Sampler(NamedTuple):
         cells = self.signals.cells(layout, self.side, nodes if baskets is None else baskets, others)
         return WindowBatch(
             cells._replace(signals=cells.signals.bfloat16()),  # All batches are held at once.
-            *(torch.from_numpy(each).to(self.signals.device) for each in arrays),
+            *(sent(each, self.signals.device) for each in arrays),
         )
 
     def _positions(self, side: int) -> np.ndarray:
