@@ -34,8 +34,8 @@ def run(module, monkeypatch, capsys):
 @pytest.mark.filterwarnings("ignore:precision='tf32' has no effect")
 @pytest.mark.integration
 def test_the_gpu_benchmark_runs_on_the_cpu(run):
-    output = run("gpu", "--device", "cpu", "--nodes", 300, "--epochs", 1)
-    assert "agrees" in output
+    output = run("gpu", "--device", "cpu", "--nodes", 300, "--epochs", 1, "--job-epochs", 1)
+    assert output.partition("## Whole jobs")[2].count("agrees") == 6
     assert "DISAGREES" not in output
     assert output.count(" ms") == 19
 

@@ -1,4 +1,4 @@
-"""Check that a CUDA device agrees with the CPU, then time it against a plain PyG baseline.
+"""Check that a CUDA device agrees with the CPU, then time it against plain PyG, and on whole jobs.
 
     python examples/benchmarks/gpu.py
 
@@ -20,6 +20,7 @@ import scipy.sparse as sp
 import torch
 from harness.agreement import PRECISIONS, check_agreement
 from harness.clock import Clock
+from harness.jobs import TOLERANCE, jobs, measure
 from harness.ours import time_epochs
 from harness.report import describe_versions, table
 from harness.workloads import WORKLOADS
@@ -143,11 +144,23 @@ def report_others(graph: Graph, device: torch.device, run: Run) -> None:
     print(f"\n## Other epochs, float32\n\n{table(rows)}")
 
 
+def report_jobs(n_nodes: int, device: torch.device, max_epochs: int | None) -> bool:
+    rows = []
+    for job in jobs(n_nodes, partial(random_collection, n_nodes // 10), max_epochs):
+        seconds, error = measure(job, device)
+        verdict = "agrees" if error <= TOLERANCE else "DISAGREES"
+        row = {"Job": job.name, "Seconds": f"{seconds:.1f}", "Relative error": f"{error:.1e}"}
+        rows.append(row | {"Verdict": verdict})
+    print(f"\n## Whole jobs, and their answers beside the CPU's\n\n{table(rows)}")
+    return all(row["Verdict"] == "agrees" for row in rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--nodes", type=int, default=20_000)
     parser.add_argument("--epochs", type=int, default=10, help="timed epochs of each training")
+    parser.add_argument("--job-epochs", type=int, help="shortens the whole jobs")
     arguments = parser.parse_args()
     if arguments.nodes < 10 or arguments.epochs < 1:
         parser.error("--nodes must be at least 10, and --epochs at least 1")
@@ -172,6 +185,8 @@ def main() -> None:
     report_grace(graph, device, run)
     report_grace(skewed, device, run)
     report_others(graph, device, run)
+    if not report_jobs(arguments.nodes, device, arguments.job_epochs):
+        sys.exit(f"{device} disagrees with the CPU in a whole job.")
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
     python examples/benchmarks/waits.py DIR [CASE ...]
 
-DIR is a data home with Cora, BBBP and csv/com_dblp/edges.csv.gz. Each case has a fresh process.
-Only the names of skgcl 0.1 are used, so PYTHONPATH can point at any release. Needs Linux or macOS.
+DIR is a data home with the cases' benchmarks, and facebook and com_dblp under csv/. Each case has a
+fresh process. PYTHONPATH can point at any release that has the estimator. Needs Linux or macOS.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+import skgcl
 from skgcl import GCL, GRACE, Graph
 from skgcl.datasets import load_dataset
 
@@ -50,6 +51,24 @@ def default_fit(home: Path) -> Figures:
     model = GCL(max_epochs=1).fit(X).set_params(max_epochs="auto")  # The imports are done.
     fit = statistics.median(seconds(model.fit, X) for _ in range(3))
     return {"fit_s": fit} | ten_at_a_time(model, X)
+
+
+def after_the_imports(name: str, work: str, make: Callable[[Path], Any], home: Path) -> Figures:
+    GCL(max_epochs=1).fit(random_graph(100, 3))
+    return {f"{work}_s": seconds(getattr(getattr(skgcl, name)(random_state=0), work), make(home))}
+
+
+def benchmark(name: str, home: Path) -> Any:
+    return load_dataset(name, home).X
+
+
+def facebook(home: Path) -> Graph:
+    folder = home / "csv/facebook"
+    return Graph.from_csv(folder / "edges.csv", sparse_features=folder / "features.csv")
+
+
+def million(home: Path) -> Graph:
+    return random_graph(10**6, 10)
 
 
 def ten_nodes(n_nodes: int, edges_per_node: int, home: Path) -> Figures:
@@ -84,8 +103,21 @@ def search(n_jobs: int, home: Path) -> Figures:
     return {"search_s": taken}
 
 
+fitting = partial(after_the_imports, "GCL", "fit")
+embedding = partial(after_the_imports, "GCL", "fit_transform")
 CASES: dict[str, Callable[[Path], Figures]] = {
     "cora": default_fit,
+    **{
+        name: partial(embedding, partial(benchmark, name))
+        for name in ("Computers", "CS", "Physics")
+    },
+    "facebook": partial(embedding, facebook),
+    "million": partial(embedding, million),
+    "links": partial(after_the_imports, "LinkPredictor", "fit", partial(benchmark, "Computers")),
+    **{
+        name: partial(fitting, partial(benchmark, name))
+        for name in ("tolokers", "NCI1", "ESOL", "Lipophilicity")
+    },
     "molecules": ten_molecules,
     "dense-8k": partial(ten_nodes, 8_000, 100),
     "random-108k": partial(ten_nodes, 108_000, 5),
