@@ -8,6 +8,8 @@ import pandas as pd
 import scipy.sparse as sp
 import torch
 
+from skgcl._utils.dense import matmul
+
 Matrix: TypeAlias = np.ndarray | sp.csr_array
 
 # Beyond these limits a dense product with the first weight matrix is the faster one.
@@ -38,10 +40,8 @@ def to_dense(matrix: Matrix) -> np.ndarray:
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Multiply matrices on torch's threads. numpy's would go on spinning and slow the encoder."""
     dtype = np.result_type(left, right)
-    result = np.empty((len(left), right.shape[1]), dtype)
     factors = (torch.from_numpy(np.require(each, dtype, ["C", "W"])) for each in (left, right))
-    torch.mm(*factors, out=torch.from_numpy(result))  # With `out`, autocast leaves it alone.
-    return result
+    return matmul(*factors).numpy()
 
 
 def row_pieces(matrix: Matrix) -> Iterator[Matrix]:

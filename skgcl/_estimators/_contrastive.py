@@ -64,7 +64,7 @@ class ContrastiveEstimator(GraphTransformer):
     (77, 8)
     """
 
-    max_epochs: int | Auto = parameter("auto", "count or 0")
+    max_epochs: float | Auto = parameter("auto", "non-negative")
     max_steps: int | Auto | None = parameter("auto", "count", None)
     batch_size: int | Auto | None = parameter(
         "auto", Interval(Integral, 2, None, closed="left"), None

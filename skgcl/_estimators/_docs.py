@@ -94,9 +94,10 @@ scale_output : bool
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output, with no further blocks.""",
     "Training": """\
-max_epochs : int or "auto"
-    The number of passes over the data; 0 gives the untrained encoder. With mini-batches of nodes,
-    ``"auto"`` is shortened to three steps for each epoch in the table, or to one epoch.
+max_epochs : float or "auto"
+    The number of passes over the data; 0 gives the untrained encoder, and a fraction cuts the last
+    pass short. With mini-batches of nodes, ``"auto"`` is shortened to three steps for each epoch in
+    the table, or to one epoch.
 max_steps : int, None or "auto"
     A budget of optimiser steps, rounded up to whole epochs. Training ends at this or `max_epochs`,
     whichever comes first; if you set only one of the two, the other is lifted.

@@ -10,7 +10,7 @@ import numpy as np
 from skgcl._columns import Matrix
 from skgcl._features import FeatureInput
 from skgcl._graph import GraphRecord
-from skgcl._output import FittedModel, embed_dated_pairs, embed_pairs
+from skgcl._output import BlockRows, FittedModel, embed_dated_pairs, embed_pairs
 from skgcl._reuse import RowCache
 from skgcl._samples import (
     NodeSamples,
@@ -39,6 +39,8 @@ class Embedder:
     table: KNNGraph | None = None
     """What links a table's rows, if the fit was on one."""
     max_kept_bytes: float = 0
+    known: BlockRows | None = None
+    """In ``fit_transform``, what the fit has left of the rows of all nodes or all graphs."""
 
     def samples(self, X: object) -> Samples:
         """Convert X, and require it to be like the input of the fit."""
@@ -57,8 +59,9 @@ class Embedder:
                     return embed_dated_pairs(samples, self.model, cache.of_some)
                 return embed_pairs(samples, self.model, cache.without_fold)
             if may_keep and isinstance(samples, NodeSamples):
-                return self._cache(samples.graph).of_nodes(samples.positions)
-            return self.model.embed(samples.embeddable(), self.placement)
+                return self._cache(samples.graph).of_nodes(samples.positions, self.known)
+            known = self.known if samples.kind == "graphs" else None
+            return self.model.embed(samples.embeddable(), self.placement, known)
 
     def transform(self, X: object) -> tuple[Samples, np.ndarray]:
         """Convert and embed X. Nodes whose rows are kept are looked up, and need no new check."""

@@ -2,14 +2,14 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skgcl._estimators._settings import Settings
 from skgcl._estimators._state import FittedState
 from skgcl._features import period_of
 from skgcl._graph import FoldBy, GraphRecord, edge_checksum, how_read
-from skgcl._output import FittedModel
+from skgcl._output import BlockRows, FittedModel
 from skgcl._samples import Embeddable, Placement
 from skgcl.preprocessing import KNNGraph
 
@@ -29,6 +29,8 @@ class Job:
     """Those of X, even if the samples are without them."""
     feature_names: Sequence[str] | None
     table: KNNGraph | None
+    known: BlockRows = field(default_factory=BlockRows)
+    """The rows of its samples that the fit has left, for ``fit_transform`` to use."""
 
     def state_with(self, model: FittedModel) -> FittedState:
         """Return the state of an estimator that has learnt a model, or found one for equal data."""

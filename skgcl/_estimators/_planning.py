@@ -36,7 +36,12 @@ def plan(request: Request, facts: Facts, rules: Rules, settings: Settings) -> Se
     batch_size, n_epochs = settings.batch_size or facts.n_samples, settings.max_epochs
     has_epochs, has_steps = not request.is_auto("max_epochs"), not request.is_auto("max_steps")
     n_steps = None if has_epochs and not has_steps else settings.max_steps
-    if n_steps is not None:
+    is_free = request.is_auto("batch_size") and not has_epochs and not has_steps
+    if is_free and settings.fanout is not None and rules.sampled_batch_size and n_steps:
+        size = min(rules.sampled_batch_size, batch_size)
+        enough = float(f"{n_steps / count_batches(facts.n_samples, size, ALONE):.3g}")
+        settings, n_epochs = replace(settings, batch_size=size), min(enough, n_epochs)
+    elif n_steps is not None:
         enough = math.ceil(n_steps / count_batches(facts.n_samples, batch_size, ALONE))
         n_epochs = enough if has_steps and not has_epochs else min(enough, n_epochs)
     elif not has_epochs and settings.fanout is not None:

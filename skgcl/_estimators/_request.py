@@ -19,6 +19,9 @@ class Rules:
     """Settings that hold whatever the parameters say."""
     unbatched: Mapping[str, Any] = field(default_factory=dict)
     """Settings that hold if each step takes all samples."""
+    sampled_batch_size: int | None = None
+    """For a method that learns all it can in its `max_steps`, whatever the size of the graph. If
+    the length of training is left to it, it takes mini-batches of this size, and no step more."""
     refusal: str | None = None
     """Why the method cannot take this kind of input."""
 

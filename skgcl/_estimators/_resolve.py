@@ -160,7 +160,7 @@ def _as_fitted(request: Request, facts: Facts, start: WarmStart, settings: Setti
 
 
 def _briefly(settings: Settings) -> Settings:
-    n_epochs = math.ceil(settings.max_epochs / _WARM_SHARE)
+    n_epochs = min(math.ceil(settings.max_epochs / _WARM_SHARE), settings.max_epochs)
     return replace(
         settings, max_epochs=n_epochs, learning_rate=settings.learning_rate / _WARM_SHARE
     )

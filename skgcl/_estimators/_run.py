@@ -18,7 +18,7 @@ from skgcl._estimators._job import Job
 from skgcl._estimators._keys import FitKey, checkpoint_path, obstacle_to_reuse, runs_own_code
 from skgcl._estimators._recipe import Recipe, TrainingSamples
 from skgcl._estimators._settings import BLOCK_WEIGHTS
-from skgcl._output import FittedModel
+from skgcl._output import BlockRows, FittedModel
 from skgcl._reuse import FitStore
 from skgcl._runtime import draw_seed, is_available, keeping_freed_memory, seeded
 from skgcl._samples import explaining_memory
@@ -50,7 +50,7 @@ class Run:
     ) -> None:
         self.callbacks = estimator.callbacks or []
         check_callbacks(self.callbacks)
-        self.estimator, self.task = estimator, task
+        self.estimator, self.task, self.known = estimator, task, job.known
         self.samples, self.settings, self.placement = job.samples, job.settings, job.placement
         self.key = FitKey(estimator, job, steering_callbacks(self.callbacks), start)
         self.checkpoint = checkpoint_path(estimator.checkpoint, self.key)
@@ -102,7 +102,7 @@ class Run:
 
             def so_far(history: History) -> FittedModel:
                 return self._calibrated(
-                    FittedModel(encoding, copy.deepcopy(encoder), width, [], History(history))
+                    FittedModel(encoding, copy.deepcopy(encoder), width, [], History(history)), {}
                 )
 
             hooks = [] if self.task.context is None else [_Epochs(self.task, so_far)]
@@ -128,12 +128,12 @@ class Run:
 
     def _finish(self, trained: FittedModel) -> FittedModel:
         """Fit the output's blocks. Only then is the checkpoint of no more use."""
-        fitted = self._calibrated(trained)
+        fitted = self._calibrated(trained, self.known)
         if self.checkpoint is not None and (self.shard or ALONE).rank == 0:
             remove_checkpoint(self.checkpoint)
         return fitted
 
-    def _calibrated(self, trained: FittedModel) -> FittedModel:
+    def _calibrated(self, trained: FittedModel, known: BlockRows) -> FittedModel:
         settings = self.settings
         if self.previous is not None:
             return replace(self.previous, encoder=trained.encoder.eval(), history=trained.history)
@@ -141,7 +141,7 @@ class Run:
         fitted.encoder.eval()
         try:
             with explaining_memory("Training has ended. Lower memory_budget to embed."):
-                fitted.calibrate(self.samples, self.placement, settings.scale_output)
+                known |= fitted.calibrate(self.samples, self.placement, settings.scale_output)
         except DivergenceError:
             symptom = "the embedding overflowed to infinity or NaN"
             raise diverged(symptom, settings.learning_rate) from None

@@ -67,7 +67,7 @@ class Defaults:
     descriptor_weight: float = 0.0
     graph_feature_weight: float = 0.7
     subtree_kernel: str = "linear"
-    max_epochs: int = 200
+    max_epochs: float = 200
     max_steps: int | None = None
     learning_rate: float = 1e-3
     batch_size: int | None = None

@@ -1,6 +1,7 @@
 """scikit-learn's interface, shared by every estimator whether or not it trains."""
 
 import copy
+import math
 import os
 from abc import ABCMeta, abstractmethod
 from collections.abc import Collection, Iterator
@@ -27,7 +28,7 @@ from skgcl._estimators._settings import Settings
 from skgcl._estimators._state import Stateful
 from skgcl._features import STRUCTURES
 from skgcl._graph import without_features
-from skgcl._output import FittedModel, made_up_tasks, rated, skill
+from skgcl._output import BlockRows, FittedModel, made_up_tasks, rated, skill
 from skgcl._runtime import resolve_device, with_float64, without_autocast
 from skgcl._samples import (
     Embeddable,
@@ -39,6 +40,7 @@ from skgcl._samples import (
     warn_if_labels_are_features,
 )
 from skgcl._storage import allow_subclasses, save
+from skgcl._utils.dense import working_on
 from skgcl._utils.messages import each_once, warn
 from skgcl._utils.sklearn_compat import (
     CallbackSupportMixin,
@@ -139,8 +141,9 @@ class GraphTransformer(
         -------
         ndarray of float32, shape (n_samples, n_components)
         """
-        samples = self._fit(X, y)
-        return self._labelled(samples, embedder_of(self).embed(samples, may_keep=True))
+        samples, known = self._fit(X, y)
+        embedder = replace(embedder_of(self), known=known)
+        return self._labelled(samples, embedder.embed(samples, may_keep=True))
 
     def transform(self, X: Any) -> np.ndarray | pd.DataFrame:
         """Embed nodes or graphs, whether or not :meth:`fit` saw them.
@@ -216,26 +219,29 @@ class GraphTransformer(
         return self._fitted.encoder
 
     @each_once()
-    def _fit(self, X: object, y: Any) -> Samples:
+    def _fit(self, X: object, y: Any) -> tuple[Samples, BlockRows | None]:
+        """Return the samples, and any blocks' rows of all that their graph holds."""
         validate_params(self)
         placement, table = self._placement(self.device), KNNGraph()
         samples = as_samples(X, partial(self._link_rows, table))
         warn_if_labels_are_features(samples, y)
         job = self._job(samples.for_training(self.transductive), placement, table)
         with fit_task(
-            self, X, y, job.settings.max_epochs, partial(self._attributes_with, job)
+            self, X, y, math.ceil(job.settings.max_epochs), partial(self._attributes_with, job)
         ) as task:
             # The caller may have turned gradients off; leaving inference mode turns them on.
             with (
                 torch.inference_mode(False),
                 without_autocast(placement.device),
+                working_on(placement.device, placement.budget),
                 explaining_memory(partial(self._memory_advice, job)),
             ):
                 model = self._learn(job, task)
                 model.encoder.to(placement.device)
                 model.check_features(samples, type(self).__name__)
             self._take(job.state_with(model), str(placement.device))
-        return samples
+        is_as_fitted = job.samples.graph is samples.graph and job.table is None
+        return samples, job.known if is_as_fitted else None
 
     def _job(self, samples: Embeddable, placement: Placement, table: KNNGraph) -> Job:
         """Resolve the parameters for these samples, and warn of those that will not hold."""

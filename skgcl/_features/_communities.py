@@ -1,18 +1,23 @@
 """Where each node lies in the fitted graph, and in later states of it."""
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+import torch
 from sklearn.preprocessing import normalize
+from torch import Tensor
 
 from skgcl._graph import GraphRecord, as_of, hashed_ids, linked_by_id, memoized
 from skgcl._storage import record
-from skgcl._tensors import multiplying
+from skgcl._tensors import for_products
+from skgcl._utils.dense import empty, matmul
 from skgcl._utils.hashing import mix, random_signs
+from skgcl._utils.sparse import rescaled
 from skgcl._utils.subspace import leading_eigenvectors
 
 N_COORDINATES = 128
@@ -20,7 +25,7 @@ N_COORDINATES = 128
 _MAX_HOPS = 10
 # The sparser the graph, the more hops it takes to mix, and the less each costs.
 _VISITS_PER_NODE = 300
-_BITS_PER_EDGE = 16
+_BITS_PER_EDGE, _EDGES_AT_ONCE = 16, 2**15
 # A smaller mean square is the rounding of float16, and must not be magnified.
 _LEAST_SPREAD = 1e-5
 
@@ -56,7 +61,7 @@ class Communities:
         return cls(
             hashed_ids(graph),
             *_placed(links, width),
-            _edge_filter(links),
+            _edge_filter(graph),
             links.nnz,
             are_found_anew=graph.provenance.stands_for_dates,
             last_time=_last_time(graph),
@@ -71,7 +76,7 @@ class Communities:
             self,
             ids=hashed_ids(graph),
             coordinates=located,
-            edge_filter=_edge_filter(links),
+            edge_filter=_edge_filter(graph),
             n_edges=links.nnz,
             last_time=_last_time(graph),
         )
@@ -98,9 +103,24 @@ class Communities:
         known = (self.ids, self.edge_filter, self.coordinates[:: len(self.ids) // 64 + 1])
         return self.are_found_anew, *(zlib.crc32(each.tobytes()) for each in known)
 
-    @memoized(lambda self: self.key)
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # They never change, and are most of a large graph's model.
+
     def locate(self, graph: GraphRecord) -> np.ndarray | None:
         """Return each node's coordinates, or None if the graph is no state of the fitted one."""
+        return self.coordinates if self._are_for(graph) else self._located(graph)
+
+    @memoized(lambda self: self.key)
+    def _are_for(self, graph: GraphRecord) -> bool:
+        """Tell whether these are the graph's own nodes and edges."""
+        if self.are_found_anew or graph.provenance.fold_by:
+            return False
+        is_alike = np.array_equal(hashed_ids(graph), self.ids)
+        is_alike = is_alike and _both_ways(graph).nnz == self.n_edges
+        return is_alike and np.array_equal(_edge_filter(graph), self.edge_filter)
+
+    @memoized(lambda self: self.key)
+    def _located(self, graph: GraphRecord) -> np.ndarray | None:
         if self.are_found_anew:
             return self._blind(graph)
         ids, links, places = hashed_ids(graph), _both_ways(graph), np.arange(graph.n_nodes)
@@ -152,20 +172,25 @@ class Communities:
 
     def centred(self, rows: np.ndarray) -> np.ndarray:
         """Return located rows around their mean, where the nodes without a place stay."""
-        return (rows - self.mean) * (rows.any(axis=1, keepdims=True) * np.float32(self.scale))
+        is_placed = np.einsum("ij,ij->i", rows, rows)[:, None] > 0
+        centred = rows - self.mean
+        centred *= is_placed * np.float32(self.scale)
+        return centred
 
     def _is_related(self, links: sp.csr_array, places: np.ndarray) -> bool:
         """Require half of the old edges, or of the new ones among old nodes, beyond chance."""
-        ends = places[np.array(links.nonzero())]
-        ends = ends[:, (ends >= 0).all(axis=0)]
-        n_nodes = int((places >= 0).sum())
-        if not (n_edges := min(ends.shape[1], self.n_edges)):  # Only the ids can tell.
+        bits, n_nodes = np.unpackbits(self.edge_filter), int((places >= 0).sum())
+        n_own = n_hits = 0
+        for piece in _ends(links):
+            ends = places[piece]
+            ends = ends[:, ends.min(axis=0) >= 0]
+            n_own += ends.shape[1]
+            n_hits += np.count_nonzero(bits[_edge_bits(ends, len(bits))])
+        if not (n_edges := min(n_own, self.n_edges)):  # Only the ids can tell.
             return 2 * n_nodes >= min(len(places), len(self.ids))
-        bits = np.unpackbits(self.edge_filter)
-        false_share = bits.mean()
-        n_hits = bits[_edge_bits(ends, len(bits))].sum(dtype=np.int64)
-        n_shared = (n_hits - false_share * ends.shape[1]) / (1 - false_share)
-        density = max(self.n_edges / len(self.ids) ** 2, ends.shape[1] / n_nodes**2)
+        false_share = np.count_nonzero(bits) / len(bits)
+        n_shared = (n_hits - false_share * n_own) / (1 - false_share)
+        density = max(self.n_edges / len(self.ids) ** 2, n_own / n_nodes**2)
         return n_shared / n_edges >= (1 + density) / 2
 
 
@@ -179,34 +204,47 @@ class _Placed(NamedTuple):
 
 
 def _placed(links: sp.csr_array, width: int) -> _Placed:
-    degrees, size = links.sum(axis=1, dtype=np.float64), links.shape[0]
+    degrees = links.sum(axis=1, dtype=np.float64)
     # Adding the mean degree keeps small components and long tails from taking the vectors.
-    scale = sp.diags_array((degrees + (degrees.mean() or 1)) ** -0.5)
-    normalized = sp.csr_array(scale @ links @ scale, dtype=np.float32)
-    values, vectors = leading_eigenvectors(
-        multiplying(normalized), (size, width), n_rounds=8, n_products=2, dtype=np.float32
+    scale = (degrees + (degrees.mean() or 1)) ** -0.5
+    matrix = for_products(rescaled(links, scale, scale), width)
+    values, units = leading_eigenvectors(
+        matrix.__matmul__, (len(degrees), width), n_rounds=8, n_products=2, like=matrix.values
     )
     if not values.size:  # No edges.
-        values, vectors = np.ones(1), np.zeros((size, 1))
-    units = normalize(vectors * values**2, copy=False)
+        values, units = np.ones(1), units.new_zeros(len(units), 1)
+    _to_length_1(units.mul_(torch.from_numpy(values**2).to(units)))
     # Centred so, they have none of the direction that propagation never damps. In a dense
     # graph, that would drown the communities within a few hops.
     mean = _weighted_mean(units, np.sqrt(degrees + 1) * (degrees > 0))
-    spread = _weighted_mean(1 - 2 * units @ mean + mean @ mean, degrees > 0)
+    spread = 1 - 2 * _weighted_mean(units, degrees > 0) @ mean + mean @ mean if links.nnz else 0
     factor = max(float(spread), _LEAST_SPREAD) ** -0.5
-    return _Placed(units.astype(np.float16), mean, factor, np.sign(values))
+    return _Placed(_halved(units), mean, factor, np.sign(values).astype(np.float32))
 
 
 def _widened(links: sp.csr_array, coordinates: np.ndarray) -> _Placed:
-    units, is_linked = coordinates.astype(np.float32), np.diff(links.indptr) > 0
-    step = multiplying(sp.csr_array(3 * normalize(links, "l1") + sp.eye_array(len(units))))
+    degrees, is_linked = links.sum(axis=1), np.diff(links.indptr) > 0
+    step = for_products(rescaled(links, 3 / np.where(degrees, degrees, 1)), coordinates.shape[1])
+    units = empty(coordinates.shape, step.values).copy_(torch.tensor(coordinates, device="cpu"))
     mean = _weighted_mean(units, is_linked)
     for _ in range(_VISITS_PER_NODE * int(is_linked.sum()) // max(links.nnz, 1)):
-        units = normalize(step(units), copy=False)
+        units = _to_length_1((step @ units).add_(units))
         if (mean := _weighted_mean(units, is_linked)) @ mean > 0.5:
             break
     scale = max(float(1 - mean @ mean), _LEAST_SPREAD) ** -0.5
-    return _Placed(units.astype(np.float16), mean, scale, np.ones_like(mean))
+    return _Placed(_halved(units), mean, scale, np.ones_like(mean))
+
+
+def _to_length_1(rows: Tensor) -> Tensor:
+    lengths = torch.linalg.vector_norm(rows, dim=1, keepdim=True)
+    # Shorter rows are rounding, as those of a small component that no vector is for.
+    return rows.div_(lengths.where(lengths >= 10 * torch.finfo(rows.dtype).eps, 1))
+
+
+def _halved(rows: Tensor) -> np.ndarray:
+    halves = np.empty(rows.shape, np.float16)
+    torch.from_numpy(halves).copy_(rows)
+    return halves
 
 
 def _last_time(graph: GraphRecord) -> float | None:
@@ -219,20 +257,42 @@ def _turned(rows: np.ndarray, like: np.ndarray) -> np.ndarray:
     return rows @ (left @ right)
 
 
-def _weighted_mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return (weights / (weights.sum() or 1)).astype(values.dtype) @ values
+def _weighted_mean(rows: Tensor, weights: np.ndarray) -> np.ndarray:
+    shares = torch.from_numpy(weights / (weights.sum() or 1)).to(rows)
+    return matmul(shares[None], rows)[0].cpu().numpy()
 
 
 def _both_ways(graph: GraphRecord) -> sp.csr_array:
-    return sp.csr_array(graph.incoming.maximum(graph.adjacency))
+    links = graph.incoming
+    if _is_symmetric(graph) and links.data.all():
+        return links
+    return sp.csr_array(links.maximum(graph.adjacency))
 
 
-def _edge_filter(links: sp.csr_array) -> np.ndarray:
+@memoized()
+def _is_symmetric(graph: GraphRecord) -> bool:
+    own, other = graph.incoming, graph.adjacency
+    names = "indptr", "indices", "data"
+    return all(np.array_equal(getattr(own, name), getattr(other, name)) for name in names)
+
+
+@memoized()
+def _edge_filter(graph: GraphRecord) -> np.ndarray:
+    links = _both_ways(graph)
     bits = np.zeros(_BITS_PER_EDGE * (links.nnz + 64), bool)
-    bits[_edge_bits(links.nonzero(), len(bits))] = True
+    for ends in _ends(links):
+        bits[_edge_bits(ends, len(bits))] = True
     return np.packbits(bits)
 
 
-def _edge_bits(ends: Any, n_bits: int) -> np.ndarray:
+def _ends(links: sp.csr_array) -> Iterator[np.ndarray]:
+    """Yield those of as many edges at a time as stay in the cache while they are hashed."""
+    rows = np.arange(links.shape[0], dtype=links.indices.dtype).repeat(np.diff(links.indptr))
+    for start in range(0, links.nnz, _EDGES_AT_ONCE):
+        piece = slice(start, start + _EDGES_AT_ONCE)
+        yield np.stack([rows[piece], links.indices[piece]])[:, links.data[piece] != 0]
+
+
+def _edge_bits(ends: np.ndarray, n_bits: int) -> np.ndarray:
     sources, targets = ends
-    return mix(mix(sources) + targets.astype(np.uint64)) % np.uint64(n_bits)
+    return (mix(mix(sources) + targets.astype(np.uint64)) % np.uint64(n_bits)).view(np.int64)

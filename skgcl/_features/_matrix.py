@@ -94,8 +94,9 @@ def choose_scaling(matrix: Matrix) -> str:
 def _unit_rows(features: Matrix) -> Matrix:
     # In float64, where squares of large float32 values do not overflow.
     if isinstance(features, np.ndarray):
-        lengths = np.sqrt(np.square(features, dtype=np.float64).sum(axis=1, keepdims=True))
-        return (features * (1 / np.where(lengths > 0, lengths, 1))).astype(np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", features, features, dtype=np.float64))[:, None]
+        units = np.empty(features.shape, np.float32)
+        return np.multiply(features, 1 / np.where(lengths > 0, lengths, 1), out=units)
     rows = features.astype(np.float64)
     rows.eliminate_zeros()
     layout = rows.indices, rows.indptr

@@ -20,6 +20,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 # Folds by position serve training, and the models from before format 5.
 FoldBy = Literal["id", "position"]
+_CACHE_PER_EDGE, _CACHE_PER_NODE = 24, 600  # In bytes.
 
 
 def memoized(
@@ -87,6 +88,8 @@ class GraphRecord:
     def __post_init__(self) -> None:
         for array in (*self.edges[:3], *self.node_columns.arrays(), *self.edge_columns.arrays()):
             array.flags.writeable = False
+        # Or a large graph's weights and communities would push each other out, within one fit.
+        self.cache.make_room(_CACHE_PER_EDGE * self.n_edges + _CACHE_PER_NODE * self.n_nodes)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)

@@ -17,8 +17,9 @@ from skgcl.mining import Mining
 from skgcl.nn import MLPHead
 from skgcl.objectives import InfoNCELoss, Objective
 
-# On a whole graph, more would be the largest part of a step, and are no more accurate.
+# More would be the largest part of a step, and are no more accurate.
 _NEGATIVES_ON_A_WHOLE_GRAPH = 511
+_NODES_IN_A_MINI_BATCH = _NEGATIVES_ON_A_WHOLE_GRAPH + 1
 _ONLY_IN_TRAINING = (
     *("augmentation", "mode", "objective", "mining", "architecture", "n_negatives"),
     *("projector_layers", "projector_norm", "predictor_norm", "momentum", "learning_rate"),
@@ -71,6 +72,8 @@ class GCL(ContrastiveEstimator):
     That holds for one graph with at least 32 features, where `structure_weight` rises to 1.5 as
     their correlation along edges falls below 0.1. With fewer features or none, `structure` joins
     them, `learning_rate` is 0.01, and the blocks differ: see the manual's "Choosing a method".
+    In mini-batches, InfoNCE takes exactly 100 steps on 512 nodes each, unless `batch_size`,
+    `max_epochs`, `max_steps`, `n_negatives`, `projector_layers` or `mining` is set.
     Samples with dates are embedded by their recent events, with no training unless `max_epochs` is
     set.
 
@@ -172,6 +175,7 @@ class GCL(ContrastiveEstimator):
             defaults,
             fixed={"architecture": architecture, "mode": mode},
             unbatched={"n_negatives": _NEGATIVES_ON_A_WHOLE_GRAPH} if has_fewer else {},
+            sampled_batch_size=_NODES_IN_A_MINI_BATCH if has_fewer else None,
         )
 
     def _unused_parameters(self, settings: Settings) -> dict[str, str]:

@@ -96,5 +96,5 @@ class FeaturePropagation(GraphTransformer):
         fitted = FittedModel(
             encoding, encoder, width, [apart if self.side_by_side else EncoderBlock(n_hops=0)]
         )
-        fitted.calibrate(samples, job.placement, self.scale_output)
+        job.known.update(fitted.calibrate(samples, job.placement, self.scale_output))
         return fitted

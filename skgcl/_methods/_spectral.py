@@ -73,5 +73,5 @@ class SpectralFeatures(GraphTransformer):
         padding = torch.eye(encoding.width, self.n_components, device="cpu")
         encoder = Propagation(self.n_hops, padding, settings.readout).eval()
         fitted = FittedModel(encoding, encoder, self.n_components, [EncoderBlock(n_hops=0)])
-        fitted.calibrate(samples, job.placement, self.scale_output)
+        job.known.update(fitted.calibrate(samples, job.placement, self.scale_output))
         return fitted

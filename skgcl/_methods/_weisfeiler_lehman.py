@@ -63,7 +63,7 @@ class WeisfeilerLehman(GraphTransformer):
         fitted = FittedModel(
             encoding, Propagation(0, None, "sum").eval(), self.n_components, [block]
         )
-        fitted.calibrate(samples, job.placement, self.scale_output)
+        job.known.update(fitted.calibrate(samples, job.placement, self.scale_output))
         for palette, noun in zip(block.palettes, ["features", "edge attributes"], strict=True):
             if palette is not None and not palette.columns.size:
                 warn(

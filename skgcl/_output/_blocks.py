@@ -22,6 +22,8 @@ from skgcl._output._smoothing import Alone, Hops, Propagation, smoothed
 from skgcl._runtime import without_autocast
 from skgcl._samples import Embeddable, Encoded, Placement
 from skgcl._storage import record
+from skgcl._tensors import SparseMatrix, edges_of, features_of
+from skgcl._utils.dense import column_runs, matmul
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 from skgcl.nn import Encoder
@@ -307,10 +309,16 @@ def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor:
     """Return about the `width` directions in which the features vary most after two hops."""
     start = np.random.RandomState(0).standard_normal((graph.n_features, width))
     axes = torch.tensor(start, dtype=torch.float32, device=graph.device)
+    features, step = features_of(graph).base, edges_of(graph).normalized
+    back = features.T if isinstance(features, torch.Tensor) else features.transposed
     for _ in range(_POWER_ITERATIONS):
-        with torch.enable_grad():
-            rows = Propagation(2, axes.requires_grad_(), "sum")(graph)
-            # This gradient is the covariance times the axes, with no dense feature matrix.
-            (product,) = torch.autograd.grad(rows, axes, rows.detach())
-        axes = torch.linalg.qr(product).Q
+        # The covariance times the axes, with no dense feature matrix.
+        for columns in column_runs(graph.n_nodes, axes):
+            rows = step @ (step @ _times(features, axes[:, columns].contiguous()))
+            axes[:, columns] = _times(back, step.transposed @ (step.transposed @ rows))
+        axes = torch.linalg.qr(axes).Q
     return axes.cpu().contiguous()
+
+
+def _times(matrix: torch.Tensor | SparseMatrix, rows: torch.Tensor) -> torch.Tensor:
+    return matmul(matrix, rows) if isinstance(matrix, torch.Tensor) else matrix @ rows

@@ -2,6 +2,9 @@
 
 import numpy as np
 import scipy.linalg
+import torch
+
+from skgcl._utils.dense import device_for, matmul
 
 ROWS_TO_LEARN_FROM = 2**13
 # Directions with less than this share of the largest variance are rounding.
@@ -26,9 +29,10 @@ def joining_axes(
 def _principal_axes(rows: np.ndarray, width: int) -> np.ndarray:
     """Span the rows' `width` strongest directions, in columns of about equal variance."""
     is_wide = len(rows) < rows.shape[1]
-    variances, directions = scipy.linalg.eigh(
-        rows @ rows.T if is_wide else rows.T @ rows, driver="evd"
-    )
+    matrix = torch.from_numpy(rows).to(device_for(4 * rows.nbytes))
+    gram = matmul(matrix, matrix.T) if is_wide else matmul(matrix.T, matrix)
+    # torch's solver can return NaN on the CPU where many columns are 0.
+    variances, directions = scipy.linalg.eigh(gram.cpu().numpy(), driver="evd")
     kept = np.flatnonzero(variances > _NOISE * variances[-1])[::-1][:width]
     axes = directions[:, kept]
     if is_wide:

@@ -13,10 +13,11 @@ from skgcl._features import Communities, CommunityInput, InputEncoding, RecencyI
 from skgcl._graph import FoldBy, GraphRecord, warn_if_read_otherwise
 from skgcl._output._blocks import Block, CommunityBlock, Source
 from skgcl._output._graph_features import GraphFeatureBlock
-from skgcl._output._joining import ROWS_TO_LEARN_FROM, joining_axes, some_of
+from skgcl._output._joining import joining_axes, some_of
+from skgcl._output._nystroem import KernelBlock
 from skgcl._output._rank import describe_collapse
 from skgcl._output._recency import RecencyBlock
-from skgcl._samples import Embeddable, PairSamples, Placement, Samples
+from skgcl._samples import Embeddable, GraphSize, PairSamples, Placement, Samples
 from skgcl._storage import History, as_stored, record
 from skgcl._utils.messages import warn
 from skgcl.nn import Encoder
@@ -25,6 +26,10 @@ from skgcl.nn import Encoder
 _ROWS_AT_ONCE = 2**11
 # The future is mostly noise. To a linear model, shorter rows are what a stronger penalty would be.
 _LENGTH_IF_DATED = 0.45
+_HOPS_TO_REACH_ALL = 3
+_KEPT_SHARE = 0.6  # Of the budget.
+
+BlockRows = dict[int, np.ndarray]
 
 
 @record
@@ -136,13 +141,26 @@ class FittedModel:
         ]
         return replace(self, encoding=self.encoding.grown(graph), blocks=blocks)
 
-    def calibrate(self, samples: Embeddable, placement: Placement, scale_output: bool) -> None:
-        """Fit the blocks, scale each, and keep the principal components of all side by side."""
-        samples = (
-            samples if len(samples) <= ROWS_TO_LEARN_FROM else samples.take(some_of(len(samples)))
-        )
-        source = self.source(samples, placement)
-        rows = [block.fit_rows(source) for block in self.blocks]
+    def calibrate(self, samples: Embeddable, placement: Placement, scale_output: bool) -> BlockRows:
+        """Fit the blocks, scale each, and keep the principal components of all side by side.
+
+        Some blocks' rows of all samples come about on the way, and are returned.
+        """
+        chosen = some_of(len(samples))
+        everyone, known, rows = self.source(samples, placement), BlockRows(), []
+        source = everyone
+        if len(chosen) < len(samples):
+            source = everyone._replace(samples=samples.take(chosen))
+        room = _KEPT_SHARE * placement.budget
+        for number, block in enumerate(self.blocks):
+            if source is everyone:
+                rows.append(known.setdefault(number, block.fit_rows(source)))
+            elif 4 * self.width * len(samples) <= room and _costs_as_much_for_all(block, source):
+                known[number] = block.fit(source).rows(everyone)
+                rows.append(known[number][chosen])
+                room -= known[number].nbytes
+            else:
+                rows.append(block.fit_rows(source))
         self.kind, is_joined, scaled = samples.kind, len(rows) > 1, []
         self.collapse = describe_collapse(rows[0]) if self.history is not None else None
         if self.collapse and is_joined:
@@ -158,6 +176,7 @@ class FittedModel:
             axes = joining_axes(scaled, weights, self.width, length)
             for block, own in zip(self.blocks, axes, strict=True):
                 block.axes = own
+        return known
 
     def scaled_blocks(self, samples: Embeddable, placement: Placement) -> list[np.ndarray]:
         """Return each block's rows, before they are weighted and joined."""
@@ -169,11 +188,16 @@ class FittedModel:
         blocks = [replace(each, axes=own) for each, own in zip(self.blocks, axes, strict=True)]
         return replace(self, blocks=blocks)
 
-    def embed(self, samples: Embeddable, placement: Placement) -> np.ndarray:
-        """Return a float32 row for each sample, holding one further block's rows at a time."""
+    def embed(
+        self, samples: Embeddable, placement: Placement, known: BlockRows | None = None
+    ) -> np.ndarray:
+        """Return a float32 row for each sample, holding one further block's rows at a time.
+
+        What is `known` is used up.
+        """
         source, embedding = self.source(samples, placement), None
-        for block in self.blocks:
-            rows = block.rows(source)
+        for number, block in enumerate(self.blocks):
+            rows = known.pop(number) if known and number in known else block.rows(source)
             embedding = rows if embedding is None else embedding
             for start in range(0, len(rows), _ROWS_AT_ONCE):
                 piece = slice(start, start + _ROWS_AT_ONCE)
@@ -213,6 +237,15 @@ class FittedModel:
         # Stored on the CPU, so that it opens on a machine without a GPU.
         encoder = copy.deepcopy(self.encoder).cpu()
         return vars(self) | {"encoder": encoder, "history": as_stored(self.history)}
+
+
+def _costs_as_much_for_all(block: Block, source: Source) -> bool:
+    """Tell whether a block passes over the whole graph for the rows of some thousand nodes."""
+    samples, _, encoder, width, placement, *_ = source
+    if samples.kind != "nodes" or isinstance(block, KernelBlock):
+        return False
+    size = GraphSize.of(samples.graph).piece_size(encoder, width, len(samples), placement.budget)
+    return size is None or getattr(block, "n_hops", 0) >= _HOPS_TO_REACH_ALL
 
 
 def _warn_if_brief(graph: GraphRecord, start: float, end: float, user: str) -> None:

@@ -12,10 +12,13 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from skgcl._columns import product
 from skgcl._features import widened
 from skgcl._output._blocks import LinearBlock, Source
+from skgcl._utils.dense import matmul
 from skgcl._utils.subspace import leading_eigenvectors
 
 ROWS_AT_ONCE, _SPARE_VECTORS = 2**10, 64
@@ -36,7 +39,9 @@ class KernelBlock(LinearBlock):
         chosen, pieces = self._learn(source)
         similarities = np.vstack([*pieces])
         self.components = _components(similarities[chosen], source.width)
-        return self._projected([similarities], len(similarities))
+        # In the pieces of :meth:`rows`, since a product's last bits depend on its shape.
+        starts = range(ROWS_AT_ONCE, len(similarities), ROWS_AT_ONCE)
+        return self._projected(np.split(similarities, starts), len(similarities))
 
     def rows(self, source: Source) -> np.ndarray:
         return self._projected(self.similarities(source), len(source.samples))
@@ -65,10 +70,13 @@ def _components(similarities: np.ndarray, width: int) -> np.ndarray:
     similarities -= (means - means.mean())[:, None]
     shape = len(similarities), width + _SPARE_VECTORS
 
-    def multiply(basis: np.ndarray) -> np.ndarray:
-        return product(similarities, basis.astype(np.float32)).astype(np.float64)
+    matrix = torch.from_numpy(similarities)
 
-    values, vectors = leading_eigenvectors(multiply, shape, n_rounds=3, n_products=1, dtype=float)
+    def multiply(basis: Tensor) -> Tensor:
+        return matmul(matrix, basis.float().to(matrix.dtype)).double()
+
+    like = matrix.new_empty(0, dtype=torch.float64)
+    values, vectors = leading_eigenvectors(multiply, shape, n_rounds=3, n_products=1, like=like)
     kept = np.flatnonzero(values > _LEAST_EIGENVALUE)[:width]
-    components = vectors[:, kept] / np.sqrt(values[kept])
+    components = vectors.numpy()[:, kept] / np.sqrt(values[kept])
     return np.pad(components, [(0, 0), (0, int(not len(kept)))]).astype(np.float16)

@@ -4,12 +4,20 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 import torch
 from torch import Tensor
 
 from skgcl._storage import network_record
-from skgcl._tensors import Features, HostGraph, Sampler, SparseMatrix, edges_of, features_of
+from skgcl._tensors import (
+    ENTRIES_AT_ONCE,
+    Features,
+    HostGraph,
+    Sampler,
+    edges_of,
+    features_of,
+    spreading,
+)
+from skgcl._utils.dense import column_runs, empty
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 from skgcl.nn._internal import embed_in_pieces
@@ -17,7 +25,6 @@ from skgcl.nn._internal import embed_in_pieces
 # The share of its own row that a node keeps in a hop. Model files rely on this value.
 _KEPT = 0.25
 _COLUMNS_AT_ONCE = 64
-_ENTRIES_AT_ONCE = 2**16
 
 
 class Fixed(Encoder):
@@ -95,9 +102,13 @@ class Smoothed(Fixed):
     def forward(self, graph: GraphBatch) -> Tensor:
         """Return a row per node."""
         nodes = self.encoder(graph)
-        for _ in range(self.n_hops):
-            nodes = (edges_of(graph).normalized @ nodes).lerp(nodes, _KEPT)
-        return nodes
+        smooth = empty(nodes.shape, nodes)
+        for columns in column_runs(len(nodes), nodes):
+            rows = nodes[:, columns].contiguous()
+            for _ in range(self.n_hops):
+                rows = (edges_of(graph).normalized @ rows).lerp_(rows, _KEPT)
+            smooth[:, columns] = rows
+        return smooth
 
     def _embed_in_pieces(self, graph: HostGraph, nodes: np.ndarray, piece_size: int) -> np.ndarray:
         receivers = nodes
@@ -113,22 +124,18 @@ def _smooth(
     rows: Tensor, sampler: Sampler, receivers: np.ndarray, nodes: np.ndarray, n_hops: int
 ) -> None:
     """Take hops in place. The other nodes' rows go stale, too far out to matter."""
-    places, steps = torch.from_numpy(np.searchsorted(nodes, receivers)), []
-    for piece, weights in sampler.spreading("normalized", receivers, nodes, _ENTRIES_AT_ONCE):
-        own = places[piece].numpy()
-        kept = sp.csr_array((np.full(len(own), _KEPT), own, np.arange(len(own) + 1)), weights.shape)
-        matrix = SparseMatrix.from_scipy((1 - _KEPT) * weights + kept, rows.device, rows.dtype)
-        steps.append((places[piece], matrix))
+    pieces = spreading(sampler, "normalized", receivers, nodes, ENTRIES_AT_ONCE, rows.dtype)
+    steps = [spread.keeping(_KEPT) for _, spread in pieces]
     # A hop treats each column on its own, so a few at a time go back and forth between two buffers.
-    # numpy asks for huge pages, which make reading rows at random twice as fast.
-    size = len(rows) * min(rows.shape[1], _COLUMNS_AT_ONCE)
-    buffers = torch.from_numpy(np.zeros((2, size), rows.numpy().dtype))
+    buffers = empty((2, len(rows) * min(rows.shape[1], _COLUMNS_AT_ONCE)), rows)
     for columns in rows.split(_COLUMNS_AT_ONCE, dim=1):
         before, after = (each[: columns.numel()].view(columns.shape) for each in buffers)
         before.copy_(columns)
+        if len(receivers) < len(nodes):
+            after.copy_(columns)
         for _ in range(n_hops):
-            for targets, matrix in steps:
-                after.index_copy_(0, targets, matrix @ before)
+            for spread in steps:
+                after[spread.places] = spread @ before
             before, after = after, before
         columns.copy_(before)
 

@@ -8,11 +8,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+import torch
 from sklearn.preprocessing import normalize
+from torch import Tensor
 
 from skgcl._features import Palette, colors, learn_palettes, widened
 from skgcl._output._blocks import LinearBlock, Source
 from skgcl._storage import record
+from skgcl._tensors import for_products
 from skgcl._utils.subspace import leading_eigenvectors
 
 # With 512 columns, this bounds the stored projection at 34 MB.
@@ -80,16 +83,20 @@ def subtree_counts(
 
 def principal_components(rows: sp.csr_array, width: int) -> np.ndarray:
     """Return `width` axes, of which those beyond the rank are zero. Rows are the shorter side."""
-    transposed = rows.T.tocsr()
+    forth, transposed = (for_products(each, 2 * width) for each in (rows, rows.T.tocsr()))
 
-    def back(weights: np.ndarray) -> np.ndarray:
-        return transposed @ (weights - weights.mean(axis=0)).astype(np.float32)
+    def back(weights: Tensor) -> Tensor:
+        return transposed @ (weights - weights.mean(dim=0)).float()
 
-    def gram(weights: np.ndarray) -> np.ndarray:
-        product = rows @ back(weights)
-        return product - product.mean(axis=0, dtype=np.float64)
+    def gram(weights: Tensor) -> Tensor:
+        product = (forth @ back(weights)).double()
+        return product - product.mean(dim=0)
 
-    shape = rows.shape[0], width + _SPARE_VECTORS
-    values, vectors = leading_eigenvectors(gram, shape, n_rounds=2, n_products=1, dtype=np.float64)
-    kept = np.flatnonzero(values > 1e-6 * max(values.max(initial=0), 1))[:width]
-    return np.pad(back(vectors[:, kept] / np.sqrt(values[kept])), [(0, 0), (0, width - len(kept))])
+    shape, like = (rows.shape[0], width + _SPARE_VECTORS), forth.values[:0].double()
+    values, vectors = leading_eigenvectors(gram, shape, n_rounds=2, n_products=1, like=like)
+    kept = values[values > 1e-6 * max(values.max(initial=0), 1)][:width]
+    axes = np.zeros((rows.shape[1], width), np.float32)
+    if kept.size:
+        roots = torch.from_numpy(np.sqrt(kept)).to(vectors)
+        axes[:, : len(kept)] = back(vectors[:, : len(kept)] / roots).cpu().numpy()
+    return axes

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from skgcl._graph import N_FOLDS, GraphRecord, edge_checksum, without_fold
-from skgcl._output import FittedModel, has_known_layers
+from skgcl._output import BlockRows, FittedModel, has_known_layers
 from skgcl._samples import GraphSize, NodeSamples, Placement, Samples
 from skgcl._tensors import Sampler
 from skgcl._utils.cache import BoundedCache
@@ -56,16 +56,17 @@ class RowCache:
         kept = _OWN[self.model].get(self.graph) if self.model in _OWN else None
         return None if kept is None or kept[0] != self._checksum() else kept[1].take(nodes, 0)
 
-    def of_nodes(self, nodes: np.ndarray) -> np.ndarray:
+    def of_nodes(self, nodes: np.ndarray, known: BlockRows | None = None) -> np.ndarray:
         """Return some nodes' rows. If all nodes' cost little more, compute those, and keep them."""
         may_keep = self._n_bytes <= self.max_bytes and has_known_layers(self.model.encoder)
         if may_keep and self._is_worth_all(nodes):
             _OWN.pop(self.model, None)  # First, so that two are never held.
             with suppress(DivergenceError):  # It may lie with nodes that were not asked for.
-                rows = self._embed(None)
+                rows = self.model.embed(NodeSamples.on(self.graph), self.placement, known)
                 _OWN[self.model] = WeakKeyDictionary({self.graph: (self._checksum(), rows)})
                 return rows.take(nodes, 0)
-        return self._embed(None, nodes)
+        some = {number: known.pop(number)[nodes] for number in [*known]} if known else None
+        return self.model.embed(NodeSamples.on(self.graph, nodes), self.placement, some)
 
     def of_some(self, nodes: np.ndarray) -> np.ndarray:
         """Return some nodes' rows, and keep nothing."""

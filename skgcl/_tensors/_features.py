@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 import torch
@@ -11,9 +13,30 @@ from torch import Tensor
 from skgcl._columns import Columns, to_dense
 from skgcl._tensors._placing import for_sums, to_device
 from skgcl._tensors._sparse import Cut, SparseMatrix
+from skgcl._utils.dense import linear
 
 # From this share of non-zeros, a dense matrix is smaller on the device, and no slower.
 _DENSE_FROM = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered:
+    """Some rows of a table on the CPU. A view of a mini-batch reads only about half of them."""
+
+    table: Tensor | SparseMatrix
+    rows: Tensor
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns."""
+        return len(self.rows), self.table.shape[1]
+
+    @cached_property
+    def copied(self) -> Tensor | SparseMatrix:
+        """All the rows."""
+        if isinstance(self.table, Tensor):
+            return self.table.index_select(0, self.rows)
+        return self.table.rows_among(self.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +47,7 @@ class Features:
     masking and shuffling cost next to nothing and sparse features stay sparse.
     """
 
-    base: Tensor | SparseMatrix
+    stored: Tensor | SparseMatrix | Gathered
     groups: Tensor | None = None
     column_scale: Tensor | None = None
     rows: Tensor | None = None
@@ -41,9 +64,24 @@ class Features:
         return cls(SparseMatrix.from_scipy(matrix, device, dtype), groups)
 
     @property
+    def base(self) -> Tensor | SparseMatrix:
+        """The matrix that the scale and the rows apply to."""
+        return self.stored.copied if isinstance(self.stored, Gathered) else self.stored
+
+    @property
+    def table(self) -> Tensor | SparseMatrix:
+        """What tells the base's kind and device, without a copy of any gathered rows."""
+        return self.stored.table if isinstance(self.stored, Gathered) else self.stored
+
+    @property
+    def device(self) -> torch.device:
+        """Where the values live."""
+        return (self.table if isinstance(self.table, Tensor) else self.table.values).device
+
+    @property
     def width(self) -> int:
         """The number of columns."""
-        return self.base.shape[1]
+        return self.stored.shape[1]
 
     @property
     def stored_values(self) -> Tensor:
@@ -53,8 +91,8 @@ class Features:
     def with_stored_values(self, values: Tensor) -> Features:
         """Replace :attr:`stored_values`."""
         if isinstance(self.base, Tensor):
-            return replace(self, base=values)
-        return replace(self, base=SparseMatrix(self.base.pattern, values))
+            return replace(self, stored=values)
+        return replace(self, stored=SparseMatrix(self.base.pattern, values))
 
     def scale_columns(self, scale: Tensor) -> Features:
         """Multiply each column by a factor."""
@@ -71,10 +109,12 @@ class Features:
         taken = self.take_rows(rows)
         if not isinstance(self.base, Tensor) or taken.rows is None:
             return taken
-        return replace(self, base=self.base.index_select(0, taken.rows), rows=None)
+        return replace(self, stored=self.base.index_select(0, taken.rows), rows=None)
 
     def gather(self, rows: np.ndarray, on_device: Tensor) -> Features:
         """Copy out rows of features that are as they were loaded, without waiting for a device."""
+        if on_device.is_cpu:
+            return replace(self, stored=Gathered(self.base, on_device))
         if isinstance(self.base, Tensor):
             return self.copy_rows(on_device)
         starts = self.base.host.indptr
@@ -82,14 +122,16 @@ class Features:
         pattern, entries = self.base.pattern.take_rows(on_device, int(pointers[-1]))
         known = replace(pattern, host_pointers=pointers)
         vars(known)["rows"] = pattern.rows
-        return replace(self, base=SparseMatrix(known, self.base.values.index_select(0, entries)))
+        return replace(self, stored=SparseMatrix(known, self.base.values.index_select(0, entries)))
 
     def cut(self, cut: Cut) -> Features:
         """Copy out the rows of some graphs' nodes."""
         if isinstance(self.base, Tensor) or self.rows is not None:
             return self.copy_rows(cut.nodes)
         pattern, entries = cut.rows_of(self.base)
-        return replace(self, base=SparseMatrix(pattern, self.base.values.index_select(0, entries)))
+        return replace(
+            self, stored=SparseMatrix(pattern, self.base.values.index_select(0, entries))
+        )
 
     def column_masses(self, row_weights: Tensor) -> Tensor:
         """Return ``abs(matrix).T @ row_weights``."""
@@ -134,38 +176,47 @@ class Features:
 
         In a view of a mini-batch, masked columns and cut-off neighbours are about half of them.
         """
-        base, scale = self.base, self.column_scale
-        if isinstance(base, Tensor) or self.rows is not None or not base.values.is_cpu:
+        table, scale, stored = self.table, self.column_scale, self.stored
+        if isinstance(table, Tensor) or self.rows is not None or not table.values.is_cpu:
             return self
         if matrix.values.requires_grad or (scale is not None and scale.requires_grad):
             return self
         is_read = torch.zeros(len(self), dtype=torch.bool, device="cpu")
         is_read[matrix.pattern.columns[matrix.values != 0]] = True
-        is_kept = is_read.index_select(0, base.pattern.rows)
-        if scale is not None:
-            is_kept &= (scale != 0).index_select(0, base.pattern.columns)
-        return replace(self, base=base.only(is_kept))
+        rows = (
+            stored.rows if isinstance(stored, Gathered) else torch.arange(len(self), device="cpu")
+        )
+        if self.hidden is not None:
+            return replace(self, stored=table.rows_among(rows, is_read))
+        return replace(self, stored=table.rows_among(rows, is_read, scale), column_scale=None)
 
     def summed_by(self, matrix: SparseMatrix) -> Features:
         """Return ``matrix @ self``, for a dense base."""
+        stored, is_plain = self.stored, self.rows is None and self.hidden is None
+        if isinstance(stored, Gathered) and is_plain and not matrix.values.requires_grad:
+            read = matrix.only(matrix.values != 0).with_columns(stored.rows, stored.table.shape[0])
+            return replace(self, stored=read @ cast(Tensor, stored.table))
         unscaled = replace(self, column_scale=None).to_dense()
-        return replace(self, base=matrix @ unscaled, rows=None, hidden=None)
+        return replace(self, stored=matrix @ unscaled, rows=None, hidden=None)
 
     def __len__(self) -> int:
-        return self.base.shape[0] if self.rows is None else len(self.rows)
+        return self.stored.shape[0] if self.rows is None else len(self.rows)
 
     def __getitem__(self, first_rows: slice) -> Features:
         if first_rows.stop == len(self):
             return self
         if self.rows is not None:
             return replace(self, rows=self.rows[first_rows])
+        if isinstance(stored := self.stored, Gathered):
+            return replace(self, stored=Gathered(stored.table, stored.rows[first_rows]))
         if isinstance(self.base, Tensor):
-            return replace(self, base=self.base[first_rows])
-        return replace(self, base=self.base.corner(first_rows.stop, self.width))
+            return replace(self, stored=self.base[first_rows])
+        return replace(self, stored=self.base.corner(first_rows.stop, self.width))
 
     def __matmul__(self, weight: Tensor) -> Tensor:
         if self.column_scale is not None:
             weight = weight * self.column_scale[:, None]
-        product = self.base @ weight
+        base = self.base
+        product = linear(base, weight) if isinstance(base, Tensor) else base @ weight
         product = product if self.rows is None else for_sums(product).index_select(0, self.rows)
         return self._with_token(product, weight)

@@ -19,7 +19,7 @@ from skgcl._tensors._edges import Edges
 from skgcl._tensors._features import Features
 from skgcl._tensors._placing import to_device
 from skgcl._tensors._sampling import Sampler
-from skgcl._tensors._sparse import SparseMatrix
+from skgcl._tensors._spreading import ENTRIES_AT_ONCE, spreading
 from skgcl._utils.cache import BoundedCache
 from skgcl._utils.typing import Rows
 
@@ -30,7 +30,8 @@ _BYTES_PER_ENTRY = 20  # On the device, and on the host, which counts a batch's 
 ColumnSource: TypeAlias = Callable[[Any], Any]
 Layer: TypeAlias = Callable[..., Tensor]
 # A layer, and what it gets: a row for each node and nothing else (0), a neighbourhood of one hop
-# and the number of its seeds too (1), or rows that a kind of matrix has spread already.
+# and the number of its seeds too (1), or rows that a kind of matrix has spread already. That is
+# one of `spreading`'s, or "by kind" for the normalized one with the edges' scales.
 Step: TypeAlias = tuple[Layer, int | str]
 
 
@@ -150,8 +151,13 @@ class HostGraph:
         if isinstance(reach, str):
             # On the host, where the product reads the rows below in place.
             table = torch.from_numpy(below[0])
-            for piece, weights in self.sampler.spreading(reach, rows, below[1], 8 * piece_size):
-                sums = SparseMatrix.from_scipy(weights, table.device, table.dtype) @ table
+            size = min(8 * piece_size, ENTRIES_AT_ONCE)
+            scales = self.scales if reach == "by kind" else None
+            kind = "normalized" if reach == "by kind" else reach
+            for piece, spread in spreading(
+                self.sampler, kind, rows, below[1], size, table.dtype, scales
+            ):
+                sums = spread @ table
                 for start in range(0, len(sums), n_rows):
                     part = sums[start : start + n_rows].to(self.device)
                     first = piece.start + start
@@ -188,7 +194,7 @@ class _Draw(Origin):
 
     def redraw(self, view: GraphBatch, key: Hashable, compute: Callable) -> GraphBatch:
         features = view._features
-        is_as_drawn = features.base is self.features.base and features.rows is None
+        is_as_drawn = features.stored is self.features.stored and features.rows is None
         if view._edges is not self.edges or not is_as_drawn:
             raise ValueError(
                 "In mini-batches, a diffusion is computed once for the whole graph, so only FM may "

@@ -1,6 +1,5 @@
 """Choosing the edges around some nodes, on the host and with no Python per node."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -50,7 +49,7 @@ class Sampler:
         incoming = sp.csr_array((weights, sources, pointers), (len(nodes), len(nodes)))
         unseen = np.zeros(len(nodes), np.float32)
         if fanouts:
-            unseen[sizes[-2] :] = self._degrees(nodes[sizes[-2] :]) - 1
+            unseen[sizes[-2] :] = self.degrees(nodes[sizes[-2] :]) - 1
         return Neighborhood(nodes, tuple(sizes[1:]), incoming, entries, unseen)
 
     def pieces(self, nodes: np.ndarray, max_size: int) -> list[slice]:
@@ -69,39 +68,6 @@ class Sampler:
         for piece in self.pieces(nodes, 2**22):
             is_needed[self.incoming[nodes[piece]].indices] = True
         return np.flatnonzero(is_needed)
-
-    def spreading(
-        self, kind: str, receivers: np.ndarray, nodes: np.ndarray, piece_size: int
-    ) -> Iterator[tuple[slice, sp.csr_array]]:
-        """Yield runs of `receivers`, each with its rows of a matrix over the sorted `nodes`.
-
-        The kind is "normalized" for GCN's matrix, or "mean" for the mean of the other neighbours.
-        """
-        places = None
-        if len(nodes) < self.incoming.shape[0]:
-            places = np.empty(self.incoming.shape[0], self.incoming.indices.dtype)
-            places[nodes] = np.arange(len(nodes))
-        scale = self._degrees(nodes) ** -0.5 if kind == "normalized" else None
-        for piece in self.pieces(receivers, piece_size):
-            own = receivers[piece]
-            rows, loops = self._rows_and_loops(own)
-            steps = np.arange(len(own) + 1, dtype=rows.indices.dtype)
-            added = -loops if scale is None else (loops == 0).astype(np.float32)
-            rows = rows + sp.csr_array((added, own.astype(steps.dtype), steps), rows.shape)
-            columns = rows.indices if places is None else places.take(rows.indices)
-            if scale is None:
-                sums = rows.sum(axis=1)
-                weights, factors = rows.data, 1 / np.where(sums > 0, sums, 1)
-            else:
-                weights, factors = rows.data * scale.take(columns), self._degrees(own) ** -0.5
-            weights *= factors.repeat(np.diff(rows.indptr))
-            yield piece, sp.csr_array((weights, columns, rows.indptr), (len(own), len(nodes)))
-
-    def _rows_and_loops(self, nodes: np.ndarray) -> tuple[sp.csr_array, np.ndarray]:
-        rows = self.incoming[nodes]
-        found = np.flatnonzero(rows.indices == nodes.repeat(np.diff(rows.indptr)))
-        owners = np.searchsorted(rows.indptr, found, side="right") - 1
-        return rows, np.bincount(owners, rows.data[found], len(nodes)).astype(np.float32)
 
     def _edges_into(
         self, nodes: np.ndarray, fanout: int | None, rng: np.random.Generator | None
@@ -147,10 +113,13 @@ class Sampler:
         """The sum of the weights before each edge."""
         return np.pad(np.cumsum(self.incoming.data, dtype=np.float64), (1, 0))
 
-    def _degrees(self, nodes: np.ndarray) -> np.ndarray:
+    def degrees(self, nodes: np.ndarray) -> np.ndarray:
         """Return each node's weighted degree, with a loop of 1 if it has none of its own."""
         new = nodes[self._looped_degrees[nodes] == 0]
-        for piece in self.pieces(new, 2**22):
-            rows, loops = self._rows_and_loops(new[piece])
-            self._looped_degrees[new[piece]] = rows.sum(axis=1, dtype=np.float64) + (loops == 0)
+        for piece in self.pieces(new, 2**20):
+            rows = self.incoming[own := new[piece]]
+            found = np.flatnonzero(rows.indices == own.repeat(np.diff(rows.indptr)))
+            owners = np.searchsorted(rows.indptr, found, side="right") - 1
+            has_no_loop = np.bincount(owners, rows.data[found], len(own)) == 0
+            self._looped_degrees[own] = rows.sum(axis=1, dtype=np.float64) + has_no_loop
         return self._looped_degrees[nodes]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,9 +13,11 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._tensors._placing import to_device
+from skgcl._utils.dense import LARGE_BYTES, device_for, empty
 
 # A GPU's kernel walks each row in one thread, and all others would wait for a hub's.
 _MAX_RUN = 256
+_PIECE_BYTES = 2**20
 
 
 def concatenated_ranges(starts: Tensor, lengths: Tensor, total: int) -> Tensor:
@@ -177,6 +178,9 @@ class SparseMatrix:
     @cached_property
     def transposed(self) -> SparseMatrix:
         """The transpose, kept for every backward pass."""
+        if self.source is not None and _is_on_host(self.values):  # scipy counts, and need not sort.
+            turned = sp.csr_array(self.source.T)
+            return SparseMatrix.from_scipy(turned, self.values.device, self.values.dtype)
         pattern, order = self.pattern.transposed
         return SparseMatrix(pattern, self.values.detach().index_select(0, order))
 
@@ -204,6 +208,25 @@ class SparseMatrix:
         vars(kept)["rows"] = pattern.rows.index_select(0, entries)
         return SparseMatrix(kept, self.values.index_select(0, entries))
 
+    def rows_among(
+        self, rows: Tensor, is_read: Tensor | None = None, scale: Tensor | None = None
+    ) -> SparseMatrix:
+        """Copy out rows on the CPU. Those not read stay empty, and so do columns scaled by 0."""
+        read = (rows if is_read is None else rows[is_read]).numpy()
+        part = self.host[read]  # scipy copies whole runs, where torch would index every entry.
+        if scale is not None:
+            part.data *= scale.to(self.values.dtype).numpy().take(part.indices)
+            part.eliminate_zeros()
+        if is_read is not None:
+            pointers = part.indptr[np.append(0, is_read.numpy().cumsum())]
+            part = sp.csr_array((part.data, part.indices, pointers), (len(rows), part.shape[1]))
+        return SparseMatrix.from_scipy(part, rows.device, self.values.dtype)
+
+    def with_columns(self, numbers: Tensor, n_columns: int) -> SparseMatrix:
+        """Return the matrix with each column moved to its number among more."""
+        columns = numbers.index_select(0, self.pattern.columns)
+        return SparseMatrix(Pattern(self.pattern.pointers, columns, n_columns), self.values)
+
     def row_sums(self) -> Tensor:
         """Return the sum of each row."""
         sums = self.values.new_zeros(self.pattern.n_rows)
@@ -222,10 +245,13 @@ class SparseMatrix:
         return _multiply(self, dense.detach())
 
 
-def multiplying(matrix: sp.csr_array) -> Callable[[np.ndarray], np.ndarray]:
-    """Return a matrix's product with arrays, in float32. scipy's takes one thread, and no SIMD."""
-    ours = SparseMatrix.from_scipy(matrix, torch.device("cpu"), torch.float32)
-    return lambda dense: (ours @ torch.from_numpy(dense)).numpy() if dense.size else matrix @ dense
+def for_products(matrix: sp.csr_array, width: int) -> SparseMatrix:
+    """Return a host matrix for repeated products with so many columns, on a fit's GPU if it fits.
+
+    On the CPU too they are several times faster than scipy's, which takes one thread and no SIMD.
+    """
+    device = device_for(40 * matrix.nnz + 16 * width * max(matrix.shape))
+    return SparseMatrix.from_scipy(matrix, device, torch.float32)
 
 
 def _is_on_host(tensor: Tensor) -> bool:
@@ -235,11 +261,26 @@ def _is_on_host(tensor: Tensor) -> bool:
 def _multiply(matrix: SparseMatrix, dense: Tensor) -> Tensor:
     pattern, values = matrix.pattern, matrix.values
     dense = dense.to(values.dtype).contiguous()  # Sums stay in float32 under autocast.
+    n_rows = max(_PIECE_BYTES // max(dense.shape[1] * dense.element_size(), 1), 1)
+    is_large = pattern.n_rows * _PIECE_BYTES >= n_rows * LARGE_BYTES
+    if _is_on_host(dense) and is_large and not values.requires_grad:
+        return _in_pieces(matrix, dense, n_rows)
     if _is_on_host(dense) or len(values) <= _MAX_RUN:
         return _bags(dense, pattern.columns, pattern.pointers, values)
     of_runs, of_rows = pattern.runs
     sums = _bags(dense, pattern.columns, of_runs, values)
     return _bags(sums, torch.arange(len(sums), device=sums.device), of_rows, None)
+
+
+def _in_pieces(matrix: SparseMatrix, dense: Tensor, n_rows: int) -> Tensor:
+    """Multiply a few rows at a time, since the kernel's own large result would be slow to touch."""
+    pattern, sums = matrix.pattern, empty((matrix.shape[0], dense.shape[1]), dense)
+    for start in range(0, len(sums), n_rows):
+        pointers = pattern.pointers[start : start + n_rows + 1]
+        entries = slice(first := int(pointers[0]), int(pointers[-1]))
+        piece = pattern.columns[entries], pointers - first, matrix.values[entries]
+        sums[start : start + n_rows] = _bags(dense, *piece)
+    return sums
 
 
 def _bags(dense: Tensor, columns: Tensor, pointers: Tensor, weights: Tensor | None) -> Tensor:

@@ -1,6 +1,7 @@
 """The skorch net that runs every training loop."""
 
 import contextlib
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
@@ -40,6 +41,7 @@ class Net(NeuralNet):
         watched: bool,
         data_parallel: bool,
         precision: str,
+        max_steps: int,
         criterion: type[nn.Module] = nn.Identity,  # The module's output is the loss.
         **settings: Any,
     ) -> None:
@@ -48,6 +50,7 @@ class Net(NeuralNet):
         self.watched = watched or data_parallel  # All processes have to read at the same steps.
         self.data_parallel = data_parallel
         self.precision = precision
+        self.max_steps = max_steps
 
     def get_default_callbacks(self) -> list[Any]:
         """Leave out PrintLog, which formats a table each epoch even when silent."""
@@ -63,7 +66,7 @@ class Net(NeuralNet):
 
     def partial_fit(self, X: Loader, y: None = None, **_: object) -> Self:
         """Run the epochs as skorch does, but let Ctrl-C through."""
-        self.step_, self.n_steps_ = 0, self.max_epochs * len(X)
+        self.step_, self.n_steps_ = 0, self.max_steps
         self.should_stop_ = False
         self.lowest_loss_ = math.inf
         self.unread_epochs_: list[dict[str, Any]] = []
@@ -131,7 +134,8 @@ class Net(NeuralNet):
         """Take a step per batch, leaving the losses on the device."""
         if iterator is None:
             return
-        for batch in iterator:
+        n_batches = min(len(iterator), self.n_steps_ - self.step_)
+        for batch in itertools.islice(iterator, n_batches):
             self.notify("on_batch_begin", batch=batch, training=training)
             step = step_fn(batch)
             if after_step := getattr(self.module_, "after_step", None):
@@ -140,7 +144,7 @@ class Net(NeuralNet):
             self.history.record_batch("train_loss", step["loss"])
             self.history.record_batch("train_batch_size", len(batch.sample_index))
             self.notify("on_batch_end", batch=batch, training=training, **step)
-        self.history.record("train_batch_count", len(iterator))
+        self.history.record("train_batch_count", n_batches)
         self.unread_epochs_.append(self.history[-1])
         if self.watched or len(self.unread_epochs_) * len(iterator) >= _STEPS_PER_READ:
             self.read_losses()

@@ -1,6 +1,7 @@
 """From a model and its settings to a trained one."""
 
 import inspect
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ def train(
     *,
     optimizer: type[torch.optim.Optimizer],
     cosine_schedule: bool,
-    max_epochs: int,
+    max_epochs: float,
     learning_rate: float,
     weight_decay: float,
     callbacks: Sequence[Any],
@@ -65,7 +66,8 @@ def train(
         optimizer__weight_decay=weight_decay,
         **fused,
         lr=learning_rate,
-        max_epochs=max_epochs,
+        max_epochs=math.ceil(max_epochs),
+        max_steps=count_steps(max_epochs, len(loader)),
         callbacks=[*own, *callbacks, *([Resume(checkpoint, is_first)] if checkpoint else [])],
         device=loader.device,
         verbose=int(progress is not None or bool(_of_type(PrintLog, callbacks))),
@@ -79,6 +81,12 @@ def train(
             scheduler.initialize()  # Lets go of the optimiser, whose tensors may be on a GPU.
     model.zero_grad()
     return net.history
+
+
+def count_steps(n_epochs: float, n_batches: int) -> int:
+    """Return the steps of so many epochs. One that is begun has at least one."""
+    n_whole, share = divmod(n_epochs, 1)
+    return int(n_whole) * n_batches + (max(round(share * n_batches), 1) if share else 0)
 
 
 def check_callbacks(callbacks: Sequence[Any]) -> None:

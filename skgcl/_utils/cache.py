@@ -27,7 +27,7 @@ class BoundedCache:
     """Keeps the most recently used results, up to a total size."""
 
     def __init__(self, max_bytes: int = 256 * 2**20, max_entries: int = 256) -> None:
-        self._max_bytes = max_bytes
+        self._max_bytes, self._more_bytes = max_bytes, 0
         self._max_entries = max_entries
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._lock = threading.Lock()
@@ -51,6 +51,10 @@ class BoundedCache:
             finally:
                 self._key_locks.pop(key, None)
 
+    def make_room(self, n_bytes: int) -> None:
+        """Hold so many bytes beyond the usual."""
+        self._more_bytes = max(self._more_bytes, n_bytes)
+
     def section(self, name: Hashable) -> "BoundedCache":
         """Return a cache whose entries are kept in this one, under a name."""
         return Section(self, name)
@@ -71,14 +75,16 @@ class BoundedCache:
 
     def _store(self, key: Hashable, result: Any, size: int) -> None:
         with self._lock:
-            if size <= self._max_bytes:
+            if size <= self._max_bytes + self._more_bytes:
                 self._entries[key] = (result, size)
             while self._is_over_limit():
                 self._entries.popitem(last=False)
 
     def _is_over_limit(self) -> bool:
         n_bytes = sum(size for _, size in self._entries.values())
-        return n_bytes > self._max_bytes or len(self._entries) > self._max_entries
+        return (
+            n_bytes > self._max_bytes + self._more_bytes or len(self._entries) > self._max_entries
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Copies start empty, so a graph's pickle and hash do not depend on its past.
@@ -98,6 +104,11 @@ class Section(BoundedCache):
         if (host := self._host()) is None:
             return super().get(key, compute, size_of)
         return host.get((self._name, key), compute, size_of)
+
+    def section(self, name: Hashable) -> BoundedCache:
+        # Nothing keeps this one alive, so a section of it would soon be without a host.
+        host = self._host()
+        return super().section(name) if host is None else host.section((self._name, name))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return BoundedCache().__reduce__()

@@ -53,3 +53,14 @@ def row_products(
             listed.data = listed.data * entries(long, partners, listed.indices)
             sums[pairs] = listed @ weights
     return sums
+
+
+def rescaled(
+    matrix: sp.csr_array, of_rows: np.ndarray, of_columns: np.ndarray | None = None
+) -> sp.csr_array:
+    """Multiply rows and columns by factors, in float32. The result shares the pattern."""
+    values = of_rows.astype(np.float32).repeat(np.diff(matrix.indptr))
+    values *= matrix.data
+    if of_columns is not None:
+        values *= of_columns.astype(np.float32).take(matrix.indices)
+    return sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)

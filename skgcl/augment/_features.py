@@ -127,7 +127,7 @@ class NodeShuffling(Augmentor, abbreviation="NS"):
 
 
 def _mask_columns(features: Features, rates: Tensor | float) -> Features:
-    survives = rand(features.width, device=features.stored_values.device) >= rates
+    survives = rand(features.width, device=features.device) >= rates
     return features.scale_columns(
         survives if features.groups is None else survives[features.groups]
     )

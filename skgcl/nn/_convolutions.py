@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from skgcl._tensors import Features, SparseMatrix, edges_of, for_sums, hop_sizes_of
 from skgcl._utils.imports import import_pyg
 from skgcl.data import GraphBatch
-from skgcl.nn._layers import Projection, first_rows, glorot, make_activation
+from skgcl.nn._layers import Linear, Projection, first_rows, glorot, make_activation
 
 # The time of a multiply-add in a sparse product, relative to one in a dense product.
 _SPARSE_COST = 6
@@ -63,13 +63,14 @@ def _by_groups(kinds: list[SparseMatrix], rows: Tensor) -> Tensor:
 def _sums_first(
     matrix: SparseMatrix, nodes: Tensor | Features, in_dim: int, out_dim: int, n_groups: int
 ) -> bool:
-    base = nodes if isinstance(nodes, Tensor) else nodes.base
+    base = nodes if isinstance(nodes, Tensor) else nodes.table
     if not isinstance(base, Tensor):
         return False  # Sparse features would fill up.
+    n_rows = len(nodes) if isinstance(nodes, Tensor) else nodes.stored.shape[0]
     n_passes = 2 if base.requires_grad else 1
     sparse, dense = _SPARSE_COST * len(matrix.values), (n_passes + 1) * in_dim * out_dim
     return sparse * in_dim * n_passes * n_groups + dense * matrix.shape[0] < (
-        sparse * out_dim * 2 + dense * len(base)
+        sparse * out_dim * 2 + dense * n_rows
     )
 
 
@@ -87,7 +88,7 @@ class GINConvolution(Convolution):
     def __init__(self, in_dim: int, out_dim: int, activation: str) -> None:
         super().__init__(in_dim, out_dim)
         self.activation = make_activation(activation)
-        self.output = nn.Linear(out_dim, out_dim)
+        self.output = Linear(out_dim, out_dim)
 
     def forward(self, nodes: Tensor | Features, graph: GraphBatch, n_rows: int) -> Tensor:
         """Return ``MLP((A + I) X)``."""

@@ -33,10 +33,13 @@ class GCN(LayerStack):
         return layers.GCNConvolution(in_dim, out_dim)
 
     def _steps(self, depth: int, graph: HostGraph) -> list[Step]:
-        if graph.scales is not None:
-            return super()._steps(depth, graph)
         layer: Any = self.convolutions[depth]
         in_dim, out_dim = layer.linear.weight.shape
+        if graph.scales is not None:
+            if out_dim % graph.scales[0].shape[1]:
+                return super()._steps(depth, graph)
+            add = (lambda sums: self.finishes[depth](sums.to_dense().add_(layer.bias))), "by kind"
+            return [(layer.linear, 0), add]
         # The narrower side of the linear map is the one that is spread.
         before, after = Features.to_dense, layer.linear
         if in_dim > out_dim:

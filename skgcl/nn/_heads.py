@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 
 from skgcl._utils.part import check_count
-from skgcl.nn._layers import arguments_of, make_activation, make_norm
+from skgcl.nn._layers import Linear, arguments_of, make_activation, make_norm
 
 
 class MLPHead(nn.Module):
@@ -43,12 +43,12 @@ class MLPHead(nn.Module):
         in_dim = width
         for _ in range(n_layers - 1):
             # Batch norm subtracts the mean, and any bias with it.
-            self.layers.append(nn.Linear(in_dim, hidden_dim, bias=norm != "batch"))
+            self.layers.append(Linear(in_dim, hidden_dim, bias=norm != "batch"))
             self.layers.append(make_norm(norm, hidden_dim))
             self.layers.append(make_activation(activation))
             in_dim = hidden_dim
-        self.layers.append(nn.Linear(in_dim, width))
-        self.shortcut = nn.Linear(width, width) if residual else None
+        self.layers.append(Linear(in_dim, width))
+        self.shortcut = Linear(width, width) if residual else None
 
     def forward(self, inputs: Tensor) -> Tensor:
         """Map (n_samples, width) to the same shape."""

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from skgcl._tensors import Features, for_sums
+from skgcl._utils.dense import linear, suits_convolution
 from skgcl._utils.part import check_choice
 
 Rows = TypeVar("Rows", bound=Tensor | Features)
@@ -44,11 +45,22 @@ class Projection(nn.Module):
 
     def forward(self, inputs: Tensor | Features) -> Tensor:
         """Return ``inputs @ weight``."""
-        return inputs @ self.weight
+        return linear(inputs, self.weight) if isinstance(inputs, Tensor) else inputs @ self.weight
 
     def extra_repr(self) -> str:
         """Show the widths."""
         return "{}, {}".format(*self.weight.shape)
+
+
+class Linear(nn.Linear):
+    """torch's layer, with the faster of two kernels."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        """Return ``inputs @ weight.T + bias``."""
+        if not suits_convolution(inputs, self.weight.T) or torch.is_autocast_enabled("cpu"):
+            return super().forward(inputs)
+        rows = linear(inputs, self.weight.T)
+        return rows if self.bias is None else rows.add_(self.bias)
 
 
 class PReLU(nn.PReLU):

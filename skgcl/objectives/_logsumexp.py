@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from skgcl._utils.dense import matmul, suits_convolution
+
 # A CPU tile stays in cache; a GPU needs larger ones to keep busy.
 _CPU_TILE = 512
 _GPU_TILE = 4096
@@ -41,10 +43,17 @@ def _tiles(rows: Tensor, triangle: bool) -> Iterator[tuple[slice, slice, bool]]:
 
 
 def _scores(first: Tensor, second: Tensor, rows: slice, columns: slice) -> Tensor:
-    scores = first[rows] @ second[columns].T
+    scores = matmul(first[rows], second[columns].T)
     if rows == columns:
         scores.diagonal().fill_(-torch.inf)
     return scores
+
+
+def _add_product(total: Tensor, left: Tensor, right: Tensor, factor: float) -> None:
+    if suits_convolution(left, right):
+        total.add_(matmul(left, right), alpha=factor)
+    else:
+        total.addmm_(left, right, alpha=factor)
 
 
 class _TiledLogSumExp(torch.autograd.Function):
@@ -105,8 +114,8 @@ class _TiledLogSumExp(torch.autograd.Function):
             else:
                 weights = tile.mul_(row_factor + column_factor if both_ways else row_factor)
             if both_ways:
-                to_second[columns].addmm_(weights.T, first[rows], alpha=ctx.scale)
+                _add_product(to_second[columns], weights.T, first[rows], ctx.scale)
             else:
                 weights = weights + weights.T  # The same rows on both sides: one product serves.
-            to_first[rows].addmm_(weights, second[columns], alpha=ctx.scale)
+            _add_product(to_first[rows], weights, second[columns], ctx.scale)
         return to_first, to_second, None, None

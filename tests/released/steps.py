@@ -48,7 +48,8 @@ def pinned(steps):
     return np.vstack([chosen, *steps[:, :, chosen]], dtype=np.float32)
 
 
-def assert_same_steps(steps, released):
+def assert_same_steps(steps, released, leaving_out=()):
+    released = released[:, ~np.isin(released[0], leaving_out)]
     chosen, expected = released[0].astype(int), released[1:]
     actual = np.vstack(np.array(steps[:N_STEPS])[:, :, chosen])
     for (name, tolerance), now, then in zip(TOLERANCES.items(), actual, expected, strict=True):

@@ -12,7 +12,7 @@ from torch.testing import assert_close
 from skgcl import GRACE, Graph
 from skgcl._features import InputEncoding, _matrix
 from skgcl._graph import record_of
-from skgcl._tensors import Features, features_of, multiplying
+from skgcl._tensors import Features, features_of, for_products
 from skgcl.augment import Compose, EdgeRemoving, FeatureMasking
 from skgcl.nn import GCN, GIN, GraphSAGE
 from tests.helpers import quick
@@ -74,5 +74,5 @@ def test_rows_get_length_one_and_products_are_scipy_s(seed, size):
     scaled, expected = matrix * np.float32(size), normalize(matrix).toarray()
     assert_allclose(_matrix._unit_rows(scaled).toarray(), expected, atol=1e-6)
     assert_allclose(_matrix._unit_rows(scaled.toarray()), expected, atol=1e-6)
-    dense = np.random.default_rng(seed).random((6, seed % 3), np.float32)
-    assert_allclose(multiplying(matrix)(dense), matrix @ dense, atol=1e-6)
+    dense = np.random.default_rng(seed).random((6, 1 + seed % 3), np.float32)
+    assert_allclose(for_products(matrix, 3) @ torch.from_numpy(dense), matrix @ dense, atol=1e-6)

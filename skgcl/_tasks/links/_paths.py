@@ -8,12 +8,13 @@ from typing import Self, cast
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-import torch
+from torch.nn import functional as F
 
 from skgcl._features import WeightScaling
 from skgcl._graph import GraphRecord, hashed_ids, linked_by_id, neighbors_of
 from skgcl._tasks.links._link_types import LinkType, links_only
-from skgcl._tasks.links._walk import VisitorRows, Walk, normalized, normalizing, on_cpu
+from skgcl._tasks.links._walk import VisitorRows, Walk, normalized, normalizing
+from skgcl._tensors import for_products
 from skgcl._utils.cache import size_in_bytes
 from skgcl._utils.subspace import leading_eigenvectors
 
@@ -165,16 +166,12 @@ def singular_factors(matrix: sp.csr_array, rank: int) -> tuple[np.ndarray, np.nd
     """Return two matrices of `rank` columns whose product is about the nearest of that rank."""
     if matrix.shape[0] > matrix.shape[1]:
         return singular_factors(matrix.T.tocsr(), rank)[::-1]
-    forth, back = on_cpu(matrix), on_cpu(matrix.T.tocsr())
-
-    def gram(basis: np.ndarray) -> np.ndarray:
-        return (forth @ (back @ torch.from_numpy(basis))).numpy()
-
-    left = np.zeros((matrix.shape[0], 0), np.float32)
+    forth, back = (for_products(each, 2 * rank) for each in (matrix, matrix.T.tocsr()))
+    left = forth.values.new_zeros(matrix.shape[0], 0)
     if matrix.nnz:
         shape = matrix.shape[0], rank + rank // 8
-        left = leading_eigenvectors(gram, shape, n_rounds=6, n_products=1, dtype=np.float32)[1][
-            :, :rank
-        ]
-    left = np.pad(left, [(0, 0), (0, rank - left.shape[1])])
-    return left, matrix.T @ left
+        _, left = leading_eigenvectors(
+            lambda basis: forth @ (back @ basis), shape, n_rounds=6, n_products=1, like=left
+        )
+    left = F.pad(left[:, :rank], (0, max(rank - left.shape[1], 0))).contiguous()
+    return left.cpu().numpy(), (back @ left).cpu().numpy()

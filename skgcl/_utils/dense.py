@@ -1,0 +1,146 @@
+"""Large dense matrices, as tensors."""
+
+import functools
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+from torch.nn import functional as F
+from torch.nn.grad import conv2d_weight
+
+# From this size the system hands out fresh pages for every tensor.
+LARGE_BYTES = 2**24
+
+_LEAST_WORK = 2**26  # In multiplications.
+_STEP, _ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 64, 2**12, 64
+_CPU = torch.device("cpu")
+_WORKPLACE: ContextVar[tuple[torch.device, float]] = ContextVar("workplace", default=(_CPU, 0))
+
+
+def empty(shape: tuple[int, ...], like: Tensor) -> Tensor:
+    """Return ``like.new_empty(shape)``, on the CPU in numpy's memory.
+
+    numpy asks for huge pages. Those are ten times as fast to touch for the first time, and twice as
+    fast to read at random.
+    """
+    n_bytes = int(np.prod(shape)) * like.element_size()
+    if not like.is_cpu or n_bytes < LARGE_BYTES:
+        return like.new_empty(shape)
+    return torch.from_numpy(np.empty(n_bytes, np.uint8)).view(like.dtype).view(shape)
+
+
+def matmul(left: Tensor, right: Tensor) -> Tensor:
+    """Multiply matrices that need no gradient, whatever autocast is in force."""
+    if not suits_convolution(left, right):
+        return torch.mm(left, right, out=empty((len(left), right.shape[1]), left))
+    with torch.autocast("cpu", enabled=False):
+        if left.T.is_contiguous():
+            pieces = zip(left.T.split(_ROWS_AT_ONCE), right.split(_ROWS_AT_ONCE), strict=True)
+            return functools.reduce(Tensor.add_, itertools.starmap(_summed_over_rows, pieces))
+        if len(left) <= _ROWS_AT_ONCE:
+            return _by_rows(left, right)
+        result = empty((len(left), right.shape[1]), left)
+        for rows, own in zip(left.split(_ROWS_AT_ONCE), result.split(_ROWS_AT_ONCE), strict=True):
+            own.copy_(_by_rows(rows, right))
+        return result
+
+
+def suits_convolution(left: Tensor, right: Tensor) -> bool:
+    """Tell whether a product is faster as a convolution of size 1.
+
+    torch multiplies with MKL, which leaves AVX-512 unused on AMD's processors. It convolves with
+    oneDNN, which is twice as fast there.
+    """
+    return (
+        left.numel() * right.shape[-1] >= _LEAST_WORK
+        and min(*left.shape, right.shape[-1]) >= _STEP
+        and left.is_cpu
+        and left.ndim == right.ndim == 2
+        and left.dtype == right.dtype == torch.float32
+        and _has_idle_vectors()
+        and torch.backends.mkldnn.enabled
+    )
+
+
+@functools.cache
+def _has_idle_vectors() -> bool:
+    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return "AMD" in name and is_wide and torch.backends.mkldnn.is_available()
+
+
+def _as_image(rows: Tensor) -> Tensor:
+    """Return rows as pixels. oneDNN compiles a kernel for each size, so that is rounded up."""
+    if lacking := -len(rows) % _STEP:
+        rows = torch.cat([rows, rows.new_zeros(lacking, rows.shape[1])])
+    return rows.contiguous().view(1, len(rows), 1, -1).permute(0, 3, 1, 2)
+
+
+def _by_rows(left: Tensor, right: Tensor) -> Tensor:
+    if right.T.is_contiguous():
+        image = F.conv2d(_as_image(left), right.T[:, :, None, None])
+    else:
+        image = F.conv_transpose2d(_as_image(left), right.contiguous()[:, :, None, None])
+    # Not a view, which autograd would not let a layer change in place.
+    return image.permute(0, 2, 3, 1).flatten(0, 2)[: len(left)].detach()
+
+
+def _summed_over_rows(left: Tensor, right: Tensor) -> Tensor:
+    """Return ``left.T @ right``."""
+    shape = left.shape[1], right.shape[1]
+    return conv2d_weight(_as_image(right), (*shape, 1, 1), _as_image(left)).reshape(shape)
+
+
+def linear(rows: Tensor, weight: Tensor) -> Tensor:
+    """Return ``rows @ weight``, with gradients."""
+    if not suits_convolution(rows, weight) or torch.is_autocast_enabled("cpu"):
+        return rows @ weight
+    return _Linear.apply(rows, weight)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(rows, weight)
+        return matmul(rows, weight)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        (rows, weight), needs = ctx.saved_tensors, ctx.needs_input_grad
+        gradient = gradient.contiguous()
+        to_rows = matmul(gradient, weight.T) if needs[0] else None
+        if not needs[1]:
+            return to_rows, None
+        is_turned = weight.T.is_contiguous()  # In its own layout, a gradient is not copied.
+        return to_rows, matmul(gradient.T, rows).T if is_turned else matmul(rows.T, gradient)
+
+
+def column_runs(n_rows: int, like: Tensor) -> list[slice]:
+    """Cut a matrix's columns into runs that stay in the CPU's cache, even with so many rows."""
+    width = like.shape[1]
+    is_large = like.is_cpu and n_rows * width * like.element_size() >= LARGE_BYTES
+    size = _COLUMNS_AT_ONCE if is_large else max(width, 1)
+    return [slice(start, start + size) for start in range(0, width, size)]
+
+
+@contextmanager
+def working_on(device: torch.device, budget: float) -> Iterator[None]:
+    """Offer a fit's GPU to the decompositions, which are cached and so take no such argument."""
+    token = _WORKPLACE.set((device if device.type == "cuda" else _CPU, budget))
+    try:
+        yield
+    finally:
+        _WORKPLACE.reset(token)
+
+
+def device_for(n_bytes: float) -> torch.device:
+    """Return the device that is on offer, if the work fits its budget, and else the CPU."""
+    device, budget = _WORKPLACE.get()
+    return device if n_bytes <= budget else _CPU
