@@ -22,6 +22,7 @@ _AUTO_BATCH_SIZE = 1024
 _STEPS_PER_WHOLE_STEP = 3
 # With each hop, a mini-batch costs as much as a whole graph this many times larger.
 _WHOLE_UP_TO = 4
+_LONGEST_SINGLE_EPOCH = 500  # In steps. More add nothing, however many nodes are left.
 _AUTO_NODES_PER_SEED = 200
 _AUTO_MAX_FANOUT = 32
 
@@ -39,8 +40,11 @@ def plan(request: Request, facts: Facts, rules: Rules, settings: Settings) -> Se
     is_free = request.is_auto("batch_size") and not has_epochs and not has_steps
     if is_free and settings.fanout is not None and rules.sampled_batch_size and n_steps:
         size = min(rules.sampled_batch_size, batch_size)
-        enough = float(f"{n_steps / count_batches(facts.n_samples, size, ALONE):.3g}")
-        settings, n_epochs = replace(settings, batch_size=size), min(enough, n_epochs)
+        n_batches = count_batches(facts.n_samples, size, ALONE)
+        n_steps = max(n_steps, min(n_batches, _LONGEST_SINGLE_EPOCH))
+        enough = float(f"{n_steps / n_batches:.4g}")
+        settings = replace(settings, batch_size=size, n_negatives=size - 1)
+        n_epochs = min(enough, n_epochs)
     elif n_steps is not None:
         enough = math.ceil(n_steps / count_batches(facts.n_samples, batch_size, ALONE))
         n_epochs = enough if has_steps and not has_epochs else min(enough, n_epochs)

@@ -20,8 +20,8 @@ class Rules:
     unbatched: Mapping[str, Any] = field(default_factory=dict)
     """Settings that hold if each step takes all samples."""
     sampled_batch_size: int | None = None
-    """For a method that learns all it can in its `max_steps`, whatever the size of the graph. If
-    the length of training is left to it, it takes mini-batches of this size, and no step more."""
+    """If the batches and the length of training are left to the method: the nodes in a mini-batch.
+    It then takes exactly its `max_steps`, or more for the first epoch of a large graph."""
     refusal: str | None = None
     """Why the method cannot take this kind of input."""
 

@@ -72,10 +72,10 @@ class GCL(ContrastiveEstimator):
     That holds for one graph with at least 32 features, where `structure_weight` rises to 1.5 as
     their correlation along edges falls below 0.1. With fewer features or none, `structure` joins
     them, `learning_rate` is 0.01, and the blocks differ: see the manual's "Choosing a method".
-    In mini-batches, InfoNCE takes exactly 100 steps on 512 nodes each, unless `batch_size`,
-    `max_epochs`, `max_steps`, `n_negatives`, `projector_layers` or `mining` is set.
-    Samples with dates are embedded by their recent events, with no training unless `max_epochs` is
-    set.
+    In mini-batches, InfoNCE takes 512 nodes at a time for one epoch, but for at least 100 steps and
+    at most 500, unless `batch_size`, `max_epochs`, `max_steps`, `n_negatives`, `projector_layers`
+    or `mining` is set. Samples with dates are embedded by their recent events, with no training
+    unless `max_epochs` is set.
 
     References
     ----------

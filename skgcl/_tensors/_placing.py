@@ -23,7 +23,7 @@ def to_device(array: np.ndarray, device: torch.device, dtype: torch.dtype) -> Te
 def sent(values: np.ndarray | Tensor, device: torch.device) -> Tensor:
     """Return the host's values on a device, in their own type. The CPU shares them."""
     tensor = torch.from_numpy(values) if isinstance(values, np.ndarray) else values
-    if device.type != "cuda":
+    if device.type != "cuda" or not tensor.is_cpu:
         return tensor.to(device)
     return to_device(tensor.numpy(), device, tensor.dtype)
 

@@ -133,7 +133,8 @@ def column_runs(n_rows: int, like: Tensor) -> list[slice]:
 @contextmanager
 def working_on(device: torch.device, budget: float) -> Iterator[None]:
     """Offer a fit's GPU to the decompositions, which are cached and so take no such argument."""
-    token = _WORKPLACE.set((device if device.type == "cuda" else _CPU, budget))
+    # Apple's has no float64, which some of them take.
+    token = _WORKPLACE.set((_CPU if device.type == "mps" else device, budget))
     try:
         yield
     finally:

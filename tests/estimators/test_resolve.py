@@ -11,6 +11,7 @@ from skgcl._estimators import Facts, request_of, resolve
 from skgcl._estimators._planning import compromises
 from skgcl._features import Agreement
 from skgcl._samples import GraphSize, NodeSamples
+from skgcl._training._train import count_steps
 from skgcl.exceptions import PairingError
 from tests.helpers import METHODS, payments, quick
 
@@ -110,10 +111,26 @@ def test_resolving_is_pure_leaves_nothing_open_and_keeps_what_was_asked(cls, fac
 def test_a_large_graph_is_sampled_and_says_what_that_costs():
     small, large = (settings_of(GCL(), nodes(size)) for size in (4096, 4097))
     assert (small.batch_size, small.fanout, small.n_negatives) == (None, None, 511)
-    assert (large.batch_size, large.fanout, large.n_negatives) == (1024, (32,), 1023)
+    assert (large.batch_size, large.fanout, large.n_negatives) == (512, (32,), 511)
     request, facts = request_of(GRACE(n_negatives=None), "cpu"), nodes(10**6)
     (message,) = compromises(request, facts, resolve(request, facts))
     assert "cut to the 1023 other nodes" in message
+
+
+@pytest.mark.parametrize(
+    ("size", "n_steps"), [(4097, 100), (34_493, 100), (100_000, 196), (10**6, 500), (10**8, 500)]
+)
+def test_gcl_s_mini_batches_go_through_one_epoch_within_bounds(size, n_steps):
+    settings = settings_of(GCL(), nodes(size))
+    assert count_steps(settings.max_epochs, -(-size // 512)) == settings.max_steps == n_steps
+
+
+@pytest.mark.parametrize(
+    "params", [{"batch_size": 1024}, {"max_steps": 100}, {"max_epochs": 3}, {"mining": "ring"}]
+)
+def test_whoever_sets_the_length_or_the_batches_gets_whole_epochs_of_1024(params):
+    settings = settings_of(GCL(**params), nodes(34_493))
+    assert (settings.batch_size, settings.max_epochs, settings.n_negatives) == (1024, 3, 1023)
 
 
 def test_constant_features_give_way_unless_they_are_asked_for():

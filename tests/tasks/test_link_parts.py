@@ -7,15 +7,18 @@ import torch
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
+from torch.nn import functional as F
 
 from skgcl import FeaturePropagation, Graph, LinkPredictor
 from skgcl._graph import record_of
 from skgcl._runtime import seeded
 from skgcl._samples import NodeSamples, PairSamples
 from skgcl._tasks import Candidates, LinkType, Paths, are_links, link_model_of, singular_factors
+from skgcl._tasks.links import _walk
 from skgcl._tasks.links._batches import EdgeBatches, Folds
 from skgcl._tasks.links._link_types import linked_sides
-from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer
+from skgcl._tasks.links._paths import BANDS
+from skgcl._tasks.links._scorer import EdgeContrast, End, LinkScorer
 from tests.helpers import BUYS, communities, graphs, shop_tables
 
 CPU, NODES = torch.device("cpu"), LinkType(("node", "node"))
@@ -152,3 +155,46 @@ def test_candidates_leave_out_known_edges_and_rank_the_rest():
     assert best.tolist() == [[1, 2], [0, 3]]
     with pytest.raises(ValueError, match="Say which to recommend"):
         Candidates.of(NodeSamples.of(SHOP.nodes.of_type("item")), None)
+
+
+@pytest.mark.parametrize("path_cost", [0, 10**9], ids=["path by path", "whole columns"])
+@pytest.mark.parametrize("has_last", [False, True])
+def test_either_way_of_walking_gives_the_product_on_the_device(path_cost, has_last, monkeypatch):
+    monkeypatch.setattr(_walk, "_PATH_COST", path_cost)
+    first, second, last = (
+        sp.random_array((400, 400), density=0.002, format="csr", dtype="f", random_state=seed)
+        for seed in range(3)
+    )
+    walk, sources = _walk.Walk([first, second], last if has_last else None), np.arange(300)
+    expected = (first @ second @ (last.T if has_last else sp.eye_array(400))).toarray()[sources].T
+    for targets in (None, np.arange(400)[::-3]):
+        own = expected if targets is None else expected[targets]
+        assert_allclose(walk.between(sources, targets), own, atol=1e-6)
+        simulated = walk.between(sources, targets, torch.device("meta"))
+        assert (simulated.device.type, simulated.shape) == ("meta", own.shape)
+
+
+def test_the_scores_have_the_gradients_of_their_formula():
+    batch, scorer = batches([])[1][0], LinkScorer(False, ["filter"]).double()
+    for weights in scorer.parameters():
+        weights.data += 0.1 * torch.randn_like(weights)
+    ends = [End(*(each.double() for each in end[:3])) for end in (batch.sources, batch.targets)]
+    two, three, filtered = torch.rand(3, *batch.is_candidate.shape, dtype=torch.float64)
+    one, other = scorer.prepare(ends[0], 0), scorer.prepare(ends[1], 1)
+    both = other.scales.T[:, :, None] * one.scales.T[:, None]
+    bands = scorer.bands.repeat_interleave(torch.tensor(np.diff(BANDS, prepend=0)))
+    far = both[2] * (ends[1].spectrum * bands @ ends[0].spectrum.T + three)
+    plain = (
+        both[0] * (F.normalize(ends[1].rows) @ F.normalize(ends[0].rows).T)
+        + scorer.weights[0] * (both[1] * two).log1p()
+        + scorer.weights[1] * far.relu().log1p()
+        + scorer.filter_weights[0] * (both[3] * filtered).asinh()
+        + (one.bias + other.bias[:, None])
+    )
+    learnt = [each for each in scorer.parameters() if each is not scorer.calibration]
+    torch.testing.assert_close(
+        *(
+            [scores, *torch.autograd.grad(scores.sin().sum(), learnt, retain_graph=True)]
+            for scores in (scorer(one, other, two, three, filtered), plain)
+        )
+    )

@@ -1,5 +1,6 @@
 import signal
 
+import networkx as nx
 import numpy as np
 import pytest
 import torch
@@ -18,7 +19,7 @@ from skorch.callbacks import (
     ProgressBar,
 )
 
-from skgcl import BGRL, DGI, GRACE, GraphCL
+from skgcl import BGRL, DGI, GRACE, Graph, GraphCL
 from skgcl.augment import Views
 from tests.helpers import communities, quick
 
@@ -151,3 +152,16 @@ def test_unused_edge_attributes_are_reported():
     data.edge_attr = torch.ones(data.num_edges, 2)
     with pytest.warns(UserWarning, match="edge attributes are not used"):
         quick(GRACE, encoder="gcn").fit(data)
+
+
+@pytest.mark.parametrize(("n_epochs", "counts"), [(1.5, [6, 3]), (0.01, [1]), (2.0, [6, 6])])
+def test_a_fraction_cuts_the_last_epoch_short(n_epochs, counts):
+    graph = Graph.from_networkx(nx.path_graph(60))
+    model = quick(GRACE, batch_size=10, max_epochs=n_epochs).fit(graph)
+    assert model.history_[:, "train_batch_count"] == counts
+    assert [len(each) for each in model.history_[:, "batches"]] == counts
+    whole = quick(GRACE, batch_size=10, max_epochs=2).fit(graph)
+    assert (
+        model.history_[0, "batches", 0, "train_loss"]
+        == whole.history_[0, "batches", 0, "train_loss"]
+    )

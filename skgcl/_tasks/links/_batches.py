@@ -151,15 +151,17 @@ class EdgeBatches:
         # Only targets and sources drawn at random are negatives. The others are too popular.
         sources, drawn = np.append(anchors, some(suited[0], size // 2)), some(suited[1], _TARGETS)
         targets = np.union1d(drawn, some(hidden[anchors].indices, _TARGETS))
-        is_candidate = ~known[sources][:, targets].T.toarray() & np.isin(targets, drawn)[:, None]
+        is_candidate = np.isin(targets, drawn)[:, None].repeat(len(sources), axis=1)
+        is_candidate[known[sources][:, targets].T.nonzero()] = False
         is_candidate &= ends[1][targets, None] != ends[0][sources]
-        is_candidate &= suitability.between(ends[0][sources], ends[1][targets]).T
+        if not suitability.table.all():
+            is_candidate &= suitability.between(ends[0][sources], ends[1][targets]).T
         edges = np.array(hidden[anchors][:, targets].T.nonzero(), np.int64)
         arrays = edges, is_candidate, sources, offsets[0][sources], offsets[1][targets, None]
         return EdgeBatch(
             number,
             signals.end(0, sources),
             signals.end(1, targets),
-            signals.walks(lambda walk: walk.between(sources, targets)),
+            signals.walks(lambda walk: walk.between(sources, targets, self.device)),
             *(sent(each, self.device) for each in arrays),
         )

@@ -132,7 +132,9 @@ class ForecastSignals:
     ) -> Cells:
         activity, chosen = self.history.activity, _or_all(others)
         cosines = rows @ self._rows(side, nodes).T
-        signals = self._signals(layout, side, cosines, lambda walk: walk.between(nodes, others))
+        signals = self._signals(
+            layout, side, cosines, lambda walk: walk.between(nodes, others, self.device)
+        )
         met = activity.pairs[side][nodes][:, chosen].T.tocsr().tocoo()
         own, other = activity.traits[side][nodes], activity.traits[1 - side][chosen]
         ends, places = _in_order(side, own[None], other[:, None]), met.row * np.int64(len(nodes))
@@ -148,7 +150,9 @@ class ForecastSignals:
     ) -> Cells:
         own = (self.paths.turned if side else self.paths).rows_of_visitors(links, self.rows)
         cosines = rows @ F.normalize(sent(own, self.device)).T
-        signals = self._signals(layout, side, cosines, lambda walk: walk.of_visitors(links, others))
+        signals = self._signals(
+            layout, side, cosines, lambda walk: walk.of_visitors(links, others, self.device)
+        )
         traits = self.history.activity.traits[1 - side][_or_all(others), None]
         ends = _in_order(side, traits_of_visitors(np.diff(links.indptr))[None], traits)
         return self._placed(signals, ends, np.zeros(0, int), np.zeros((0, N_FACTS), np.float32))

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 from skgcl._storage import network_record
 from skgcl._tasks.links._paths import BANDS
 from skgcl._tensors import sent
+from skgcl._utils.dense import linear
 from skgcl.nn._internal import arguments_of
 
 _N_TRAITS = 6
@@ -62,6 +64,33 @@ class Prepared(NamedTuple):
     bias: Tensor
 
 
+class _Scaled(torch.autograd.Function):
+    """Paths times both ends' scales, plus a product of rows that those have scaled already.
+
+    All of that is proportional to each scale, so the gradient of one takes no product of matrices.
+    """
+
+    @staticmethod
+    def forward(
+        ctx: Any, paths: Tensor | None, plus: Tensor | None, of_sources: Tensor, of_targets: Tensor
+    ) -> Tensor:
+        if paths is None:
+            total = cast(Tensor, plus).detach()
+        else:
+            total = (paths * of_sources).mul_(of_targets)
+            total = total if plus is None else total.add_(plus)
+        ctx.save_for_backward(total, of_sources, of_targets)
+        return total
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        total, *scales = ctx.saved_tensors
+        by_logs = gradient * total
+        to_plus = gradient if ctx.needs_input_grad[1] else None
+        return None, to_plus, *(by_logs.sum_to_size(each.shape) / each for each in scales)
+
+
 @network_record
 class LinkScorer(nn.Module):
     """Adds up the likeness of two rows, the logarithms of their paths, and their popularity.
@@ -97,12 +126,13 @@ class LinkScorer(nn.Module):
         if self.filters:
             more = (torch.stack(traits, dim=1) @ self.filter_scales[own] / 4).exp()
             scales = torch.cat([scales, more / self.filter_units.sqrt()], dim=1)
-        spectrum = end.spectrum * scales[:, 2:3]
+        fixed = scales.detach()  # `forward` finds their gradients at less cost.
+        spectrum = end.spectrum * fixed[:, 2:3]
         if side == 0:
             sizes = sent(np.diff(BANDS, prepend=0), spectrum.device)
             spectrum = spectrum * self.bands.repeat_interleave(sizes, output_size=BANDS[-1])
-        rows = F.normalize(end.rows) * scales[:, :1]
-        return Prepared(rows, spectrum, scales[:, 1:], learnt[:, 3])
+        lengths = torch.linalg.vector_norm(end.rows, dim=1, keepdim=True).clamp(min=1e-12)
+        return Prepared(end.rows * (fixed[:, :1] / lengths), spectrum, scales, learnt[:, 3])
 
     def forward(
         self, sources: Prepared, targets: Prepared, two: Tensor | None, three: Tensor, *more: Tensor
@@ -111,27 +141,22 @@ class LinkScorer(nn.Module):
         is_paired = three.ndim == 1
 
         def product(of_sources: Tensor, of_targets: Tensor) -> Tensor:
-            return (
-                torch.linalg.vecdot(of_sources, of_targets)
-                if is_paired
-                else of_targets @ of_sources.T
-            )
+            if is_paired:
+                return torch.linalg.vecdot(of_sources, of_targets)
+            return linear(of_targets, of_sources.T)
 
-        def scaled(paths: Tensor, column: int) -> Tensor:
-            of_targets = targets.scales[:, column]
-            return (
-                paths
-                * sources.scales[:, column]
-                * (of_targets if is_paired else of_targets[:, None])
-            )
+        def scaled(column: int, paths: Tensor | None, plus: Tensor | None = None) -> Tensor:
+            ends = sources.scales[:, column], targets.scales[:, column]
+            return _Scaled.apply(paths, plus, ends[0], ends[1] if is_paired else ends[1][:, None])
 
-        far = product(sources.spectrum, targets.spectrum).add_(scaled(three, 1)).relu_().log1p()
-        scores = product(sources.rows, targets.rows).addcmul_(far, self.weights[1])
+        far = scaled(2, three, product(sources.spectrum, targets.spectrum)).relu().log1p()
+        likeness = scaled(0, None, product(sources.rows, targets.rows))
+        scores = likeness.addcmul(far, self.weights[1])
         if two is not None:
-            scores = scores.addcmul_(scaled(two, 0).log1p(), self.weights[0])
+            scores = scores.addcmul_(scaled(1, two).log1p(), self.weights[0])
         for place, filtered in enumerate(more):
             scores = scores.addcmul_(
-                signed_log(scaled(filtered, 2 + place)), self.filter_weights[place]
+                signed_log(scaled(3 + place, filtered)), self.filter_weights[place]
             )
         return scores.add_(sources.bias).add_(targets.bias if is_paired else targets.bias[:, None])
 
@@ -201,11 +226,15 @@ class EdgeContrast(nn.Module):
     def forward(self, batch: EdgeBatch) -> Tensor:
         """Return the loss."""
         scorer: Any = self.scorers[batch.number]
-        ends = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
+        ends: Any = scorer.prepare(batch.sources, 0), scorer.prepare(batch.targets, 1)
         focus = _FOCUS_WITH_FILTERS if scorer.filters else 0
         # A focus stretches the best scores by this factor, and so what the offsets must take up.
         offsets = (each / (1 - focus) for each in (batch.source_offsets, batch.target_offsets))
-        scores = sum(offsets, scorer(*ends, *batch.walks))
+        ends = tuple(
+            end._replace(bias=end.bias + own.flatten())
+            for end, own in zip(ends, offsets, strict=True)
+        )
+        scores = scorer(*ends, *batch.walks)
         positives, owners = scores[tuple(batch.hidden)], batch.hidden[1]
         negatives = scores.masked_fill(~batch.is_candidate, -1e4)
         losses = F.softplus(negatives.logsumexp(dim=0)[owners] - positives)

@@ -32,7 +32,11 @@ class LinkSignals:
         """Return some sources, or with `side` 1 some targets."""
         paths = self.paths
         positions = (paths.targets if side else paths.sources)[nodes]
-        arrays = [self.rows[positions], paths.spectrum(side, nodes), paths.degrees[side][nodes]]
+        arrays = [
+            self.rows.take(positions, axis=0),
+            paths.spectrum(side, nodes),
+            paths.degrees[side][nodes],
+        ]
         arrays += [] if self.evidence is None else [self.evidence.affinities[side][nodes]]
         return End(*(sent(each, self.device) for each in arrays))
 
@@ -76,10 +80,12 @@ class LinkSignals:
             row = oriented.paths.rows_of_visitors(links, self.rows)
             arrays = row, self.paths.spectrum_of_visitor(own, links), [[links.nnz] * 2], [0]
             end = End(*(torch.tensor(e, dtype=torch.float32, device=self.device) for e in arrays))
-            return score(end, lambda walk: walk.of_visitors(links, targets))
+            return score(end, lambda walk: walk.of_visitors(links, targets, self.device))
 
         def of_nodes(nodes: np.ndarray) -> Tensor:
-            scores = score(self.end(own, nodes), lambda walk: walk.between(nodes, targets))
+            scores = score(
+                self.end(own, nodes), lambda walk: walk.between(nodes, targets, self.device)
+            )
             if oriented.evidence is not None:
                 direct = oriented.evidence.direct[nodes][:, chosen].tocoo()
                 cells = tuple(torch.from_numpy(np.array([direct.row, direct.col], np.int64)))

@@ -25,6 +25,7 @@ from skgcl._tasks.links._model import Scorer
 from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer, RelationScorer
 from skgcl._tasks.links._window_batches import WindowBatches, prepare
 from skgcl._tasks.links._windows import Schedule
+from skgcl._utils.dense import working_on
 from skgcl._utils.messages import silenced
 from skgcl._utils.typing import Seed
 
@@ -59,7 +60,7 @@ class Plan(NamedTuple):
 def train_scorers(embedder: Embedder, graph: GraphRecord, plan: Plan) -> Scorers:
     """Train one after another, so that the memory does not grow with the number of relations."""
     trainer = _Trainer(embedder, graph, plan)
-    with silenced():
+    with silenced(), working_on(embedder.placement.device, embedder.placement.budget):
         by_sides = trainer.of_sides(linked_sides(graph))
         by_relation = [(own, trainer.of_relations(own, each)) for each, own in _groups(graph)]
     return Scorers(by_sides, by_relation, trainer.histories[0], next(iter(trainer.horizons), None))

@@ -2,21 +2,27 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 import torch
 from torch import Tensor
 
-from skgcl._columns import Matrix, to_dense
-from skgcl._tensors import SparseMatrix
+from skgcl._columns import Matrix, product, to_dense
+from skgcl._tensors import SparseMatrix, sent, to_device
+from skgcl._utils.dense import matmul
 from skgcl._utils.sparse import entries, pieces, row_products
 
 _ENTRIES_AT_ONCE = 2**22
-# A matrix with fewer entries than one cell in so many is multiplied as it is.
-_VERY_SPARSE = 256
+# A matrix with fewer entries than one cell in so many is multiplied as it is, unless going
+# through the other factor's entries takes as long as filling its cells.
+_VERY_SPARSE, _CELLS_PER_ENTRY = 256, 32
+# The times of a path in scipy and of a cell of a dense result, in multiply-adds of whole columns.
+_PATH_COST, _CELL_COST = 400, 8
+_CPU = torch.device("cpu")
 
 # From the links of sources that are not in the graph, a row each, to their rows of a first step.
 VisitorRows = Callable[[sp.csr_array], Matrix]
@@ -31,22 +37,28 @@ class Walk:
     """A further factor, transposed, for which the product so far is made dense."""
     visitor_rows: VisitorRows | None = None
     """None if a visitor's links say nothing about the first step."""
+    _factors: dict[tuple[int, torch.device], Tensor | SparseMatrix] = field(
+        default_factory=dict, init=False
+    )
 
     def __post_init__(self) -> None:
         for each in (*self.steps, self.last):
             if isinstance(each, sp.csr_array):
                 each.sort_indices()  # Now, or scipy would between two answers, and change rounding.
 
-    def between(self, sources: np.ndarray, targets: np.ndarray | None) -> Tensor:
+    def between(
+        self, sources: np.ndarray, targets: np.ndarray | None, device: torch.device = _CPU
+    ) -> Tensor:
         """Return a row for each target, by default for all, and a column for each source."""
-        return self._from(self.steps[0][sources], targets)
+        return self._from(self.steps[0][sources], targets, device)
 
-    def of_visitors(self, links: sp.csr_array, targets: np.ndarray | None) -> Tensor:
+    def of_visitors(
+        self, links: sp.csr_array, targets: np.ndarray | None, device: torch.device = _CPU
+    ) -> Tensor:
         """Return those columns for sources that have these links, and are not in the graph."""
         nothing = sp.csr_array((links.shape[0], self.steps[0].shape[1]), dtype=np.float32)
-        return self._from(
-            nothing if self.visitor_rows is None else self.visitor_rows(links), targets
-        )
+        first = nothing if self.visitor_rows is None else self.visitor_rows(links)
+        return self._from(first, targets, device)
 
     def of_pairs(self, sources: np.ndarray, targets: np.ndarray) -> Tensor:
         """Return an entry for each pair. A source's paths are followed once for all its pairs."""
@@ -69,20 +81,36 @@ class Walk:
             return Walk([*middle, _transposed(self.steps[0])], None, visitor_rows)
         return Walk([self.last, *middle], self.steps[0], visitor_rows)
 
-    def _from(self, first: Matrix, targets: np.ndarray | None) -> Tensor:
-        reached = self._reached(first)
+    def _from(self, reached: Matrix, targets: np.ndarray | None, device: torch.device) -> Tensor:
+        """Follow the paths one by one while they are few, and then carry whole columns."""
+        done = 1
+        while done < len(self.steps) and _are_few(reached, self.steps[done]):
+            reached, done = reached @ self.steps[done], done + 1
+        if done == len(self.steps) and self.last is None:
+            return sent(_columns(reached if targets is None else reached[:, targets]), device)
+        is_sparse = done == len(self.steps) and sp.issparse(reached) and sp.issparse(self.last)
+        if is_sparse and _VERY_SPARSE * reached.nnz < np.prod(reached.shape):
+            last: Any = self.last if targets is None else self.last[targets]
+            if _CELLS_PER_ENTRY * last.nnz < np.prod(reached.shape):
+                return sent((last @ reached.T).toarray(), device)
+        columns = sent(_columns(reached), device)
+        for number in range(done, len(self.steps)):
+            columns = _times(self._factor(number, device), columns)
         if self.last is None:
-            return _columns(reached if targets is None else reached[:, targets])
-        last = self.last if targets is None else self.last[targets]
-        if isinstance(last, np.ndarray):
-            return torch.from_numpy(last) @ _columns(reached)
-        if isinstance(reached, sp.sparray) and _VERY_SPARSE * reached.nnz < np.prod(reached.shape):
-            return torch.from_numpy((last @ reached.T).toarray())
-        return (self._last if targets is None else on_cpu(last)) @ _columns(reached)
+            return columns if targets is None else _some_rows(columns, targets)
+        last = self._factor(len(self.steps), device)
+        return _times(last if targets is None else _some_rows(last, targets), columns)
 
-    @cached_property
-    def _last(self) -> SparseMatrix:
-        return on_cpu(self.last)
+    def _factor(self, number: int, device: torch.device) -> Tensor | SparseMatrix:
+        """Return a step, or after those `last`, as what columns are multiplied by."""
+        if (number, device) not in self._factors:
+            own = self.last if number == len(self.steps) else _transposed(self.steps[number])
+            self._factors[number, device] = (
+                sent(own, device)
+                if isinstance(own, np.ndarray)
+                else SparseMatrix.from_scipy(own, device, torch.float32)
+            )
+        return self._factors[number, device]
 
     @cached_property
     def _costs(self) -> np.ndarray:
@@ -98,11 +126,27 @@ class Walk:
         return functools.reduce(_product, self.steps[1:], first)
 
 
+def _are_few(reached: Matrix, step: Matrix) -> bool:
+    if not (sp.issparse(reached) and sp.issparse(step)):
+        return False
+    n_paths = np.diff(step.indptr)[reached.indices].sum()
+    return _PATH_COST * n_paths < reached.shape[0] * (step.nnz + _CELL_COST * sum(step.shape))
+
+
+def _times(factor: Tensor | SparseMatrix, columns: Tensor) -> Tensor:
+    return matmul(factor, columns) if isinstance(factor, Tensor) else factor @ columns
+
+
+def _some_rows(factor: Tensor | SparseMatrix, rows: np.ndarray) -> Any:
+    if isinstance(factor, Tensor):
+        return factor[to_device(rows.copy(), factor.device, torch.int64)]
+    return SparseMatrix.from_scipy(factor.host[rows], factor.values.device, torch.float32)
+
+
 def _product(left: Matrix, right: Matrix) -> Matrix:
     if sp.issparse(left) or sp.issparse(right):
         return left @ right
-    # With numpy's threads at work between torch's, each pool would wait for the other.
-    return (torch.from_numpy(left) @ torch.from_numpy(right)).numpy()
+    return product(left, right)
 
 
 def _transposed(matrix: Matrix) -> Matrix:
@@ -141,8 +185,3 @@ def normalizing(links: sp.csr_array) -> VisitorRows:
         return sp.csr_array((weights, own.indices, own.indptr), own.shape, np.float32)
 
     return enter
-
-
-def on_cpu(matrix: sp.csr_array) -> SparseMatrix:
-    """Return a matrix whose products torch computes."""
-    return SparseMatrix.from_scipy(matrix, torch.device("cpu"), torch.float32)
