@@ -185,10 +185,10 @@ class Communities:
             ends = places[piece]
             ends = ends[:, ends.min(axis=0) >= 0]
             n_own += ends.shape[1]
-            n_hits += np.count_nonzero(bits[_edge_bits(ends, len(bits))])
+            n_hits += int(np.count_nonzero(bits[_edge_bits(ends, len(bits))]))
         if not (n_edges := min(n_own, self.n_edges)):  # Only the ids can tell.
             return 2 * n_nodes >= min(len(places), len(self.ids))
-        false_share = np.count_nonzero(bits) / len(bits)
+        false_share = int(np.count_nonzero(bits)) / len(bits)
         n_shared = (n_hits - false_share * n_own) / (1 - false_share)
         density = max(self.n_edges / len(self.ids) ** 2, n_own / n_nodes**2)
         return n_shared / n_edges >= (1 + density) / 2

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -33,6 +33,7 @@ class GaussianBlock(KernelBlock):
     scale: np.ndarray = field(default_factory=partial(np.zeros, 0))
     landmarks: np.ndarray = field(default_factory=partial(np.zeros, (0, 0), np.float32))
     gamma: float = 1.0
+    _landmark_type: ClassVar[type] = np.float32
 
     def similarities(self, source: Source) -> Iterator[np.ndarray]:
         return self._compared(self._values(source), source.placement.dtype)
@@ -50,7 +51,7 @@ class GaussianBlock(KernelBlock):
 
     def _learn(self, source: Source) -> tuple[np.ndarray, Iterator[np.ndarray]]:
         values, chosen = self._learn_values(source)
-        self.landmarks = self._points(values[chosen]).astype(np.float32)
+        self.landmarks = self._points(values[chosen]).astype(self._landmark_type)
         distances = euclidean_distances(self.landmarks.astype(np.float64), squared=True)
         self.gamma = 1 / float(np.median(np.append(distances[distances > 1e-6], 1)))
         return chosen, self._compared(values, source.placement.dtype)
@@ -73,6 +74,7 @@ class DescriptorBlock(GaussianBlock):
     """Molecules' similarity by RDKit's descriptors."""
 
     names: tuple[str, ...] = ()
+    _landmark_type = np.float16  # They lie within a few deviations.
 
     def _values(self, source: Source) -> np.ndarray:
         if source.samples.kind != "graphs":  # An atom is an average molecule.

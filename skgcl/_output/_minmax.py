@@ -12,7 +12,7 @@ from skgcl._columns import host_ranges, product
 from skgcl._features import Palette, learn_palettes
 from skgcl._output._blocks import Source
 from skgcl._output._joining import some_of
-from skgcl._output._nystroem import ROWS_AT_ONCE, KernelBlock
+from skgcl._output._nystroem import ROWS_AT_ONCE, KernelBlock, Quantized
 from skgcl._output._substructures import subtree_counts
 from skgcl._storage import record
 from skgcl._utils.hashing import mix
@@ -118,3 +118,7 @@ class WeightedMinMaxBlock(MinMaxBlock):
     def _weights(self, n_owners: np.ndarray, n_landmarks: int) -> np.ndarray:
         counts = n_owners.clip(min=1).astype(np.float32)
         return np.log1p(n_landmarks / counts) * (counts - 1) / (counts + 1)
+
+    def _stored(self, components: np.ndarray) -> Quantized:
+        # With thousands of landmarks, they are the largest part of a model.
+        return Quantized.of(components)

@@ -9,7 +9,14 @@ import joblib
 import numpy as np
 
 from skgcl._columns import from_tensor, product
-from skgcl._features import Communities, CommunityInput, InputEncoding, RecencyInput, period_of
+from skgcl._features import (
+    Communities,
+    CommunityInput,
+    InputEncoding,
+    RecencyInput,
+    period_of,
+    widened,
+)
 from skgcl._graph import FoldBy, GraphRecord, warn_if_read_otherwise
 from skgcl._output._blocks import Block, CommunityBlock, Source
 from skgcl._output._graph_features import GraphFeatureBlock
@@ -175,7 +182,8 @@ class FittedModel:
             weights = np.array([block.weight for block in self.blocks])
             axes = joining_axes(scaled, weights, self.width, length)
             for block, own in zip(self.blocks, axes, strict=True):
-                block.axes = own
+                # A collection has several wide blocks, whose axes would be a quarter of its file.
+                block.axes = own.astype(np.float16) if self.kind == "graphs" else own
         return known
 
     def scaled_blocks(self, samples: Embeddable, placement: Placement) -> list[np.ndarray]:
@@ -263,4 +271,5 @@ def _share(block: Block, rows: np.ndarray, is_as_in_fit: bool) -> np.ndarray:
     # Scaling that was learnt for one kind of sample says nothing of another, but a join needs it.
     if block.axes is None:
         return block.scaled(rows) if is_as_in_fit else rows
-    return product(block.scaled(rows), block.axes)
+    axes = widened(block.axes) if block.axes.dtype == np.float16 else block.axes
+    return product(block.scaled(rows), axes)

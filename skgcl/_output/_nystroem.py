@@ -18,6 +18,7 @@ from torch import Tensor
 from skgcl._columns import product
 from skgcl._features import widened
 from skgcl._output._blocks import LinearBlock, Source
+from skgcl._storage import record
 from skgcl._utils.dense import matmul
 from skgcl._utils.subspace import leading_eigenvectors
 
@@ -25,11 +26,29 @@ ROWS_AT_ONCE, _SPARE_VECTORS = 2**10, 64
 _LEAST_EIGENVALUE = 1e-3  # A sample's similarity to itself is 1.
 
 
+@record
+@dataclass(frozen=True, eq=False)
+class Quantized:
+    """A matrix in a byte for each cell."""
+
+    codes: np.ndarray
+    units: np.ndarray
+    """Each column's."""
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> Self:
+        """Round each column to 255 levels."""
+        units = (np.abs(matrix).max(axis=0) / 127).astype(np.float32)
+        return cls(np.rint(matrix / np.where(units, units, 1)).astype(np.int8), units)
+
+
 @dataclass(eq=False, kw_only=True)
 class KernelBlock(LinearBlock):
     """Rows whose products are about the samples' centred similarities."""
 
-    components: np.ndarray = field(default_factory=partial(np.zeros, (0, 0), np.float16))
+    components: np.ndarray | Quantized = field(
+        default_factory=partial(np.zeros, (0, 0), np.float16)
+    )
 
     def fit(self, source: Source) -> Self:
         self.fit_rows(source)
@@ -38,7 +57,7 @@ class KernelBlock(LinearBlock):
     def fit_rows(self, source: Source) -> np.ndarray:
         chosen, pieces = self._learn(source)
         similarities = np.vstack([*pieces])
-        self.components = _components(similarities[chosen], source.width)
+        self.components = self._stored(_components(similarities[chosen], source.width))
         # In the pieces of :meth:`rows`, since a product's last bits depend on its shape.
         starts = range(ROWS_AT_ONCE, len(similarities), ROWS_AT_ONCE)
         return self._projected(np.split(similarities, starts), len(similarities))
@@ -54,13 +73,17 @@ class KernelBlock(LinearBlock):
     def _learn(self, source: Source) -> tuple[np.ndarray, Iterator[np.ndarray]]:
         """Keep some samples as landmarks. Return their positions, and all samples' similarities."""
 
+    def _stored(self, components: np.ndarray) -> np.ndarray | Quantized:
+        return components.astype(np.float16)
+
     def _projected(self, pieces: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
-        components, rows, stop = widened(self.components), None, 0
+        own, rows, stop = self.components, None, 0
+        components = widened(own.codes if isinstance(own, Quantized) else own)
         for piece in pieces:
             if rows is None:
                 rows = np.empty((n_rows, components.shape[1]), piece.dtype)
             rows[stop : (stop := stop + len(piece))] = product(piece, components)
-        return np.asarray(rows)
+        return np.asarray(rows) * own.units if isinstance(own, Quantized) else np.asarray(rows)
 
 
 def _components(similarities: np.ndarray, width: int) -> np.ndarray:
@@ -79,4 +102,4 @@ def _components(similarities: np.ndarray, width: int) -> np.ndarray:
     values, vectors = leading_eigenvectors(multiply, shape, n_rounds=3, n_products=1, like=like)
     kept = np.flatnonzero(values > _LEAST_EIGENVALUE)[:width]
     components = vectors.numpy()[:, kept] / np.sqrt(values[kept])
-    return np.pad(components, [(0, 0), (0, int(not len(kept)))]).astype(np.float16)
+    return np.pad(components, [(0, 0), (0, int(not len(kept)))])

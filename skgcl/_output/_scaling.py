@@ -79,7 +79,7 @@ class GraphScaler:
         gains = 1 / np.sqrt(variances + 1)
         length = np.sqrt(max((variances * gains**2).sum(), 0.5))
         matrix = (directions * gains) @ directions.T / spread[:, None] * _GRAPH_LENGTH / length
-        return cls(mean, matrix, is_joined)
+        return cls(mean, matrix.astype(np.float32) if is_joined else matrix, is_joined)
 
     def transform(self, embedding: np.ndarray) -> np.ndarray:
         """Return the scaled rows."""

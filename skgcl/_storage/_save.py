@@ -33,7 +33,7 @@ from skgcl._utils.part import Part
 from skgcl._utils.sklearn_compat import metadata_request, output_choice
 from skgcl.exceptions import StorageWarning
 
-MODEL_FILE = Archive("model", format=9, typed_since=4)
+MODEL_FILE = Archive("model", format=10, typed_since=4)
 
 # These say how one run was watched or cached, and are no part of the model.
 NOT_STORED = ("callbacks", "checkpoint", "memory")

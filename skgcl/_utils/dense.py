@@ -17,7 +17,7 @@ from torch.nn.grad import conv2d_weight
 # From this size the system hands out fresh pages for every tensor.
 LARGE_BYTES = 2**24
 
-_LEAST_WORK = 2**26  # In multiplications.
+_LEAST_WORK = 2**25  # In multiplications.
 _STEP, _ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 64, 2**12, 64
 _CPU = torch.device("cpu")
 _WORKPLACE: ContextVar[tuple[torch.device, float]] = ContextVar("workplace", default=(_CPU, 0))
@@ -64,22 +64,30 @@ def suits_convolution(left: Tensor, right: Tensor) -> bool:
         and left.ndim == right.ndim == 2
         and left.dtype == right.dtype == torch.float32
         and _has_idle_vectors()
-        and torch.backends.mkldnn.enabled
+        and bool(torch.backends.mkldnn.enabled)
     )
 
 
 @functools.cache
 def _has_idle_vectors() -> bool:
-    name = getattr(torch.cpu, "get_capabilities", dict)().get("cpu_name", "")
+    facts: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()  # In newer torch.
     is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
-    return "AMD" in name and is_wide and torch.backends.mkldnn.is_available()
+    return "AMD" in facts.get("cpu_name", "") and is_wide and torch.backends.mkldnn.is_available()
+
+
+def _padded(rows: Tensor) -> Tensor:
+    """Add rows of zeros up to a round number, since oneDNN compiles a kernel for each size."""
+    if len(rows) > _ROWS_AT_ONCE or not (lacking := -len(rows) % _STEP):
+        return rows.contiguous()
+    return torch.cat([rows, rows.new_zeros(lacking, rows.shape[1])])
+
+
+def _first(rows: Tensor, count: int) -> Tensor:
+    return rows[:count].detach()  # As a view, autograd would not let a layer change it in place.
 
 
 def _as_image(rows: Tensor) -> Tensor:
-    """Return rows as pixels. oneDNN compiles a kernel for each size, so that is rounded up."""
-    if lacking := -len(rows) % _STEP:
-        rows = torch.cat([rows, rows.new_zeros(lacking, rows.shape[1])])
-    return rows.contiguous().view(1, len(rows), 1, -1).permute(0, 3, 1, 2)
+    return _padded(rows).view(1, -1, 1, rows.shape[1]).permute(0, 3, 1, 2)
 
 
 def _by_rows(left: Tensor, right: Tensor) -> Tensor:
@@ -87,8 +95,7 @@ def _by_rows(left: Tensor, right: Tensor) -> Tensor:
         image = F.conv2d(_as_image(left), right.T[:, :, None, None])
     else:
         image = F.conv_transpose2d(_as_image(left), right.contiguous()[:, :, None, None])
-    # Not a view, which autograd would not let a layer change in place.
-    return image.permute(0, 2, 3, 1).flatten(0, 2)[: len(left)].detach()
+    return _first(image.permute(0, 2, 3, 1).flatten(0, 2), len(left))
 
 
 def _summed_over_rows(left: Tensor, right: Tensor) -> Tensor:
@@ -107,15 +114,15 @@ def linear(rows: Tensor, weight: Tensor) -> Tensor:
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(rows, weight)
-        return matmul(rows, weight)
+        ctx.save_for_backward(padded := _padded(rows), weight)
+        return _first(matmul(padded, weight), len(rows))
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
         (rows, weight), needs = ctx.saved_tensors, ctx.needs_input_grad
-        gradient = gradient.contiguous()
-        to_rows = matmul(gradient, weight.T) if needs[0] else None
+        count, gradient = len(gradient), _padded(gradient)
+        to_rows = _first(matmul(gradient, weight.T), count) if needs[0] else None
         if not needs[1]:
             return to_rows, None
         is_turned = weight.T.is_contiguous()  # In its own layout, a gradient is not copied.

@@ -57,9 +57,9 @@ def test_the_kernel_is_the_minima_over_the_maxima_and_the_rows_repeat_it(kernel,
     assert_allclose(np.vstack([*block.similarities(source(graphs))]), plain, atol=1e-6)
     rows = block.rows(source(graphs))
     rows -= rows[:40].mean(axis=0)
-    assert_allclose(
-        rows @ rows[:40].T, KernelCenterer().fit(plain[:40]).transform(plain), atol=5e-3
-    )
+    centred = KernelCenterer().fit(plain[:40]).transform(plain)
+    # The weighted kernel's components are kept in a byte each.
+    assert_allclose(rows @ rows[:40].T, centred, atol=5e-3 if kernel == "minmax" else 2e-2)
 
 
 def test_what_is_kept_of_many_or_large_graphs_is_bounded(monkeypatch):

@@ -24,9 +24,9 @@ def passes(monkeypatch):
     """The number of samples in each run of a model."""
     sizes, embed = [], FittedModel.embed
 
-    def counting(self, samples, place):
+    def counting(self, samples, *others):
         sizes.append(len(samples))
-        return embed(self, samples, place)
+        return embed(self, samples, *others)
 
     monkeypatch.setattr(FittedModel, "embed", counting)
     return sizes

@@ -150,8 +150,10 @@ class EdgeBatches:
         anchors = some(np.flatnonzero(np.diff(hidden.indptr)), size // 2)
         # Only targets and sources drawn at random are negatives. The others are too popular.
         sources, drawn = np.append(anchors, some(suited[0], size // 2)), some(suited[1], _TARGETS)
-        targets = np.union1d(drawn, some(hidden[anchors].indices, _TARGETS))
-        is_candidate = np.isin(targets, drawn)[:, None].repeat(len(sources), axis=1)
+        is_drawn, is_hidden = np.zeros((2, hidden.shape[1]), bool)
+        is_drawn[drawn] = is_hidden[some(hidden[anchors].indices, _TARGETS)] = True
+        targets = np.flatnonzero(is_drawn | is_hidden)
+        is_candidate = is_drawn[targets, None].repeat(len(sources), axis=1)
         is_candidate[known[sources][:, targets].T.nonzero()] = False
         is_candidate &= ends[1][targets, None] != ends[0][sources]
         if not suitability.table.all():

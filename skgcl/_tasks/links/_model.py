@@ -28,6 +28,7 @@ from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._scorer import LinkScorer
 from skgcl._tasks.links._signals import LinkSignals
+from skgcl._utils.dense import working_on
 from skgcl._utils.messages import abridged, warn
 
 _PAIRS_AT_ONCE = 2**14
@@ -85,7 +86,8 @@ class LinkModel:
     ) -> Ranker:
         """Return what scores nodes of the first type with all or some of the second."""
         scorer, signals, is_turned = self._for(graph, link)
-        return signals.ranker(scorer, is_turned, targets)
+        with working_on(*self.embedder.placement[:2]):  # The first call decomposes the links.
+            return signals.ranker(scorer, is_turned, targets)
 
     def _for(
         self, graph: GraphRecord, link: LinkType

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from skgcl._columns import Matrix, product, to_dense
 from skgcl._tensors import SparseMatrix, sent, to_device
-from skgcl._utils.dense import matmul
+from skgcl._utils.dense import empty, matmul
 from skgcl._utils.sparse import entries, pieces, row_products
 
 _ENTRIES_AT_ONCE = 2**22
@@ -81,19 +81,20 @@ class Walk:
             return Walk([*middle, _transposed(self.steps[0])], None, visitor_rows)
         return Walk([self.last, *middle], self.steps[0], visitor_rows)
 
-    def _from(self, reached: Matrix, targets: np.ndarray | None, device: torch.device) -> Tensor:
+    def _from(self, reached: Any, targets: np.ndarray | None, device: torch.device) -> Tensor:
         """Follow the paths one by one while they are few, and then carry whole columns."""
         done = 1
         while done < len(self.steps) and _are_few(reached, self.steps[done]):
             reached, done = reached @ self.steps[done], done + 1
         if done == len(self.steps) and self.last is None:
-            return sent(_columns(reached if targets is None else reached[:, targets]), device)
+            return _columns(reached if targets is None else reached[:, targets], device)
         is_sparse = done == len(self.steps) and sp.issparse(reached) and sp.issparse(self.last)
         if is_sparse and _VERY_SPARSE * reached.nnz < np.prod(reached.shape):
-            last: Any = self.last if targets is None else self.last[targets]
+            last = cast(sp.csr_array, self.last)
+            last = last if targets is None else last[targets]
             if _CELLS_PER_ENTRY * last.nnz < np.prod(reached.shape):
-                return sent((last @ reached.T).toarray(), device)
-        columns = sent(_columns(reached), device)
+                return _columns((last @ reached.T).T, device)
+        columns = _columns(reached, device)
         for number in range(done, len(self.steps)):
             columns = _times(self._factor(number, device), columns)
         if self.last is None:
@@ -126,7 +127,7 @@ class Walk:
         return functools.reduce(_product, self.steps[1:], first)
 
 
-def _are_few(reached: Matrix, step: Matrix) -> bool:
+def _are_few(reached: Any, step: Any) -> bool:
     if not (sp.issparse(reached) and sp.issparse(step)):
         return False
     n_paths = np.diff(step.indptr)[reached.indices].sum()
@@ -153,8 +154,16 @@ def _transposed(matrix: Matrix) -> Matrix:
     return matrix.T.copy() if isinstance(matrix, np.ndarray) else matrix.T.tocsr()
 
 
-def _columns(rows: Matrix) -> Tensor:
-    return torch.from_numpy(rows.T.copy() if isinstance(rows, np.ndarray) else rows.T.toarray("C"))
+def _columns(rows: Matrix, device: torch.device) -> Tensor:
+    """Return the transpose as a dense tensor. Only a sparse matrix's entries are sent."""
+    if isinstance(rows, np.ndarray):
+        return sent(rows.T.copy(), device)
+    cells = rows.tocoo()
+    values = sent(cells.data.astype(np.float32), device)
+    places = sent(cells.col.astype(np.int64) * rows.shape[0] + cells.row, device)
+    columns = empty(rows.shape[::-1], values).zero_()
+    columns.view(-1).index_add_(0, places, values)
+    return columns
 
 
 def _row_products(
