@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from peers.with_rdkit import chemist_s_columns
 from scipy.stats import spearmanr
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
 from sklearn.linear_model import RidgeCV
@@ -48,16 +49,6 @@ def potency(home: Path) -> Iterator[Task]:
     for path in sorted(home.glob("csv/moleculeace/*.csv")):
         rows = pd.read_csv(path)
         yield path.stem, rows["smiles"], rows["y"].to_numpy(), rows["split"].eq("train").to_numpy()
-
-
-def chemist_s_columns(smiles: pd.Series) -> np.ndarray:
-    from rdkit import Chem
-    from rdkit.Chem.Descriptors import CalcMolDescriptors
-    from rdkit.Chem.rdFingerprintGenerator import GetMorganGenerator
-
-    count = GetMorganGenerator(radius=2).GetCountFingerprintAsNumPy
-    rows = [[*count(m), *CalcMolDescriptors(m).values()] for m in map(Chem.MolFromSmiles, smiles)]
-    return np.nan_to_num(np.array(rows, float)).clip(-1e15, 1e15)
 
 
 def sureness(model: Any, X: Any, y: np.ndarray) -> dict[str, float]:

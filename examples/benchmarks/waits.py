@@ -8,6 +8,9 @@ fresh process. PYTHONPATH can point at any release that has the estimator. Needs
 
 import argparse
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,15 +18,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from harness.isolation import run_isolated
 from joblib.externals.loky import get_reusable_executor
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import skgcl
 from skgcl import GCL, GRACE, Graph
 from skgcl.datasets import load_dataset
+from skgcl.preprocessing import SmilesToGraph
 
 Figures = dict[str, float]
 
@@ -58,6 +63,23 @@ def after_the_imports(name: str, work: str, make: Callable[[Path], Any], home: P
     return {f"{work}_s": seconds(getattr(getattr(skgcl, name)(random_state=0), work), make(home))}
 
 
+def fine_tuning(name: str, home: Path) -> Figures:
+    GCL(max_epochs=1).fit(random_graph(100, 3))
+    data = load_dataset(name, home)
+    return {"fit_s": seconds(skgcl.FineTunedRegressor(random_state=0).fit, data.X, data.y)}
+
+
+def serving(home: Path) -> Figures:
+    """Store a pipeline for Lipophilicity, and start a program that predicts one molecule."""
+    table = pd.read_csv(home / "MoleculeNet/lipo/raw/Lipophilicity.csv")
+    pipe = make_pipeline(SmilesToGraph(), GCL(max_epochs=1), RidgeCV())
+    program = "import sys, skgcl; skgcl.load(sys.argv[1]).predict(['CCO'])"
+    with tempfile.TemporaryDirectory() as folder:
+        skgcl.save(pipe.fit(table["smiles"], table["exp"]), path := Path(folder, "model"))
+        start = partial(subprocess.check_call, [sys.executable, "-c", program, path])
+        return {"file_mb": path.stat().st_size / 1e6, "start_s": min(seconds(start) for _ in "abc")}
+
+
 def benchmark(name: str, home: Path) -> Any:
     return load_dataset(name, home).X
 
@@ -65,10 +87,6 @@ def benchmark(name: str, home: Path) -> Any:
 def facebook(home: Path) -> Graph:
     folder = home / "csv/facebook"
     return Graph.from_csv(folder / "edges.csv", sparse_features=folder / "features.csv")
-
-
-def million(home: Path) -> Graph:
-    return random_graph(10**6, 10)
 
 
 def ten_nodes(n_nodes: int, edges_per_node: int, home: Path) -> Figures:
@@ -112,12 +130,13 @@ CASES: dict[str, Callable[[Path], Figures]] = {
         for name in ("Computers", "CS", "Physics")
     },
     "facebook": partial(embedding, facebook),
-    "million": partial(embedding, million),
     "links": partial(after_the_imports, "LinkPredictor", "fit", partial(benchmark, "Computers")),
     **{
         name: partial(fitting, partial(benchmark, name))
         for name in ("tolokers", "NCI1", "ESOL", "Lipophilicity")
     },
+    **{f"tune-{name}": partial(fine_tuning, name) for name in ("ESOL", "Lipophilicity")},
+    "serving": serving,
     "molecules": ten_molecules,
     "dense-8k": partial(ten_nodes, 8_000, 100),
     "random-108k": partial(ten_nodes, 108_000, 5),
