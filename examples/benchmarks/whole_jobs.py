@@ -74,7 +74,7 @@ def score_links(graph: Graph, pairs: np.ndarray) -> np.ndarray:
 
 
 def fine_tune(smiles: np.ndarray, y: np.ndarray, new: np.ndarray, **params: Any) -> np.ndarray:
-    model = make_pipeline(SmilesToGraph(), FineTunedRegressor(random_state=0, **params))
+    model = make_pipeline(SmilesToGraph(), FineTunedRegressor(**{"random_state": 0} | params))
     return model.fit(smiles, y).predict(new)
 
 
@@ -83,7 +83,8 @@ FOR_NODES = {"skgcl": classify, "PyG's GCN": "usual_pyg.gcn"}
 FOR_LINKS = {"skgcl": score_links, "PyG's GAE": "usual_pyg.autoencoder"}
 FOR_MOLECULES = {
     "skgcl": fine_tune,
-    "skgcl, max_epochs=0": partial(fine_tune, max_epochs=0),
+    # With the same seed, it would find the pre-training that the last process has stored.
+    "skgcl, max_epochs=0": partial(fine_tune, max_epochs=0, random_state=1),
     "Chemprop": "with_chemprop.network",
     "trees": "with_rdkit.trees",
 }
@@ -98,7 +99,7 @@ def timed(make: Callable[[Path], Task], tool: Any, home: Path) -> dict[str, floa
     if isinstance(tool, str):
         module, name = tool.split(".")
         tool = getattr(importlib.import_module(f"peers.{module}"), name)
-    GCL(max_epochs=1).fit(Graph([[0, 1, 2], [1, 2, 0]], np.eye(3)))  # The imports are done.
+    GCL(max_epochs=1).fit(Graph([[0, 1, 2], [1, 2, 3]], np.eye(4)))  # The imports are done.
     arguments, rate = make(home)
     start = time.perf_counter()
     answer = tool(*arguments)

@@ -159,15 +159,23 @@ class FittedModel:
         if len(chosen) < len(samples):
             source = everyone._replace(samples=samples.take(chosen))
         room = _KEPT_SHARE * placement.budget
+        # These are all fitted first, since finding communities beside the kept rows sets the peak.
+        spanning = [
+            block.fit(source)
+            for block in self.blocks
+            if source is not everyone and _costs_as_much_for_all(block, source)
+        ]
         for number, block in enumerate(self.blocks):
             if source is everyone:
                 rows.append(known.setdefault(number, block.fit_rows(source)))
-            elif 4 * self.width * len(samples) <= room and _costs_as_much_for_all(block, source):
-                known[number] = block.fit(source).rows(everyone)
+            elif block not in spanning:
+                rows.append(block.fit_rows(source))
+            elif 4 * self.width * len(samples) <= room:
+                known[number] = block.rows(everyone)
                 rows.append(known[number][chosen])
                 room -= known[number].nbytes
             else:
-                rows.append(block.fit_rows(source))
+                rows.append(block.rows(source))
         self.kind, is_joined, scaled = samples.kind, len(rows) > 1, []
         self.collapse = describe_collapse(rows[0]) if self.history is not None else None
         if self.collapse and is_joined:

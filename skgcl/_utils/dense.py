@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 from torch.nn.grad import conv2d_weight
 
@@ -114,15 +113,16 @@ def linear(rows: Tensor, weight: Tensor) -> Tensor:
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor) -> Tensor:
-        ctx.save_for_backward(padded := _padded(rows), weight)
+        ctx.save_for_backward(rows, weight, padded := _padded(rows))
         return _first(matmul(padded, weight), len(rows))
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
-        (rows, weight), needs = ctx.saved_tensors, ctx.needs_input_grad
-        count, gradient = len(gradient), _padded(gradient)
-        to_rows = _first(matmul(gradient, weight.T), count) if needs[0] else None
+        (given, weight, rows), needs = ctx.saved_tensors, ctx.needs_input_grad
+        if torch.is_grad_enabled():  # For a second derivative.
+            return gradient @ weight.T, given.T @ gradient
+        gradient = _padded(gradient)
+        to_rows = _first(matmul(gradient, weight.T), len(given)) if needs[0] else None
         if not needs[1]:
             return to_rows, None
         is_turned = weight.T.is_contiguous()  # In its own layout, a gradient is not copied.

@@ -63,6 +63,16 @@ def test_layers_and_the_loss_have_the_plain_gradients(convolving, monkeypatch, n
     assert_close(ours, run(lambda x: F.linear(x, layer.weight, layer.bias), torch.matmul))
 
 
+def test_a_layer_has_a_second_derivative(convolving):
+    rows, weight = (torch.randn(size, 6, requires_grad=True) for size in (9, 6))
+
+    def penalised(multiply):
+        (slope,) = torch.autograd.grad(multiply(rows, weight).sin().sum(), rows, create_graph=True)
+        return torch.autograd.grad(slope.square().sum(), [rows, weight])
+
+    assert_close(penalised(dense.linear), penalised(torch.matmul), atol=1e-3, rtol=1e-4)
+
+
 def test_a_large_sparse_product_goes_in_pieces(monkeypatch):
     matrix = sp.random_array((50, 30), density=0.1, format="csr", dtype="f", random_state=0)
     for module in (dense, _sparse):
