@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+import pytest
 import scipy.sparse as sp
 import torch
 from hypothesis import strategies as st
@@ -206,3 +207,7 @@ def assert_same_graph(ours, theirs):
             assert one is other is None or not (one != other).sum()
     for columns in ("node_columns", "edge_columns"):
         assert getattr(record_of(ours), columns).kinds == getattr(record_of(theirs), columns).kinds
+
+
+def require_stored_descriptors():
+    pytest.importorskip("rdkit", "2025.3", "An older RDKit lacks some of a newer's descriptors.")

@@ -59,7 +59,7 @@ def test_a_separator_may_have_several_characters(read, sep):
     nodes = "".join(sep.join(row) + "\n" for row in rows)
     graph = read(f"1{sep}2{sep}0.5\n2{sep}3{sep}4\n", nodes, sep=sep)
     assert graph.features["title"].tolist() == ['"Ran" (1985): a cut', f"Up{sep}Down", "Z, 2"]
-    assert graph.adjacency[1].toarray().tolist() == [0.5, 0, 4]
+    assert graph.adjacency.toarray()[1].tolist() == [0.5, 0, 4]
     with pytest.raises(ValueError, match=r"Line 3 .* has 3 cells") as refusal:
         read(f"1{sep}2\n2{sep}3\n3{sep}4{sep}5\n", sep=sep)
     assert repr(f"3{sep}4{sep}5") in str(refusal.value)

@@ -16,7 +16,7 @@ from skgcl._cli import main
 from skgcl._estimators import _job
 from skgcl._methods import _gcl
 from skgcl._tasks.links import _batches
-from tests.helpers import recipe_of_0_1
+from tests.helpers import recipe_of_0_1, require_stored_descriptors
 from tests.released import cases
 from tests.released.steps import assert_same_steps, recording
 
@@ -98,6 +98,8 @@ def tolerance(name):
 
 @each("pipeline")
 def test_a_pipeline_gives_its_rows_and_can_be_stored_and_fitted_again(release, name):
+    if "smiles" in name:
+        require_stored_descriptors()
     require_libraries(name)
     stored, X = joblib.load(release.folder / f"{name}.joblib"), cases.PIPELINES[name][1](18)
     for pipeline in (stored, pickle.loads(pickle.dumps(stored))):
@@ -119,6 +121,8 @@ def test_a_model_file_gives_its_rows_and_can_be_stored_again(release, name, tmp_
 
 @each("task")
 def test_links_and_fine_tuned_models_predict_as_they_did(release, name, tmp_path):
+    if "smiles" in name:
+        require_stored_descriptors()
     require_libraries(name)
     path = release.folder / name
     for stored in (skgcl.load(f"{path}.safetensors"), joblib.load(f"{path}.joblib")):

@@ -19,7 +19,7 @@ from skgcl import GRACE, Graph
 from skgcl._storage import _archive
 from skgcl.augment import Identity
 from skgcl.exceptions import StorageWarning
-from tests.helpers import communities, quick
+from tests.helpers import communities, quick, require_stored_descriptors
 from tests.model_files.cases import CASES, FOLDER, outputs
 
 STORED = FOLDER / "format-1" / "mixed-columns.safetensors"
@@ -61,7 +61,9 @@ def test_every_kind_of_input_and_part_is_stored(name, tmp_path):
 )
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_files_of_every_format_still_open(path):
-    if path.stem in ("pipeline", "search"):
+    if path.stem == "intervals":
+        require_stored_descriptors()
+    if path.stem in ("pipeline", "search", "back-test"):
         pytest.importorskip("sklearn", "1.8", "An older scikit-learn cannot run a newer's steps.")
     expected = np.loadtxt(path.with_suffix(".txt"))
     assert_allclose(outputs(skgcl.load(path, device="cpu"), path.stem), expected, atol=1e-4)
