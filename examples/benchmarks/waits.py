@@ -6,7 +6,6 @@ DIR is a data home with the cases' benchmarks, and facebook and com_dblp under c
 fresh process. PYTHONPATH can point at any release that has the estimator. Needs Linux or macOS.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
@@ -19,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from harness.cases import chosen_cases
 from harness.isolation import run_isolated
 from joblib.externals.loky import get_reusable_executor
 from sklearn.linear_model import LogisticRegression, RidgeCV
@@ -149,14 +149,9 @@ CASES: dict[str, Callable[[Path], Figures]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("home", type=Path, metavar="DIR")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    arguments = parser.parse_args()
-    if unknown := [name for name in arguments.cases if name not in CASES]:
-        parser.error(f"unknown cases {unknown}")
-    for name in arguments.cases or CASES:
-        print(name, run_isolated(partial(CASES[name], arguments.home), 16, 900), flush=True)
+    home, names = chosen_cases(__doc__, CASES)
+    for name in names:
+        print(name, run_isolated(partial(CASES[name], home), 16, 900), flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ A time covers fitting and predicting, in a fresh process and after the imports. 
 same split, and chooses nothing by the test part. Needs Linux or macOS.
 """
 
-import argparse
 import importlib
 import time
 from collections.abc import Callable
@@ -17,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from harness.cases import chosen_cases
 from harness.isolation import run_isolated
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, roc_auc_score, root_mean_squared_error
@@ -107,16 +107,11 @@ def timed(make: Callable[[Path], Task], tool: Any, home: Path) -> dict[str, floa
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("home", type=Path, metavar="DIR")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    arguments = parser.parse_args()
-    if unknown := [name for name in arguments.cases if name not in CASES]:
-        parser.error(f"unknown cases {unknown}")
-    for name in arguments.cases or CASES:
+    home, names = chosen_cases(__doc__, CASES)
+    for name in names:
         make, tools = CASES[name]
         for label, tool in tools.items():
-            result = run_isolated(partial(timed, make, tool, arguments.home), 16, 1800)
+            result = run_isolated(partial(timed, make, tool, home), 16, 1800)
             print(name, label, result, flush=True)
 
 

@@ -40,7 +40,6 @@ from skgcl._samples import (
     warn_if_labels_are_features,
 )
 from skgcl._storage import allow_subclasses, save
-from skgcl._utils.dense import working_on
 from skgcl._utils.messages import each_once, warn
 from skgcl._utils.sklearn_compat import (
     CallbackSupportMixin,
@@ -49,6 +48,7 @@ from skgcl._utils.sklearn_compat import (
     wants_pandas,
 )
 from skgcl._utils.typing import Seed, TextEncoder
+from skgcl._utils.workplace import working_on
 from skgcl.data import Nodes
 from skgcl.exceptions import ParameterWarning
 from skgcl.nn import Encoder

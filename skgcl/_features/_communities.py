@@ -15,7 +15,8 @@ from torch import Tensor
 from skgcl._graph import GraphRecord, as_of, hashed_ids, linked_by_id, memoized
 from skgcl._storage import record
 from skgcl._tensors import for_products
-from skgcl._utils.dense import empty, matmul
+from skgcl._utils.buffers import empty
+from skgcl._utils.dense import matmul
 from skgcl._utils.hashing import mix, random_signs
 from skgcl._utils.sparse import rescaled
 from skgcl._utils.subspace import leading_eigenvectors

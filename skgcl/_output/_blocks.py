@@ -22,8 +22,8 @@ from skgcl._output._smoothing import Alone, Hops, Propagation, smoothed
 from skgcl._runtime import without_autocast
 from skgcl._samples import Embeddable, Encoded, Placement
 from skgcl._storage import record
-from skgcl._tensors import SparseMatrix, edges_of, features_of
-from skgcl._utils.dense import column_runs, matmul
+from skgcl._tensors import edges_of, features_of, times
+from skgcl._utils.buffers import column_runs
 from skgcl.data import GraphBatch
 from skgcl.exceptions import DivergenceError
 from skgcl.nn import Encoder
@@ -314,11 +314,7 @@ def learn_projection(graph: GraphBatch, width: int) -> torch.Tensor:
     for _ in range(_POWER_ITERATIONS):
         # The covariance times the axes, with no dense feature matrix.
         for columns in column_runs(graph.n_nodes, axes):
-            rows = step @ (step @ _times(features, axes[:, columns].contiguous()))
-            axes[:, columns] = _times(back, step.transposed @ (step.transposed @ rows))
+            rows = step @ (step @ times(features, axes[:, columns].contiguous()))
+            axes[:, columns] = times(back, step.transposed @ (step.transposed @ rows))
         axes = torch.linalg.qr(axes).Q
     return axes.cpu().contiguous()
-
-
-def _times(matrix: torch.Tensor | SparseMatrix, rows: torch.Tensor) -> torch.Tensor:
-    return matmul(matrix, rows) if isinstance(matrix, torch.Tensor) else matrix @ rows

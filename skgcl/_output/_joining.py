@@ -4,7 +4,8 @@ import numpy as np
 import scipy.linalg
 import torch
 
-from skgcl._utils.dense import device_for, matmul
+from skgcl._utils.dense import matmul
+from skgcl._utils.workplace import device_for
 
 ROWS_TO_LEARN_FROM = 2**13
 # Directions with less than this share of the largest variance are rounding.

@@ -17,14 +17,13 @@ from skgcl._tensors import (
     features_of,
     spreading,
 )
-from skgcl._utils.dense import column_runs, empty
+from skgcl._utils.buffers import COLUMNS_AT_ONCE, column_runs, empty
 from skgcl.data import GraphBatch
 from skgcl.nn import Encoder
 from skgcl.nn._internal import embed_in_pieces
 
 # The share of its own row that a node keeps in a hop. Model files rely on this value.
 _KEPT = 0.25
-_COLUMNS_AT_ONCE = 64
 
 
 class Fixed(Encoder):
@@ -127,8 +126,8 @@ def _smooth(
     pieces = spreading(sampler, "normalized", receivers, nodes, ENTRIES_AT_ONCE, rows.dtype)
     steps = [spread.keeping(_KEPT) for _, spread in pieces]
     # A hop treats each column on its own, so a few at a time go back and forth between two buffers.
-    buffers = empty((2, len(rows) * min(rows.shape[1], _COLUMNS_AT_ONCE)), rows)
-    for columns in rows.split(_COLUMNS_AT_ONCE, dim=1):
+    buffers = empty((2, len(rows) * min(rows.shape[1], COLUMNS_AT_ONCE)), rows)
+    for columns in rows.split(COLUMNS_AT_ONCE, dim=1):
         before, after = (each[: columns.numel()].view(columns.shape) for each in buffers)
         before.copy_(columns)
         if len(receivers) < len(nodes):

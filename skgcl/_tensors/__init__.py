@@ -26,5 +26,5 @@ from skgcl._tensors._loader import ALONE, GraphLoader, Shard, count_batches, sha
 from skgcl._tensors._node_loader import Loader, NodeLoader
 from skgcl._tensors._placing import for_sums, sent, to_device, without_autocast
 from skgcl._tensors._sampling import Sampler
-from skgcl._tensors._sparse import SparseMatrix, for_products
+from skgcl._tensors._sparse import SparseMatrix, for_products, times
 from skgcl._tensors._spreading import ENTRIES_AT_ONCE, spreading

@@ -13,7 +13,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from skgcl._tensors._placing import to_device
-from skgcl._utils.dense import LARGE_BYTES, device_for, empty
+from skgcl._utils.buffers import LARGE_BYTES, empty
+from skgcl._utils.dense import matmul
+from skgcl._utils.workplace import device_for
 
 # A GPU's kernel walks each row in one thread, and all others would wait for a hub's.
 _MAX_RUN = 256
@@ -252,6 +254,11 @@ def for_products(matrix: sp.csr_array, width: int) -> SparseMatrix:
     """
     device = device_for(40 * matrix.nnz + 16 * width * max(matrix.shape))
     return SparseMatrix.from_scipy(matrix, device, torch.float32)
+
+
+def times(matrix: Tensor | SparseMatrix, rows: Tensor) -> Tensor:
+    """Multiply a dense or a sparse matrix by rows that need no gradient."""
+    return matmul(matrix, rows) if isinstance(matrix, Tensor) else matrix @ rows
 
 
 def _is_on_host(tensor: Tensor) -> bool:

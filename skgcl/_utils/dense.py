@@ -1,37 +1,18 @@
-"""Large dense matrices, as tensors."""
+"""Products of large dense matrices, by the faster of two kernels."""
 
 import functools
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.grad import conv2d_weight
 
-# From this size the system hands out fresh pages for every tensor.
-LARGE_BYTES = 2**24
+from skgcl._utils.buffers import empty
 
 _LEAST_WORK = 2**25  # In multiplications.
-_STEP, _ROWS_AT_ONCE, _COLUMNS_AT_ONCE = 64, 2**12, 64
-_CPU = torch.device("cpu")
-_WORKPLACE: ContextVar[tuple[torch.device, float]] = ContextVar("workplace", default=(_CPU, 0))
-
-
-def empty(shape: tuple[int, ...], like: Tensor) -> Tensor:
-    """Return ``like.new_empty(shape)``, on the CPU in numpy's memory.
-
-    numpy asks for huge pages. Those are ten times as fast to touch for the first time, and twice as
-    fast to read at random.
-    """
-    n_bytes = int(np.prod(shape)) * like.element_size()
-    if not like.is_cpu or n_bytes < LARGE_BYTES:
-        return like.new_empty(shape)
-    return torch.from_numpy(np.empty(n_bytes, np.uint8)).view(like.dtype).view(shape)
+_STEP, _ROWS_AT_ONCE = 64, 2**12
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
@@ -127,28 +108,3 @@ class _Linear(torch.autograd.Function):
             return to_rows, None
         is_turned = weight.T.is_contiguous()  # In its own layout, a gradient is not copied.
         return to_rows, matmul(gradient.T, rows).T if is_turned else matmul(rows.T, gradient)
-
-
-def column_runs(n_rows: int, like: Tensor) -> list[slice]:
-    """Cut a matrix's columns into runs that stay in the CPU's cache, even with so many rows."""
-    width = like.shape[1]
-    is_large = like.is_cpu and n_rows * width * like.element_size() >= LARGE_BYTES
-    size = _COLUMNS_AT_ONCE if is_large else max(width, 1)
-    return [slice(start, start + size) for start in range(0, width, size)]
-
-
-@contextmanager
-def working_on(device: torch.device, budget: float) -> Iterator[None]:
-    """Offer a fit's GPU to the decompositions, which are cached and so take no such argument."""
-    # Apple's has no float64, which some of them take.
-    token = _WORKPLACE.set((_CPU if device.type == "mps" else device, budget))
-    try:
-        yield
-    finally:
-        _WORKPLACE.reset(token)
-
-
-def device_for(n_bytes: float) -> torch.device:
-    """Return the device that is on offer, if the work fits its budget, and else the CPU."""
-    device, budget = _WORKPLACE.get()
-    return device if n_bytes <= budget else _CPU

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from skgcl._utils.dense import empty, matmul
+from skgcl._utils.buffers import empty
+from skgcl._utils.dense import matmul
 
 _ROWS_AT_ONCE = 2**12
 

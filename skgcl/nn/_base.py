@@ -24,7 +24,15 @@ from skgcl._tensors import (
 from skgcl._utils.part import check_count, is_built_in
 from skgcl.data import GraphBatch
 from skgcl.nn._chosen import finish_chosen
-from skgcl.nn._layers import Projection, arguments_of, first_rows, make_activation, make_norm
+from skgcl.nn._layers import (
+    Hookable,
+    Projection,
+    arguments_of,
+    first_rows,
+    is_as_built,
+    make_activation,
+    make_norm,
+)
 from skgcl.nn._readout import Readout
 
 # Narrower layers would starve the ones above them. Model files rely on this value.
@@ -41,7 +49,7 @@ class Carried:
         return self
 
 
-class Encoder(nn.Module):
+class Encoder(Hookable):
     """The base of all encoders: :meth:`forward` embeds nodes, and a readout pools them.
 
     Parameters
@@ -172,6 +180,20 @@ class LayerStack(Encoder):
         graph = self._checked(graph)
         return self._run(graph, (graph.n_nodes,))
 
+    def embed_graphs(self, graph: GraphBatch) -> Tensor:
+        """Return a row per graph."""
+        is_joined_last = self.concatenate and isinstance(self.output, nn.Identity)
+        if not (is_joined_last and is_as_built(self) and is_as_built(self.readout)):
+            return super().embed_graphs(graph)
+        # Pooling each layer on its own spares two copies of all nodes' rows.
+        graph = self._checked(self._encoded(graph))
+        nodes: Any = features_of(graph)
+        pooled = []
+        for depth in range(len(self.finishes)):
+            nodes = self._layer(depth, nodes, graph, graph.n_nodes)
+            pooled.append(self.readout(nodes, graph))
+        return torch.cat(pooled, dim=1)
+
     def _checked(self, graph: GraphBatch) -> GraphBatch:
         check_batch(graph, self)
         if graph.n_features != self.in_dim:
@@ -186,7 +208,7 @@ class LayerStack(Encoder):
             return super()._embed_seeds(graph, chosen)
         if (hop_sizes := hop_sizes_of(graph)) is not None:
             return self._run(graph, hop_sizes, chosen)
-        if chosen is None or self._forward_hooks or self._forward_pre_hooks:
+        if chosen is None or not is_as_built(self):
             return super()._embed_seeds(graph, chosen)
         return self._run(self._checked(self._encoded(graph)), (graph.n_nodes,), chosen)
 

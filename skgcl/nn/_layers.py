@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.utils.hooks import RemovableHandle
 
 from skgcl._tensors import Features, for_sums
 from skgcl._utils.dense import linear, suits_convolution
-from skgcl._utils.part import check_choice
+from skgcl._utils.part import check_choice, is_built_in
 
 Rows = TypeVar("Rows", bound=Tensor | Features)
 
@@ -28,6 +29,27 @@ def glorot(weight: Tensor) -> None:
     """Draw Glorot's uniform weights for the matrices in the last two dimensions."""
     bound = math.sqrt(6 / sum(weight.shape[-2:]))
     nn.init.uniform_(weight, -bound, bound)
+
+
+class Hookable(nn.Module):
+    """A module that knows whether it was ever given a hook, which a short cut would pass by."""
+
+    _was_hooked = False
+
+    def register_forward_hook(self, hook: Any, **options: Any) -> RemovableHandle:
+        """Register it as torch does."""
+        self._was_hooked = True
+        return super().register_forward_hook(hook, **options)
+
+    def register_forward_pre_hook(self, hook: Any, **options: Any) -> RemovableHandle:
+        """Register it as torch does."""
+        self._was_hooked = True
+        return super().register_forward_pre_hook(hook, **options)
+
+
+def is_as_built(module: nn.Module) -> bool:
+    """Tell whether a module is skgcl's own and has had no hook."""
+    return isinstance(module, Hookable) and is_built_in(module) and not module._was_hooked  # noqa: SLF001
 
 
 class Projection(nn.Module):

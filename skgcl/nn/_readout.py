@@ -1,16 +1,17 @@
 """Pooling of nodes into graphs."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from skgcl._tensors import for_sums, membership_of, without_autocast
 from skgcl._utils.part import check_choice
 from skgcl.data import GraphBatch
+from skgcl.nn._layers import Hookable
 
 READOUTS = ("sum", "mean", "max")
 
 
-class Readout(nn.Module):
+class Readout(Hookable):
     """Pool each graph's node embeddings into one row, leaving dropped nodes out.
 
     Parameters

@@ -17,11 +17,19 @@ from skgcl._output import EncoderBlock
 from skgcl._output._blocks import learn_projection
 from skgcl._output._smoothing import Hops, Smoothed
 from skgcl._tensors import Features, edges_of, features_of, for_products
-from skgcl._utils import dense
+from skgcl._utils import buffers
 from skgcl._utils.cache import BoundedCache
-from skgcl.augment import Compose, EdgeRemoving, FeatureDropout, FeatureMasking, NodeShuffling
+from skgcl.augment import (
+    Compose,
+    EdgeRemoving,
+    FeatureDropout,
+    FeatureMasking,
+    NodeDropping,
+    NodeShuffling,
+)
+from skgcl.data import GraphBatch
 from skgcl.nn import GAT, GCN, GIN, MLP, GraphSAGE
-from tests.helpers import graphs, quick
+from tests.helpers import graphs, quick, small_graphs
 
 RANDOM = np.random.default_rng(0)
 EDGES = RANDOM.integers(200, size=(2, 600))
@@ -132,8 +140,8 @@ def test_kinds_of_edges_are_kept_apart_in_pieces_too(width):
 @pytest.mark.parametrize("features", [WORDS, WORDS.toarray()], ids=["sparse", "dense"])
 def test_runs_of_columns_give_the_smoothing_and_the_projection_of_all(features, monkeypatch):
     graph, encoder = on_host(features).whole(), GCN(70, 10).eval()
-    monkeypatch.setattr(dense, "LARGE_BYTES", 64)
-    monkeypatch.setattr(dense, "_COLUMNS_AT_ONCE", 4)
+    monkeypatch.setattr(buffers, "LARGE_BYTES", 64)
+    monkeypatch.setattr(buffers, "COLUMNS_AT_ONCE", 4)
     step = edges_of(graph).normalized.to_dense()
     with torch.no_grad():
         mixture = 0.75 * step + 0.25 * torch.eye(200)
@@ -170,3 +178,17 @@ def test_a_section_of_a_section_keeps_its_entries_in_the_host():
     host.make_room(80)
     found = [host.section("a").section(b).get("key", lambda: np.ones(10)) for b in "bbc"]
     assert found[0] is found[1] is not found[2]
+
+
+@pytest.mark.parametrize("readout", ["sum", "mean", "max"])
+@pytest.mark.parametrize("hooked", [None, "", "readout"])
+def test_layers_that_are_pooled_apart_give_the_pooled_whole(readout, hooked):
+    batch = NodeDropping(0.3)(GraphBatch.from_graphs(small_graphs()[0]))
+    encoder = GIN(batch.n_features, 12, hidden_dim=4, n_layers=3, concatenate=True, readout=readout)
+    if hooked is not None:
+        encoder.get_submodule(hooked).register_forward_hook(lambda _, __, rows: rows.flip(1))
+    results = [
+        (rows, torch.autograd.grad(rows.square().sum(), list(encoder.parameters())))
+        for rows in (encoder.embed_graphs(batch), encoder.readout(encoder(batch), batch))
+    ]
+    assert_close(*results)

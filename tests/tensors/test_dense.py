@@ -11,7 +11,7 @@ from torch.testing import assert_close
 
 from skgcl._output._joining import joining_axes
 from skgcl._tensors import SparseMatrix, _sparse, for_products
-from skgcl._utils import dense
+from skgcl._utils import buffers, dense, workplace
 from skgcl._utils.subspace import leading_eigenvectors
 from skgcl.nn._layers import Linear
 from skgcl.objectives import InfoNCELoss
@@ -75,7 +75,7 @@ def test_a_layer_has_a_second_derivative(convolving):
 
 def test_a_large_sparse_product_goes_in_pieces(monkeypatch):
     matrix = sp.random_array((50, 30), density=0.1, format="csr", dtype="f", random_state=0)
-    for module in (dense, _sparse):
+    for module in (buffers, _sparse):
         monkeypatch.setattr(module, "LARGE_BYTES", 256)
     monkeypatch.setattr(_sparse, "_PIECE_BYTES", 7 * 4 * 8)
     rows = torch.randn(30, 8, requires_grad=True)
@@ -87,7 +87,7 @@ def test_a_large_sparse_product_goes_in_pieces(monkeypatch):
 
 def test_a_decomposition_goes_to_the_fit_s_device_if_it_fits_the_budget():
     matrix = sp.eye_array(100, dtype="f", format="csr")
-    with dense.working_on(torch.device("meta"), 10**5):
+    with workplace.working_on(torch.device("meta"), 10**5):
         devices = [for_products(matrix, width).values.device.type for width in (8, 128)]
     assert (*devices, for_products(matrix, 8).values.device.type) == ("meta", "cpu", "cpu")
 

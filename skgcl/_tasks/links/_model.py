@@ -28,8 +28,8 @@ from skgcl._tasks.links._paths import Paths
 from skgcl._tasks.links._ranking import Ranker
 from skgcl._tasks.links._scorer import LinkScorer
 from skgcl._tasks.links._signals import LinkSignals
-from skgcl._utils.dense import working_on
 from skgcl._utils.messages import abridged, warn
+from skgcl._utils.workplace import working_on
 
 _PAIRS_AT_ONCE = 2**14
 

@@ -25,9 +25,9 @@ from skgcl._tasks.links._model import Scorer
 from skgcl._tasks.links._scorer import EdgeContrast, LinkScorer, RelationScorer
 from skgcl._tasks.links._window_batches import WindowBatches, prepare
 from skgcl._tasks.links._windows import Schedule
-from skgcl._utils.dense import working_on
 from skgcl._utils.messages import silenced
 from skgcl._utils.typing import Seed
+from skgcl._utils.workplace import working_on
 
 _STEPS_PER_EPOCH, _TIMED_STEPS_PER_EPOCH = 10, 75
 # The commonest relations have a scorer each, if they have the links for it. The others share one.

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from skgcl._columns import Matrix, product, to_dense
-from skgcl._tensors import SparseMatrix, sent, to_device
-from skgcl._utils.dense import empty, matmul
+from skgcl._tensors import SparseMatrix, sent, times, to_device
+from skgcl._utils.buffers import empty
 from skgcl._utils.sparse import entries, pieces, row_products
 
 _ENTRIES_AT_ONCE = 2**22
@@ -96,11 +96,11 @@ class Walk:
                 return _columns((last @ reached.T).T, device)
         columns = _columns(reached, device)
         for number in range(done, len(self.steps)):
-            columns = _times(self._factor(number, device), columns)
+            columns = times(self._factor(number, device), columns)
         if self.last is None:
             return columns if targets is None else _some_rows(columns, targets)
         last = self._factor(len(self.steps), device)
-        return _times(last if targets is None else _some_rows(last, targets), columns)
+        return times(last if targets is None else _some_rows(last, targets), columns)
 
     def _factor(self, number: int, device: torch.device) -> Tensor | SparseMatrix:
         """Return a step, or after those `last`, as what columns are multiplied by."""
@@ -132,10 +132,6 @@ def _are_few(reached: Any, step: Any) -> bool:
         return False
     n_paths = np.diff(step.indptr)[reached.indices].sum()
     return _PATH_COST * n_paths < reached.shape[0] * (step.nnz + _CELL_COST * sum(step.shape))
-
-
-def _times(factor: Tensor | SparseMatrix, columns: Tensor) -> Tensor:
-    return matmul(factor, columns) if isinstance(factor, Tensor) else factor @ columns
 
 
 def _some_rows(factor: Tensor | SparseMatrix, rows: np.ndarray) -> Any:
