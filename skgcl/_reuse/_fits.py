@@ -47,4 +47,12 @@ class FitStore:
 
 
 def _pickled(once: Callable[[Callable[[], bytes]], bytes], compute: Callable[[], T]) -> T:
-    return pickle.loads(once(lambda: pickle.dumps(compute())))
+    """Open a stored fit. One that is computed here is not copied, which would double its memory."""
+    own: list[T] = []
+
+    def dumped() -> bytes:
+        own.append(compute())
+        return pickle.dumps(own[0])
+
+    content = once(dumped)
+    return own[0] if own else pickle.loads(content)

@@ -49,7 +49,8 @@ def once_among_workers(key: str, compute: Callable[[], bytes]) -> bytes:
             content = compute()
             with suppress(OSError):
                 _make_room(path.parent)
-                path.write_bytes(_seal(key, content) + content)
+                with path.open("wb") as file:
+                    file.writelines([_seal(key, content), content])
         return content
     finally:
         lock.release()
