@@ -18,7 +18,8 @@ _HOMES |= {"load": "_storage", "LinkPredictor": "_tasks", "save": "_storage"}
 _HOMES |= dict.fromkeys(["FineTunedClassifier", "FineTunedRegressor"], "_tasks")
 __all__ = [*_ESTIMATOR_NAMES, "BT", *_HOMES, "__version__"]
 _MODULES = (
-    "augment base contrast data datasets evaluation exceptions mining nn objectives preprocessing"
+    "augment base contrast data datasets evaluation exceptions inspection mining nn objectives "
+    "preprocessing"
 )
 
 

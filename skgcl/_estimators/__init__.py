@@ -1,7 +1,7 @@
 """scikit-learn's interface: from parameters to settings, and on to a fit or its reuse."""
 
 from skgcl._estimators._callbacks import FitTask
-from skgcl._estimators._composites import our_steps
+from skgcl._estimators._composites import our_steps, unwrapped
 from skgcl._estimators._contrastive import ContrastiveEstimator, views_of
 from skgcl._estimators._embedder import Embedder
 from skgcl._estimators._facts import Facts

@@ -25,3 +25,16 @@ def our_steps(model: Any, unwrap: Callable[[Any], Any] | None = None) -> dict[st
     return {
         f"{name}__{key}".rstrip("_"): each for name, ours in found for key, each in ours.items()
     }
+
+
+def unwrapped(estimator: Any) -> Any:
+    """Return the fitted model inside any searches and frozen estimators."""
+    if is_a(estimator, "sklearn.frozen.FrozenEstimator"):
+        return unwrapped(estimator.estimator)
+    if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
+        if not hasattr(estimator, "best_estimator_"):
+            raise ValueError(
+                f"This {type(estimator).__name__} has no best_estimator_. Fit it with refit=True."
+            )
+        return unwrapped(estimator.best_estimator_)
+    return estimator

@@ -14,12 +14,20 @@ from skgcl._graph._facts import (
 )
 from skgcl._graph._graph import Graph, graph_of
 from skgcl._graph._graphs import Graphs, features_of_graphs, graphs_of, whole_collection
-from skgcl._graph._hiding import N_FOLDS, edge_checksum, fold_of, without_fold, without_pairs
+from skgcl._graph._hiding import (
+    N_FOLDS,
+    edge_checksum,
+    fold_of,
+    without_edge_types,
+    without_edges_of,
+    without_fold,
+    without_pairs,
+)
 from skgcl._graph._nodes import Nodes, times_of, with_times
 from skgcl._graph._packed import PackedGraphs
 from skgcl._graph._packing import as_graph, as_packed, is_collection, is_graph, pack
 from skgcl._graph._pairs import Pairs, plain_ids
-from skgcl._graph._past import as_of, before, for_dated_fit, without_later_nodes
+from skgcl._graph._past import as_of, before, for_dated_fit, with_events, without_later_nodes
 from skgcl._graph._record import (
     FoldBy,
     GraphRecord,

@@ -1,12 +1,14 @@
-"""A graph without some of its pairs of nodes."""
+"""A graph without some of its edges."""
 
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from skgcl._columns import pair_keys
 from skgcl._graph._by_id import hashed_ids
+from skgcl._graph._past import with_events
 from skgcl._graph._record import FoldBy, GraphRecord, Selection, derive, memoized, with_provenance
 from skgcl._utils.hashing import mix
 
@@ -19,6 +21,24 @@ def without_pairs(graph: GraphRecord, hidden: np.ndarray) -> GraphRecord:
     def is_kept(ends: np.ndarray) -> np.ndarray:
         return ~pd.Index(pair_keys(ends, graph.n_nodes, ordered=False)).isin(hidden)
 
+    return _keeping(graph, is_kept)
+
+
+def without_edges_of(graph: GraphRecord, nodes: np.ndarray) -> GraphRecord:
+    """Drop all edges and events of these nodes."""
+    stays = np.ones(graph.n_nodes, bool)
+    stays[nodes] = False
+    return _keeping(graph, lambda ends: stays[ends[0]] & stays[ends[1]])
+
+
+def without_edge_types(graph: GraphRecord, places: list[int]) -> GraphRecord:
+    """Drop the edges of some of the graph's types."""
+    if graph.events is None or graph.events.relations is None:
+        return without_edges_of(graph, np.arange(graph.n_nodes))
+    return with_events(graph, graph.events.take(~np.isin(graph.events.relations, places)))
+
+
+def _keeping(graph: GraphRecord, is_kept: Callable[[np.ndarray], np.ndarray]) -> GraphRecord:
     events = None if graph.events is None else graph.events.take(is_kept(graph.events.ends))
     ends = graph.edge_index
     kept = np.flatnonzero(is_kept(ends))

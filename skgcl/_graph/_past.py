@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skgcl._columns import Table, split_fallback
+from skgcl._columns import Events, Table, split_fallback
 from skgcl._graph._build import summed_up
 from skgcl._graph._record import GraphRecord, derive, memoized, with_provenance
 from skgcl._graph._subsets import subgraph
@@ -21,8 +21,13 @@ def before(graph: GraphRecord, time: float) -> GraphRecord:
     """Drop the events from a time on. One without a time has always been there."""
     if (events := graph.events) is None or events.times is None:
         return graph
+    return with_events(graph, events.take(~(events.times >= time)))
+
+
+def with_events(graph: GraphRecord, events: Events) -> GraphRecord:
+    """Return the graph whose edges sum up other events."""
     with silenced():  # Reading the whole graph has said it.
-        return derive(graph, **summed_up(events.take(~(events.times >= time)), graph.n_nodes))
+        return derive(graph, **summed_up(events, graph.n_nodes))
 
 
 def as_of(graph: GraphRecord, time: float) -> GraphRecord:

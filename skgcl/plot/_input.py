@@ -4,18 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import from_tensor
-from skgcl._estimators import ContrastiveEstimator, our_steps
+from skgcl._estimators import ContrastiveEstimator, our_steps, unwrapped
 
 
 def embed(estimator: Any, X: object) -> Any:
     """Transform X by a fitted transformer, or by all of a pipeline that precedes its predictor."""
-    model = _unwrapped(estimator)
+    model = unwrapped(estimator)
     if isinstance(model, Pipeline) and not hasattr(model, "transform") and len(model) > 1:
         model = model[:-1]
     if not hasattr(model, "transform"):
@@ -28,7 +27,7 @@ def embed(estimator: Any, X: object) -> Any:
 
 def trained_model(estimator: Any) -> ContrastiveEstimator:
     """Return the one fitted contrastive estimator that this is, or holds."""
-    steps = our_steps(estimator, _unwrapped).values()
+    steps = our_steps(estimator, unwrapped).values()
     models = [step for step in steps if isinstance(step, ContrastiveEstimator)]
     if len(models) != 1:
         raise ValueError(
@@ -64,15 +63,3 @@ def as_labels(y: Any, n_samples: int) -> pd.Series:
     if len(y) != n_samples:
         raise ValueError(f"y has {len(y)} values for {n_samples} samples. Give one per sample.")
     return pd.Series(y).reset_index(drop=True).infer_objects()
-
-
-def _unwrapped(estimator: Any) -> Any:
-    if isinstance(estimator, FrozenEstimator):
-        return _unwrapped(estimator.estimator)
-    if hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
-        if not hasattr(estimator, "best_estimator_"):
-            raise ValueError(
-                f"This {type(estimator).__name__} has no best_estimator_. Fit it with refit=True."
-            )
-        return _unwrapped(estimator.best_estimator_)
-    return estimator

@@ -1,5 +1,6 @@
 """What skgcl's other packages may use of this one, beyond its public names."""
 
+from skgcl.preprocessing._atoms import as_given, given_places, with_atoms_masked
 from skgcl.preprocessing._copies import copies_among, find_copies
 from skgcl.preprocessing._descriptors import (
     descriptor_names,
@@ -22,6 +23,13 @@ from skgcl.preprocessing._labels import (
     task_titles,
     warn_of_doubtful_classes,
 )
-from skgcl.preprocessing._molecules import PLACEHOLDER, are_placeholders, read_smiles, require_rdkit
+from skgcl.preprocessing._molecules import (
+    PLACEHOLDER,
+    are_placeholders,
+    has_ogb_s_columns,
+    read_smiles,
+    require_rdkit,
+)
 from skgcl.preprocessing._ogb import import_ogb
 from skgcl.preprocessing._rebuilding import are_molecules
+from skgcl.preprocessing._smiles import ATOM_FEATURES, BOND_FEATURES, molecules_in

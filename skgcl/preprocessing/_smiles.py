@@ -18,10 +18,11 @@ from skgcl._utils.sklearn_compat import SampleMaker, StrOptions, validate_params
 from skgcl.data import Graphs
 from skgcl.preprocessing._molecules import read_smiles, require_rdkit
 
-_ATOM_FEATURES = (
+ATOM_FEATURES = (
     "atomic_number", "chirality", "degree", "formal_charge", "n_hydrogens", "n_radical_electrons",
     "hybridization", "is_aromatic", "is_in_ring",
 )  # fmt: skip
+BOND_FEATURES = ("bond_type", "bond_stereo", "is_conjugated")
 
 
 @estimator_record
@@ -88,7 +89,7 @@ class SmilesToGraph(SampleMaker):
         """
         validate_params(self)
         require_rdkit()
-        self._split(X)
+        molecules_in(X, self.column)
         return self
 
     def transform(self, X: Any) -> Graphs:
@@ -105,7 +106,7 @@ class SmilesToGraph(SampleMaker):
             A graph for each row, labelled by the row's index.
         """
         validate_params(self)
-        values, others = self._split(X)
+        values, others = molecules_in(X, self.column)
         ids = X.index if isinstance(X, pd.Series | pd.DataFrame) else None
         packed, faults = read_smiles(values, self.n_jobs, self.chirality == "cip", self.strip_salts)
         if faults:
@@ -127,22 +128,7 @@ class SmilesToGraph(SampleMaker):
         -------
         ndarray of str
         """
-        return np.array(_ATOM_FEATURES, dtype=object)
-
-    def _split(self, X: object) -> tuple[list[Any], pd.DataFrame | None]:
-        """Return the molecules, and any other columns."""
-        if self.column is None:
-            return _as_column(X), None
-        table = as_frame(X)
-        names = list(table) if isinstance(table, pd.DataFrame) else []
-        found = [name for name in names if plain(str(name)) == plain(self.column)]
-        if self.column not in names and len(found) != 1:
-            has = abridged(names) if names else "no named columns"
-            raise ValueError(
-                f"column={self.column!r}, but X has {has}. Pass a table with that column."
-            )
-        others = table.drop(columns=(name := self.column if self.column in names else found[0]))
-        return _as_column(table[name]), others if others.shape[1] else None
+        return np.array(ATOM_FEATURES, dtype=object)
 
     def _report(self, faults: dict[int, str], values: list[Any], ids: pd.Index | None) -> None:
         row, reason = next(iter(faults.items()))
@@ -166,6 +152,20 @@ class SmilesToGraph(SampleMaker):
         tags.input_tags.one_d_array = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def molecules_in(X: object, column: str | None) -> tuple[list[Any], pd.DataFrame | None]:
+    """Return the molecules, and any other columns."""
+    if column is None:
+        return _as_column(X), None
+    table = as_frame(X)
+    names = list(table) if isinstance(table, pd.DataFrame) else []
+    found = [name for name in names if plain(str(name)) == plain(column)]
+    if column not in names and len(found) != 1:
+        has = abridged(names) if names else "no named columns"
+        raise ValueError(f"column={column!r}, but X has {has}. Pass a table with that column.")
+    others = table.drop(columns=(name := column if column in names else found[0]))
+    return _as_column(table[name]), others if others.shape[1] else None
 
 
 def _as_column(X: object) -> list[Any]:
