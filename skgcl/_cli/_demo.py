@@ -111,6 +111,11 @@ def _write_plots(
     plot.ViewsDisplay.from_estimator(search, nodes.graph, y, max_nodes=25, random_state=seed, ax=ax)
     ax = page("negatives", "The hardest negatives are false ones: the same topic")
     plot.NegativesDisplay.from_estimator(search, nodes, y, anchor=np.arange(len(y)), ax=ax)
+    ax = page("importance", "What the accuracy rests on", (6.4, 2.2))
+    plot.ImportanceDisplay.from_estimator(search, nodes, y, random_state=seed, ax=ax)
+    ax = page("explanation", "The links behind one paper's topic", (6.4, 3.6))
+    busiest = np.diff(nodes.graph.adjacency.indptr).argmax()
+    plot.ExplanationDisplay.from_estimator(search, nodes[busiest], ax=ax)
     for name, figure in figures.items():
         write_figure(figure, folder / name)
     return list(figures)

@@ -91,7 +91,7 @@ def _read_labelled(arguments: Namespace) -> tuple[Any, Any, _splits.Keys | None]
         raise ValueError("Scores need labels. Name their column with --label.")
     with _splits.reading_the_column(arguments):
         read = _input.read_input(arguments)
-    (samples, _, labels), keys = _splits.separate(read, is_valid := are_valid(read.X), arguments)
+    (samples, _, labels, _), keys = _splits.separate(read, is_valid := are_valid(read.X), arguments)
     labels = pd.DataFrame(labels)
     keys = keys and keys.take(labels.notna().any(axis=1).to_numpy() & is_valid)
     if n_invalid := (~is_valid).sum():

@@ -77,6 +77,7 @@ def _predict(parser: ArgumentParser) -> None:
     add = _add_files(parser, "a .csv, .csv.gz or .parquet")
     add("--task", choices=["classes", "numbers"], help="by default numbers if they have fractions")
     add("--coverage", type=float, metavar="SHARE", help="of the numbers' intervals; by default 0.9")
+    _add_reasons(parser, "neighbours or atoms", "samples")
     _add_splits(parser)
     _add_training(parser)
     _add_input(parser, *_DATES)
@@ -99,6 +100,7 @@ def _recommend(parser: ArgumentParser) -> None:
         metavar="COLUMNS",
         help="the targets' columns to add",
     )
+    _add_reasons(parser, "past links", "sources")
     _add_link_options(parser)
     _add_training(parser)
     _add_input(parser)
@@ -144,6 +146,20 @@ def _add_files(parser: ArgumentParser, formats: str) -> Callable[..., Any]:
     add("--save-model", metavar="FILE", help="also write the trained model")
     add("--model", metavar="FILE", help="apply a saved model, with no training")
     return add
+
+
+def _add_reasons(parser: ArgumentParser, parts: str, rows: str) -> None:
+    add = parser.add_argument_group(
+        "reasons", "The model runs again for each node that is tried."
+    ).add_argument
+    add("--reasons", type=int, metavar="N", help=f"also write the N {parts} that matter most")
+    add(
+        "--reasons-for",
+        action="extend",
+        type=_split,
+        metavar="IDS",
+        help=f"only for these {rows}, which is faster",
+    )
 
 
 def _add_splits(parser: ArgumentParser) -> None:

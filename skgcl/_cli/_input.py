@@ -35,6 +35,8 @@ class Input(NamedTuple):
     X: Any
     ids: pd.Index
     labels: pd.DataFrame | None
+    molecules: np.ndarray | None = None
+    """The SMILES strings or RDKit's molecules that X was read from."""
 
 
 def input_files(arguments: Namespace) -> list[str | Path]:

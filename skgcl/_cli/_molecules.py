@@ -48,8 +48,8 @@ def holds_molecules(path: str) -> bool:
     return bool(_SMI.search(path) or _SD.search(path))
 
 
-def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index, Any]:
-    """Return the molecules, their ids and any labels."""
+def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index, Any, np.ndarray]:
+    """Return the molecules' graphs, their ids, any labels, and the molecules as they were given."""
     read = _read_sd_file if _SD.search(path) else _read_table
     sheet, molecules, structure = read(path, options)
     roles = Roles.among(options).by_table({}, {NODE: sheet})[NODE]
@@ -79,7 +79,7 @@ def read_molecules(path: str, options: dict[str, Any]) -> tuple[Graphs, pd.Index
     packed = pack(graphs)
     packed = packed._replace(graph=with_provenance(packed.graph, reading=reading))
     graphs = graphs_of(packed, graphs.ids, ColumnSet(features) if features.names else None)
-    return graphs, ids, labels if labels.shape[1] else None
+    return graphs, ids, labels if labels.shape[1] else None, molecules.to_numpy(object)
 
 
 def _features(sheet: Sheet, roles: Roles, taken: dict[Any, str], options: dict[str, Any]) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skgcl._cli import _dated, _labels, _output, _splits
+from skgcl._cli import _dated, _labels, _output, _reasons, _splits
 from skgcl._cli._input import Input
 from skgcl._cli._messages import given, refuse, tell
 from skgcl._cli._model import keep, prepare
@@ -49,6 +49,7 @@ def run(arguments: Namespace) -> None:
                 f"Every sample has its {list(labels)}, so none is left to predict. Leave some "
                 "blank, or keep the model for later files with --save-model."
             )
+        _reasons.wanted(arguments, samples.ids[rows])
         keep(model := _trained(model, X, labels, is_valid, keys, arguments), arguments)
     else:
         learnt = getattr(model, "labelled_types_", None)
@@ -67,6 +68,7 @@ def run(arguments: Namespace) -> None:
         _dated.warn_if_learnt(X[rows], period[1])
     is_due = (applies & is_valid[:, None])[rows]
     columns = _predictions(model, X, rows, is_due, _coverage(model, arguments))
+    columns |= _reasons_for(model, samples, rows, is_due, [*columns], arguments)
     table = pa.table(_output.key_columns(samples.ids[rows], X[rows]) | columns)
     _output.write_table(arguments.output, table, arguments.raw_ids)
     tell(f"wrote predictions for {len(rows) - n_invalid:,} samples to {arguments.output}")
@@ -175,6 +177,25 @@ def _predictions(
         names = listed(_fitted(model).reading.get("label"))
     places = np.where(is_due, np.arange(len(rows))[:, None], -1)
     return output_columns(by_task(model, X[rows], coverage), names, places)
+
+
+def _reasons_for(
+    model: Any,
+    samples: Input,
+    rows: np.ndarray,
+    is_due: np.ndarray,
+    names: list[str],
+    arguments: Namespace,
+) -> dict[str, pa.Array]:
+    is_wanted = _reasons.wanted(arguments, samples.ids[rows])
+    columns: dict[str, pa.Array] = {}
+    suffixes = [name.removeprefix("prediction") for name in names if name.startswith("prediction")]
+    molecules = None if samples.molecules is None else samples.molecules[rows]
+    for task, suffix in enumerate(suffixes if arguments.reasons else ()):
+        own = is_wanted & is_due[:, min(task, is_due.shape[1] - 1)]
+        options = arguments.reasons, task, suffix, molecules
+        columns |= _reasons.reason_columns(model, samples.X[rows], own, *options)
+    return columns
 
 
 def _fitted(model: Any) -> FittedModel:

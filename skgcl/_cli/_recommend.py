@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from skgcl._cli import _input, _method, _output, _targets
+from skgcl._cli import _input, _method, _output, _reasons, _targets
 from skgcl._cli._dated import as_value
 from skgcl._cli._held_out import read_held_out
 from skgcl._cli._messages import given, refuse, tell
@@ -17,7 +17,7 @@ from skgcl._samples import NodeSamples
 from skgcl._tasks import DEFAULT_WIDTH, Candidates, LinkPredictor
 from skgcl._utils.messages import abridged
 from skgcl._utils.part import check_count
-from skgcl.data import Graph
+from skgcl.data import Graph, Pairs
 from skgcl.datasets import load_dataset
 from skgcl.evaluation import link_evaluation, split_edges
 
@@ -26,7 +26,7 @@ def run(arguments: Namespace) -> None:
     """Write the best targets of each node that edges start from."""
     check_count("-k", arguments.k)
     refuse(arguments, ["smiles"], "on links, which lie within one graph")
-    model, (nodes, _, _) = prepare(arguments, "recommend", ["horizon", "no_filters"])
+    model, (nodes, *_) = prepare(arguments, "recommend", ["horizon", "no_filters"])
     graph, relation = nodes.graph, arguments.relation
     if "node_type" not in record_of(graph).provenance.reading:
         sides = {each[::2] for each in record_of(graph).types.find_edges(relation)}
@@ -42,12 +42,21 @@ def run(arguments: Namespace) -> None:
     targets = graph.nodes.of_type(ends[1])
     allowed = None if arguments.candidates is None else _targets.read_candidates(arguments, targets)
     shown = _targets.columns_to_show(arguments.show or [], targets)
+    explained = nodes.ids[_reasons.wanted(arguments, nodes.ids)]
     if arguments.model is None:
         keep(model := _predictor(model, graph, arguments).fit(graph), arguments)
     options = {"edge_type": relation, "candidates": allowed, "exclude_known": not arguments.repeats}
     table = model.recommend(nodes, arguments.k, **options)
     rows = targets.ids.get_indexer(table["target"])
     beside = {name: column.take(rows) for name, column in shown.items()}
+    if arguments.reasons:
+        pairs = (
+            Pairs(nodes.loc[table["source"]], targets[rows], edge_type=relation)
+            if len(table)
+            else None
+        )
+        is_wanted = table["source"].isin(explained).to_numpy()
+        beside |= _reasons.reason_columns(model, pairs, is_wanted, arguments.reasons)
     ids = {
         name: _output.id_columns(pd.Index(table.pop(name)), name)[name]
         for name in ("source", "target")

@@ -9,6 +9,8 @@ except ImportError as error:
 
 from skgcl.plot._baselines import BaselinesDisplay
 from skgcl.plot._embedding import EmbeddingDisplay
+from skgcl.plot._explanation import ExplanationDisplay
+from skgcl.plot._importance import ImportanceDisplay
 from skgcl.plot._negatives import NegativesDisplay
 from skgcl.plot._search import SearchDisplay
 from skgcl.plot._training import TrainingCurveDisplay
@@ -17,6 +19,8 @@ from skgcl.plot._views import ViewsDisplay
 __all__ = [
     "BaselinesDisplay",
     "EmbeddingDisplay",
+    "ExplanationDisplay",
+    "ImportanceDisplay",
     "NegativesDisplay",
     "SearchDisplay",
     "TrainingCurveDisplay",

@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import skgcl
+from skgcl import Graph
 from skgcl._cli import main
+from skgcl.inspection import explain
 
 QUICK = "--dimensions 8 --epochs 1"
 PREDICT = f"predict edges.csv --nodes nodes.csv {QUICK} -o out.csv"
@@ -155,3 +158,41 @@ def test_noise_on_copies_scores_at_chance(run, command):
     assert len(errors) >= 5
     assert 1.2 < min(errors) < max(errors) < 10
     assert "copies" in told
+
+
+def test_reasons_are_those_of_explain_for_each_task(run):
+    write(pet=["cat", "dog"], n=[0, 1])
+    run(f"{PREDICT} --label pet,n --save-model m --reasons 3 --reasons-for 11")
+    table = written().set_index("id")
+    X = Graph.from_csv("edges.csv", "nodes.csv", label=["pet", "n"]).nodes.loc[[11]]
+    for task in ("pet", "n"):
+        expected = explain(skgcl.load("m"), X, task=task)
+        names = table.filter(regex=f"reason_._{task}")
+        assert names.loc["11"].tolist() == [*map(str, expected["node"]), ""]
+        assert names.loc["10"].tolist() == [""] * 3
+        effect = float(table.loc["11", f"effect_1_{task}"])
+        assert effect == pytest.approx(expected["effect"][0], abs=1e-5)
+    told = run(f"{PREDICT} --label n --reasons 1 --reasons-for 3", 1)
+    assert "--reasons-for names ['3'], for which no row" in told.err
+    assert "without --reasons" in run(f"{PREDICT} --label n --reasons-for 11", 1).err
+
+
+def test_a_reason_is_an_atom_of_the_file_s_molecule(run):
+    pytest.importorskip("rdkit")
+    texts = [f"{'C' * size}{end}" for size in range(2, 12) for end in ("Cl", "O")]
+    table = pd.DataFrame({"smiles": texts, "y": ["yes", "no"] * 10})
+    table.loc[20], table.loc[21] = ("O.CC(Cl)CC", None), ("C(", None)
+    table.to_csv("m.csv", index=False)
+    options = "--strip-salts --on-invalid placeholder --reasons 1"
+    run(f"predict m.csv --smiles smiles --label y {QUICK} {options} -o out.csv")
+    assert written()["reason_1"].tolist() == ["Cl3", ""]
+
+
+def test_a_recommendation_s_reasons_are_past_links_and_stay_text(run):
+    rows = pd.DataFrame({"user": np.arange(60) % 20, "item": [f"=i{n % 13}" for n in range(60)]})
+    rows.to_csv("e.csv", index=False)
+    run(f"recommend e.csv --bipartite {QUICK} -k 2 --reasons 3 --reasons-for 4 -o out.csv")
+    table = written().set_index("source").filter(like="reason")
+    bought = sorted("'" + rows.query("user == 4")["item"])
+    assert [sorted(row) for row in table.loc["4"].to_numpy()] == [bought] * 2
+    assert (table.drop("4") == "").all(axis=None)
