@@ -92,8 +92,9 @@ def _named(values: Any, place: Any, names: Sequence[str] | None = None) -> Itera
     dense, others = keys_of(values)
     yield from (Column(str(key), place, key) for key in dense)
     block = f"{len(others):,} {place} features" if len(others) > _MOST_IN_A_BLOCK else None
+    prefix = "" if place == "node" else f"{place} "
     for key in others:
-        name = key if isinstance(key, str) else names[key] if names else f"x{key}"
+        name = key if isinstance(key, str) else names[key] if names else f"{prefix}x{key}"
         yield Column(name, place, key, block=block)
 
 

@@ -63,8 +63,9 @@ def draw_graph(ax: Axes, found: Effects, colors: np.ndarray, name: Namer) -> Non
     ax.add_collection(LineCollection([*lines], colors=GREY, linewidths=0.8, zorder=1))
     style: dict[str, Any] = {"edgecolors": "0.3", "linewidths": 0.6, "zorder": 2}
     size = 260 if len(nodes) <= 50 else 60
-    ax.scatter(*places[len(colors) :].T, s=size / 4, c=MISSING, **style)
-    ax.scatter(*places[: len(colors)].T, s=size, c=colors, **style)
+    (x, y), count = places.T, len(colors)
+    ax.scatter(x[count:], y[count:], size / 4, MISSING, **style)
+    ax.scatter(x[:count], y[:count], size, colors, **style)
     for node, place in zip(found.names[: None if size > 60 else _MOST_NAMED], places, strict=False):
         ax.text(*place, name(node), ha="center", va="center", fontsize="x-small")  # type: ignore[call-arg]
     ax.set_aspect("equal", "datalim")
