@@ -5,7 +5,6 @@
 DIR holds a folder of CSV tables for each of online_retail and bitcoin_otc.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from harness import futures
+from harness.cases import chosen_cases
 from harness.isolation import run_isolated
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -114,12 +114,9 @@ CASES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("home", type=Path, metavar="DIR")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    arguments = parser.parse_args()
-    for name in arguments.cases or CASES:
-        for line in CASES[name](arguments.home):
+    home, names = chosen_cases(__doc__, CASES)
+    for name in names:
+        for line in CASES[name](home):
             print(f"{name}: {line}", flush=True)
 
 

@@ -6,7 +6,6 @@ DIR is a data home with the Planetoid graphs, and with lastfm, gowalla, bitcoin_
 online_retail under csv/.
 """
 
-import argparse
 import time
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from harness.cases import chosen_cases
 from harness.isolation import run_isolated
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -265,12 +265,9 @@ CASES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("home", type=Path, metavar="DIR")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    arguments = parser.parse_args()
-    for name in arguments.cases or CASES:
-        print(name, run_isolated(partial(CASES[name], arguments.home), 12, 900), flush=True)
+    home, names = chosen_cases(__doc__, CASES)
+    for name in names:
+        print(name, run_isolated(partial(CASES[name], home), 12, 900), flush=True)
 
 
 if __name__ == "__main__":

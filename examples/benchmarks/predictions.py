@@ -6,7 +6,6 @@ DIR is a data home with MoleculeNet, and with biogen_adme, moleculeace, us_count
 under csv/.
 """
 
-import argparse
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from harness.cases import chosen_cases
 from peers.with_rdkit import chemist_s_columns
 from scipy.stats import spearmanr
 from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingRegressor
@@ -118,12 +118,9 @@ CASES |= {each.__name__: partial(node_table, each) for each in (counties, views)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("home", type=Path, metavar="DIR")
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
-    arguments = parser.parse_args()
-    for name in arguments.cases or CASES:
-        table = pd.DataFrame.from_dict(dict(CASES[name](arguments.home)), orient="index")
+    home, names = chosen_cases(__doc__, CASES)
+    for name in names:
+        table = pd.DataFrame.from_dict(dict(CASES[name](home)), orient="index")
         table.loc["mean"] = table.mean()
         print(name, table.round(3).to_string(), sep="\n", flush=True)
 

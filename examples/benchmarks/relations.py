@@ -2,7 +2,7 @@
 
     python examples/benchmarks/relations.py DIR [CASE ...]
 
-DIR holds a folder of CSV tables for each of acm, aminer, cora_text and facebook.
+DIR is a data home with acm, aminer, cora_text and facebook under csv/.
 """
 
 import argparse
@@ -40,10 +40,10 @@ def compare(X: Any, y: Any, models: dict[str, Any] = MODELS, **protocol: Any) ->
 
 
 def papers(name: str, others: list[str], home: Path) -> Iterator[str]:
-    tables = {kind: home / name / f"paper_{kind}.csv.gz" for kind in [*others, "words"]}
+    tables = {kind: home / "csv" / name / f"paper_{kind}.csv.gz" for kind in [*others, "words"]}
     graph = Graph.from_tables(
         {("paper", "has", kind): tables[kind] for kind in others},
-        {"paper": home / name / "papers.csv.gz"},
+        {"paper": home / "csv" / name / "papers.csv.gz"},
         label=["label", "split"],
         sparse_features={"paper": tables["words"]} if tables["words"].exists() else None,
     )
@@ -55,7 +55,7 @@ def papers(name: str, others: list[str], home: Path) -> Iterator[str]:
 
 
 def cora_text(home: Path, models: dict[str, Any] = MODELS) -> Iterator[str]:
-    folder = home / "cora_text"
+    folder = home / "csv/cora_text"
     graph = Graph.from_csv(folder / "edges.csv.gz", folder / "papers.csv.gz", label="topic")
     is_labelled = graph.labels.notna().to_numpy()
     yield from compare(graph.nodes[is_labelled], graph.labels[is_labelled].astype(str), models)
@@ -73,11 +73,11 @@ def sentences(home: Path) -> Iterator[str]:
 
 def facebook(home: Path) -> Iterator[str]:
     """Use the pages' names, and a generated column of 2,000 cities that each lean to a class."""
-    pages = pd.read_csv(home / "facebook" / "target.csv").drop(columns="facebook_id")
+    pages = pd.read_csv(home / "csv/facebook" / "target.csv").drop(columns="facebook_id")
     rng, classes = np.random.default_rng(0), pd.factorize(pages["page_type"])[0]
     leaning = np.where(rng.random(len(pages)) < 0.5, classes, rng.integers(4, size=len(pages)))
     pages["city"] = [f"city{each}" for each in 500 * leaning + rng.integers(500, size=len(pages))]
-    graph = Graph.from_csv(home / "facebook" / "edges.csv", pages, label="page_type")
+    graph = Graph.from_csv(home / "csv/facebook" / "edges.csv", pages, label="page_type")
     yield from compare(graph.nodes, graph.labels.astype(str))
 
 

@@ -48,7 +48,7 @@ def read(name: str) -> pd.DataFrame:
     trials = trials[trials["error"].isna()]
     trials["square"] = trials["test"] ** 2 + trials["test_std"] ** 2
     groups = trials.groupby(["dataset", "metric", "name", "params"], sort=False)
-    means = groups[["test", "square", "epochs", "seconds"]].mean()
+    means = groups[["test", "square", "epochs"]].mean()
     rows = means.assign(seeds=groups.size()).reset_index()
     # In the config's order, whichever data set happened to run first.
     path = HERE / f"{name.replace('published-', 'published/')}.toml"
@@ -87,7 +87,7 @@ def defaults(name: str) -> pd.DataFrame:
     table = pivot(rows, "title", "kind")
     table = table[[kind for kind in [*KINDS, "GCL"] if kind in table]]
     trained = rows[rows["is_trained"]].set_index("title")
-    return table.assign(seeds=trained["seeds"], seconds=trained["seconds"].round().astype(int))
+    return table.assign(seeds=trained["seeds"])
 
 
 def methods() -> pd.DataFrame:
