@@ -58,10 +58,31 @@ def _evaluate(parser: ArgumentParser) -> None:
     add("-k", type=int, metavar="N", help="for links: the length of the lists; by default 20")
     _add_link_options(parser)
     add("--metric", action="append", metavar="NAME", help="accuracy, roc_auc, mae, rmse and more")
-    add("--probe", default="auto", metavar="NAME", help="logistic, ridge, svm or random-forest")
-    add("--splits", dest="n_splits", type=int, metavar="N", help="by default 10, or 3 in time")
-    add("--train-size", type=float, metavar="SHARE", help="the probe's share; by default 0.1")
-    add("--test-size", type=float, metavar="SHARE", help="by default all but a validation 0.1")
+    add(
+        "--probe",
+        default="auto",
+        metavar="NAME",
+        help="the model: logistic, ridge, svm or random-forest",
+    )
+    add(
+        "--splits",
+        dest="n_splits",
+        type=int,
+        metavar="N",
+        help="how many; by default 10, or 3 with --samples",
+    )
+    add(
+        "--train-size",
+        type=float,
+        metavar="SHARE",
+        help="of the labels, to learn from; by default 0.1",
+    )
+    add(
+        "--test-size",
+        type=float,
+        metavar="SHARE",
+        help="to test on; by default all but 0.1 for tuning",
+    )
     _add_splits(parser)
     _add_training(parser)
     _add_input(parser, "--samples", "--date", "--gap")
@@ -75,8 +96,17 @@ def _predict(parser: ArgumentParser) -> None:
   skgcl predict orders.csv --bipartite --time date --samples churn.csv --gap 60D -o risks.csv
 """
     add = _add_files(parser, "a .csv, .csv.gz or .parquet")
-    add("--task", choices=["classes", "numbers"], help="by default numbers if they have fractions")
-    add("--coverage", type=float, metavar="SHARE", help="of the numbers' intervals; by default 0.9")
+    add(
+        "--task",
+        choices=["classes", "numbers"],
+        help="what the labels are; by default numbers if they have fractions",
+    )
+    add(
+        "--coverage",
+        type=float,
+        metavar="SHARE",
+        help="how often a number's interval should hold; by default 0.9",
+    )
     _add_reasons(parser, "neighbours or atoms", "samples")
     _add_splits(parser)
     _add_training(parser)
@@ -165,7 +195,12 @@ def _add_reasons(parser: ArgumentParser, parts: str, rows: str) -> None:
 def _add_splits(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("splits", "By default, labels are held out at random.")
     add = group.add_mutually_exclusive_group().add_argument
-    add("--by-scaffold", action="store_true", default=None, help="test on molecules with new cores")
+    add(
+        "--by-scaffold",
+        action="store_true",
+        default=None,
+        help="test on molecules with new ring systems",
+    )
     add("--by-group", metavar="COLUMN", help="test on rows with new values in this column")
     add("--by-time", metavar="COLUMN", help="test on the rows that are latest in this column")
 
@@ -185,9 +220,27 @@ def _add_training(parser: ArgumentParser) -> None:
         metavar="NAME",
         help=f"{', '.join(_METHODS)}; by default gcl",
     )
-    add("--dimensions", dest="n_components", type=int, metavar="N", help="the embedding's width")
-    add("--epochs", dest="max_epochs", type=int, metavar="N", help="by default the method's own")
-    add("--seed", dest="random_state", type=int, metavar="N", help="by default 0")
+    add(
+        "--dimensions",
+        dest="n_components",
+        type=int,
+        metavar="N",
+        help="the number of columns in the embedding",
+    )
+    add(
+        "--epochs",
+        dest="max_epochs",
+        type=int,
+        metavar="N",
+        help="passes of training; by default the method's own",
+    )
+    add(
+        "--seed",
+        dest="random_state",
+        type=int,
+        metavar="N",
+        help="makes the run repeatable; by default 0",
+    )
     add("--device", help="auto (the default), cpu, cuda:N or mps")
     add("--checkpoint", metavar="FOLDER", help="keep progress here, and resume from it")
     add(
@@ -213,32 +266,50 @@ def _add_input(parser: ArgumentParser, *dates: str) -> None:
     add(
         "--format", metavar="NAME", help="graphml, matrix, edge-index and more; by default detected"
     )
-    add("--source", metavar="COLUMN", help="by default source, src, from, or the first column")
-    add("--target", metavar="COLUMN", help="by default target, dst, to, or the second column")
-    add("--weight", metavar="COLUMN", help="or none; by default a column named weight")
-    add("--edge-attr", **columns, help="or none; by default the edges' other columns")
+    add(
+        "--source",
+        metavar="COLUMN",
+        help="where edges start; by default source, src, from, or the first column",
+    )
+    add(
+        "--target",
+        metavar="COLUMN",
+        help="where edges end; by default target, dst, to, or the second column",
+    )
+    add(
+        "--weight",
+        metavar="COLUMN",
+        help="the edges' strengths, or none; by default a column named weight",
+    )
+    add("--edge-attr", **columns, help="the edges' columns to use, or none; by default all others")
     add("--node-id", "--id", metavar="COLUMN", help="the ids of the nodes or molecules")
     add(
         "--features",
         **columns,
-        help="or none; by default all but ids, labels and constants, and for molecules none",
+        help="the nodes' columns to use, or none; by default all but ids, labels and constants, "
+        "and for molecules none",
     )
     add("--label", **columns, help="what you predict, which is kept out of the features")
     add("--categorical", **columns, help="categories that look like numbers or ids")
-    add("--text", **columns, help="free text; one of distinct phrases is taken for that anyway")
+    add("--text", **columns, help="columns of free text; long distinct phrases are detected")
     add("--time", metavar="COLUMN", help="the edges' dates")
-    add("--edge-type", metavar="COLUMN", help="the edges' relations")
+    add("--edge-type", metavar="COLUMN", help="each edge's type, such as viewed or bought")
     either = group.add_mutually_exclusive_group().add_argument
     sides: dict[str, Any] = {"dest": "bipartite", "default": None}
     either("--bipartite", action="store_true", **sides, help="the two ends are two types of node")
     either("--no-bipartite", action="store_false", **sides, help="they are one type")
     add("--node-type", metavar="TYPE", help="take only this type's nodes as samples")
-    add("--directed", action="store_true", default=None, help="keep incoming and outgoing apart")
+    add(
+        "--directed",
+        action="store_true",
+        default=None,
+        help="an edge from a to b is not one from b to a",
+    )
     add("--duplicates", choices=["sum", "first", "error"], help="repeated edges; by default sum")
     add("--no-self-loops", action="store_true", default=None, help="drop edges like a,a")
     add("--smiles", metavar="COLUMN", help="read the file as molecules, one in each row")
     add("--on-invalid", choices=["raise", "placeholder"], help="what an invalid SMILES gives")
-    add("--strip-salts", action="store_true", default=None, help="keep each salt's neutral parent")
+    add("--strip-salts", action="store_true", default=None, help="drop counter-ions and solvents")
 
     parser.set_defaults(**{name[2:].replace("-", "_"): None for name in _DATES})
     if dates:
@@ -297,11 +368,11 @@ def _value(text: str) -> Any:
 # Each has a module of its name, with a function `run`.
 COMMANDS = {
     "embed": (_embed, "learn a vector for each node of a graph, or for each molecule of a table"),
-    "predict": (_predict, "fine-tune on the labels that a file has, and fill in its blank ones"),
+    "predict": (_predict, "learn from the labels that a file has, and fill in its blank ones"),
     "recommend": (_recommend, "rank the targets that each node is most likely to link to"),
     "evaluate": (
         _evaluate,
-        "score a method's embedding with a linear probe, beside baselines that need no training",
+        "score a linear model on a method's embedding, beside simple baselines",
     ),
     "study": (_study, "run the experiment that a config describes, and print means and deviations"),
     "demo": (_demo, "classify generated papers from five labels a class, offline"),

@@ -13,10 +13,12 @@ from skgcl._utils.catalog import ESTIMATOR_NAMES
 _GROUPS = {
     "Design": """\
 augmentation : str, Augmentor, Views or None
-    Makes both views, as in ``"ER(0.3)+FM(0.2)"``; ``Views(a, b)`` sets them apart.""",
+    How the graph is disturbed to make the two copies, or views, that training compares.
+    ``"ER(0.3)+FM(0.2)"`` removes 30% of the edges and masks 20% of the features. ``Views(a,
+    b)`` gives each view its own.""",
     "Network": """\
 n_components : int
-    The width of the embedding.
+    The number of columns in the embedding.
 encoder : str or torch.nn.Module
     One of "gcn", "gin", "gine", "sage", "gat" and "mlp", or a PyG module, of which a copy is
     trained. ``"auto"`` takes "gine" if there are edge attributes, and else follows the table.
@@ -30,15 +32,16 @@ activation : str
 encoder_norm : {"batch", "layer", None, "auto"}
     The normalisation in each layer of the encoder.
 readout : {"sum", "mean", "max", "auto"}
-    How a graph's nodes are pooled.""",
+    How the embeddings of a graph's nodes are combined into one for the graph.""",
     "Input": """\
 feature_scaling : {"row", "standard", None, "auto"}
     Scale each node's features to length 1, or standardise each column. ``"auto"`` does the first
     for binary and for wide, mostly zero features, nothing for categories, and else the second.
 structure : {"communities", "roles", "both", "degree", "auto"}
-    What stands in for the node features, or joins them: where a node lies in the fitted graph, what
-    its neighbourhood looks like, or both. "degree" only stands in, with degree features. ``"auto"``
-    is "both" without features, and "roles" for a collection or with ``transductive=False``.
+    Features made from the edges alone. "communities" says where a node lies in the fitted
+    graph, and "roles" describes its degree and its neighbours'. "degree" is roles for a graph
+    without features, and else nothing. ``"auto"`` is "both" without features, and "roles" for a
+    collection or with ``transductive=False``.
 edge_scaling : {"log", None, "auto"}
     "log", which ``"auto"`` stands for, divides the edge weights by their median in :meth:`fit`, and
     compresses them by a logarithm on either side. None takes them as they are.
@@ -46,50 +49,54 @@ relations : bool or "auto"
     Whether types, directions and signs are kept apart, and each node's events are summarised.
     ``"auto"`` does so if the graph has any. With False, messages pass only from source to target.
 text_encoder : transformer, "tfidf", None or "auto"
-    Turns a column of text into numbers, and is cloned and fitted for each. ``"auto"`` is TF-IDF of
-    words. None takes text for categories, and tells 256 of a column's apart.
+    Turns a column of text into numbers, and is cloned and fitted for each. ``"auto"`` is TF-IDF
+    of words. None treats texts as categories, of which a column keeps 256.
 transductive : bool
     Given some nodes of a graph, whether to train on all of it or only on their subgraph, with
     the nodes of any type that X lacks. Labels are never used.""",
     "Output": """\
 n_hops : int or "auto"
-    After training, how many more times each node's row is mixed with its neighbours'.
+    After training, how many more times each node's embedding is averaged with its neighbours'.
 own_weight : float or "auto"
-    Adds a block to the embedding: the encoder's row for each node without its edges. The usual
-    rows weigh 1, and the embedding spans the principal components of all blocks side by side.
+    How much a node counts on its own: the weight of the encoder's output without any edges.
+    This and each further ``_weight`` adds a block of columns beside the encoder's usual output,
+    which weighs 1. The embedding is the principal components of all blocks, and 0 leaves one
+    out.
 feature_weight : float or "auto"
-    Adds a block to the embedding: the features, propagated once and then `n_hops` more times.
+    The weight of the features, averaged over the neighbours once and then `n_hops` more times.
 hop_weight : float or "auto"
-    Adds a block: the features and the neighbours' means at four hops, side by side, which keeps a
-    node apart from neighbours that are unlike it. Without features, roles take their place.
+    The weight of the features and the neighbours' means at four distances, side by side. This
+    helps where neighbours are unlike. Without features, roles take their place.
 structure_weight : float or "auto"
-    Adds a block: on one graph the nodes' communities, and on a collection the graphs' counts of
-    Weisfeiler-Lehman subtrees.
+    The weight of a node's position in the graph, its communities. On a collection, that of a
+    graph's counts of small substructures, its Weisfeiler-Lehman subtrees.
 profile_weight : float or "auto"
-    Adds a block, with `relations`: each node's counts of each kind of edge, and the summaries of
-    their weights, times and attributes.
+    With `relations`, the weight of a node's statistics of its own edges: their counts by type,
+    and their weights, times and attributes.
 recency_weight : float or "auto"
-    Adds a block, if the edges have times: counts, sums and means of each node's recent events, and
-    of its recent partners'.
+    If the edges have times, the weight of the counts, sums and means of a node's recent events,
+    and of its recent partners'.
 input_weight : float or "auto"
-    Adds a block, on one graph: each node's own features, which training does not touch. A few
-    features go through a random layer, so that a linear model can bend and combine them.
+    On one graph, the weight of a node's own features, which training does not touch. If they
+    are few they go through a random layer, so that a linear model can learn non-linear effects.
 kernel_weight : float or "auto"
-    Adds a block, on one graph: nodes' similarity by their features, degrees and neighbours' means.
-    It lets a linear model bend and combine the columns of a table, as trees do. In ``GCL``,
-    ``"auto"`` is 2.5 for up to 128 features, and 0 if `input_weight` is set.
+    On one graph, the weight of a Gaussian kernel on the nodes' features, degrees and
+    neighbours' means. It lets a linear model learn non-linear effects of a table's columns, as
+    trees do. In ``GCL``, ``"auto"`` is 2.5 for up to 128 features, and 0 if `input_weight` is
+    set.
 descriptor_weight : float or "auto"
-    Adds a block, for molecules: their similarity by RDKit's descriptors, which take about 3 ms for
-    each molecule. 0 turns them off.
+    For molecules, the weight of their similarity by RDKit's descriptors. 0 turns them off, and
+    saves time.
 graph_feature_weight : float or "auto"
-    Adds a block, if a ``Graphs`` has ``features``: each graph's own row of them.
+    If a ``Graphs`` has ``features``, the weight of those columns.
 subtree_kernel : {"weighted", "minmax", "linear", "auto"}
     How a collection's subtree counts are compared. ``"minmax"`` is the Tanimoto kernel.
     ``"weighted"`` gives rare subtrees more weight in it, and adds the smallest subtrees' counts.
     ``"linear"`` multiplies the counts' logarithms.
 half_lives : list or "auto"
-    The ages at which an event counts half in that block, as in ``["7D", "90D"]``. ``"auto"`` takes
-    four to six, from a typical gap between a node's events to half of the history.
+    The ages at which an event counts half among the recent ones, as in ``["7D", "90D"]``.
+    ``"auto"`` takes four to six, from a typical gap between a node's events to half of the
+    history.
 scale_output : bool
     Whether the embedding is centred and scaled so that a linear model with default settings can
     follow directly. False returns the encoder's own output, with no further blocks.""",
@@ -99,8 +106,9 @@ max_epochs : float or "auto"
     pass short. With mini-batches of nodes, ``"auto"`` is shortened to three steps for each epoch in
     the table, or to one epoch.
 max_steps : int, None or "auto"
-    A budget of optimiser steps, rounded up to whole epochs. Training ends at this or `max_epochs`,
-    whichever comes first; if you set only one of the two, the other is lifted.
+    The most updates of the network, rounded up to whole epochs. Training ends at this or
+    `max_epochs`, whichever comes first. If you set only one of the two, the other does not
+    apply.
 learning_rate : float or "auto"
     The optimiser's step size.
 weight_decay : float
@@ -117,8 +125,9 @@ patience : int or None
     Stop after this many epochs without a lower loss, and end on the best epoch's weights. None
     never stops early and keeps the last weights.
 warm_start : bool
-    Whether a fit continues the last one, as on a later state of its graph, so that rows stay where
-    they were. It keeps the encoding and the output's axes, at a tenth of the epochs and rate.
+    Whether a fit continues the last one, as on a later state of its graph, so that the
+    embeddings stay close to where they were. It trains for a tenth of the epochs at a tenth of
+    the learning rate, and learns no new categories or words.
 random_state : int, RandomState or None
     An integer makes the fit repeatable, and lets equal fits on one ``Graph`` train only once.""",
     "Running": """\
@@ -128,7 +137,8 @@ memory_budget : float or "auto"
     The gigabytes of working memory beyond which one graph is handled in pieces. ``"auto"`` is 2 on
     the CPU, and half of a GPU's memory.
 precision : {"float32", "tf32", "bfloat16"}
-    The arithmetic of the networks' products in training. Weights and the loss stay in float32.
+    The arithmetic of the networks' matrix products in training. Weights and the loss stay in
+    float32.
 data_parallel : bool
     Whether the processes that ``torchrun`` started share this fit, each taking some of a batch.
 memory : str, path or joblib.Memory
@@ -152,7 +162,7 @@ _ATTRIBUTES = """\
 encoder_ : torch.nn.Module
     The fitted encoder, in evaluation mode.
 settings_ : dict
-    The values in force for the parameters that accept ``"auto"``.
+    The values that were used for the parameters that accept ``"auto"``.
 device_ : str
     The device in use.
 n_features_in_ : int

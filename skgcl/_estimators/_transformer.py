@@ -163,7 +163,7 @@ class GraphTransformer(
         """Rate the embedding of X without labels, by how well it serves made-up tasks.
 
         The tasks are k-means clusters of the samples' features, surroundings and structure. A
-        linear probe learns each from a tenth of the rows. Scores on the same X compare.
+        linear model learns each from a tenth of the samples. Compare only scores on the same X.
 
         Parameters
         ----------
@@ -173,7 +173,7 @@ class GraphTransformer(
         Returns
         -------
         float
-            The share of a blind guess's errors that the probes avoid: about 0 for useless rows.
+            The share of a blind guess's errors that is avoided: about 0 for a useless embedding.
         """
         embedder = embedder_of(self)
         samples = rated(embedder.samples(X))

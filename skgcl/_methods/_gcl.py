@@ -31,8 +31,9 @@ _ONLY_IN_TRAINING = (
 class GCL(ContrastiveEstimator):
     """Graph contrastive learning with augmentation, mode, objective and mining as parameters.
 
-    With no arguments this is skgcl's own recipe, and the place to start. A short run of InfoNCE
-    trains the encoder, and the embedding joins its rows with blocks that need no training.
+    With no arguments this is skgcl's own recipe, and the place to start. It briefly trains a graph
+    network, the encoder, to give two disturbed copies of a sample similar vectors. The embedding
+    joins those vectors with features that need no training, such as the neighbours' means.
 
     Each part is a name or an object, and either way a search can reach inside it, as in
     ``objective__tau``. Choices that make no sense together are refused before training, and
@@ -44,9 +45,10 @@ class GCL(ContrastiveEstimator):
         Contrast nodes with nodes, graphs with nodes, or graphs with graphs. ``"auto"`` contrasts
         samples with samples, or is "global-local" with a single branch.
     objective : str or Objective
-        One of "infonce", "jsd", "triplet", "bootstrap", "barlow-twins" and "vicreg".
+        The loss. One of "infonce", "jsd", "triplet", "bootstrap", "barlow-twins" and "vicreg".
     mining : str, Mining or None
-        One of "debiased", "hardness", "mixing" and "ring".
+        How the negatives, which a sample is pushed away from, are chosen or weighted. One of
+        "debiased", "hardness", "mixing" and "ring".
     architecture : str
         One of "single-branch", "dual-branch", "bootstrap" and "within-embedding". ``"auto"``
         follows the objective, and takes two branches for one with negatives.
@@ -55,8 +57,8 @@ class GCL(ContrastiveEstimator):
         fresh draw of this many samples plus one. ``"auto"`` is 1023, or 511 for InfoNCE on a whole
         graph without a projector or mining. None takes all pairs.
     distance_weight : float or "auto"
-        On a collection, the weight of a second loss: predicting from a graph's row how many nodes
-        of each two kinds lie at each distance.
+        On a collection, the weight of a second loss: predicting from a graph's embedding how many
+        pairs of each two kinds of node lie at each distance.
     projector_layers : int or "auto"
         The number of linear layers between encoder and objective. ``"auto"`` is 2, or 0 for
         InfoNCE between the nodes of one graph without a `projector_norm`.
@@ -71,7 +73,7 @@ class GCL(ContrastiveEstimator):
     -----
     That holds for one graph with at least 32 features, where `structure_weight` rises to 1.5 as
     their correlation along edges falls below 0.1. With fewer features or none, `structure` joins
-    them, `learning_rate` is 0.01, and the blocks differ: see the manual's "Choosing a method".
+    them, `learning_rate` is 0.01, and the blocks differ: see the manual's "The methods".
     In mini-batches, InfoNCE takes 512 nodes at a time for one epoch, but for at least 100 steps and
     at most 500, unless `batch_size`, `max_epochs`, `max_steps`, `n_negatives`, `projector_layers`
     or `mining` is set. Samples with dates are embedded by their recent events, with no training
@@ -150,7 +152,7 @@ class GCL(ContrastiveEstimator):
         )
         if distance_weight and defaults.mode != "global-global":
             raise PairingError(
-                f"distance_weight={self.distance_weight} predicts from the rows of graphs, but X "
+                f"distance_weight={self.distance_weight} is for collections of graphs, but X "
                 "is one graph. Set it to 0."
             )
         if facts.is_dated:

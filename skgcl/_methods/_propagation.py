@@ -19,7 +19,7 @@ class FeaturePropagation(GraphTransformer):
 
     .. math:: Z = (D^{-1/2} (A + I) D^{-1/2})^k X
 
-    On a collection, each graph's rows are then pooled. Edge attributes are not read.
+    On a collection, a graph's nodes are then pooled. Edge attributes are not read.
 
     Parameters
     ----------

@@ -12,14 +12,14 @@ from skgcl.base import Defaults, parameter, preset
 class WeisfeilerLehman(GraphTransformer):
     """Count the subtrees in each graph, with no training (Shervashidze et al., 2011).
 
-    A node's colour is refined, hop by hop, by those of its neighbours and edges. A graph's row is
-    the principal components of the logarithms of its counts of each colour. For a node, the colours
-    of itself and its neighbours are counted. Subtrees that :meth:`fit` saw in fewer than two
+    A subtree is a node's label, its neighbours' and edges' labels, theirs, and so on. A graph's
+    embedding is the principal components of its log counts of each subtree. For a node, its own
+    subtrees and its neighbours' are counted. Subtrees that :meth:`fit` saw in fewer than two
     samples are left out. Do not standardise the columns: that raises the rarest to the commonest.
 
-    The first colour comes from the first feature that is set, such as an atom's element, and a
-    second chain of one hop starts from all features. Columns of over 64 values give no colour. Edge
-    weights count by their nearest power of two, after `edge_scaling`.
+    A node's label is its first feature that is set, such as an atom's element, and a second count
+    of one hop uses all features. Columns with over 64 values give no label. Edge weights count by
+    their nearest power of two, after `edge_scaling`.
 
     Parameters
     ----------
@@ -67,7 +67,7 @@ class WeisfeilerLehman(GraphTransformer):
         for palette, noun in zip(block.palettes, ["features", "edge attributes"], strict=True):
             if palette is not None and not palette.columns.size:
                 warn(
-                    f"The {noun} are not used, since each takes too many values to be a colour. "
+                    f"The {noun} are not used, since each takes too many values to be counted. "
                     "Cut them into a few bins, or use GCL, which reads numbers."
                 )
         return fitted

@@ -28,7 +28,7 @@ def describe_collapse(embedding: np.ndarray) -> str | None:
     """Say how an embedding has collapsed, if it has."""
     rank = effective_rank(embedding[:: len(embedding) // _MAX_CHECKED_ROWS + 1])
     if rank == 0:
-        return "every sample has the same row"
+        return "every sample has the same vector"
     if rank < _COLLAPSED_RANK and min(embedding.shape) >= _MIN_ROOM:
         return f"its {embedding.shape[1]} columns have an effective rank of {rank:.2f}"
     return None

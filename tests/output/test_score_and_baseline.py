@@ -72,7 +72,7 @@ def test_a_search_runs_without_labels(graph, trainings):
 def test_collapse_is_reported_also_for_a_reused_fit():
     ring = Graph.from_networkx(nx.cycle_graph(20))
     for _ in range(2):
-        with pytest.warns(UserWarning, match="collapsed: every sample has the same row"):
+        with pytest.warns(UserWarning, match="collapsed: every sample has the same vector"):
             quick(GCL, structure="roles").fit(ring)
     rng = np.random.default_rng(0)
     assert "rank of 1.00" in describe_collapse(np.outer(*rng.normal(size=(2, 40))))

@@ -232,7 +232,7 @@ class LinkPredictor(ClassifierMixin, TransformerMixin, TaskEstimator):
         return float(area)
 
     def transform(self, X: Any) -> np.ndarray | pd.DataFrame:
-        """Return the fitted estimator's rows.
+        """Return the fitted estimator's embeddings.
 
         Parameters
         ----------

@@ -26,8 +26,8 @@ def _accuracy(true: np.ndarray, guesses: np.ndarray, sample_weight: np.ndarray) 
 class FineTunedClassifier(ClassifierMixin, FineTuned):
     """Pre-train an encoder without labels, and then train it on classes of nodes, graphs or pairs.
 
-    A linear probe on the frozen embedding is fitted too. The network's logits take a share from the
-    probe's only as far as that helps on labels which neither has seen.
+    A linear model on the fixed embedding, the probe, is fitted too, and the answer is a mix of
+    both. The network gets a share only as far as that helps on held-out labels.
 
     Parameters
     ----------

@@ -18,8 +18,8 @@ from skgcl.preprocessing._internal import task_titles
 class FineTunedRegressor(RegressorMixin, FineTuned):
     """Pre-train an encoder without labels, and then train it on numbers of nodes, graphs or pairs.
 
-    A ridge regression on the frozen embedding is fitted too. The network's predictions take a share
-    from that one's only as far as that helps on labels which neither has seen.
+    A ridge regression on the fixed embedding is fitted too, and the prediction is a mix of both.
+    The network gets a share only as far as that helps on held-out labels.
 
     Parameters
     ----------
