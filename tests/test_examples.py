@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from skgcl._training._net import Net
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted(path.stem for path in ROOT.glob("examples/*.py"))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -143,9 +145,19 @@ def pages_with(*languages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
+def briefly(train):
+    def two_epochs(net, *arguments, **options):
+        net.max_epochs = min(net.max_epochs, 2)
+        return train(net, *arguments, **options)
+
+    return two_epochs
+
+
 @pages_with("python")
 def test_the_manual_s_code_runs(page, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+    # The pages show the defaults, whose length is no part of this test.
+    monkeypatch.setattr(Net, "partial_fit", briefly(Net.partial_fit))
     script = tmp_path / "page.py"
     script.write_text("\n".join(blocks(page, "python")), "utf-8")
     names = runpy.run_path(str(script))
@@ -160,7 +172,8 @@ def test_code_that_needs_a_cluster_or_a_download_compiles(page):
         assert compile(code, page.name, "exec").co_names
 
 
-def test_the_readme_links_to_every_page_and_to_nothing_absent():
+def test_the_index_lists_every_page_and_the_readme_links_to_nothing_absent():
+    listed = re.findall(r"^- \[.+?\]\((.+?)\)", (ROOT / "docs/index.md").read_text("utf-8"), re.M)
+    assert sorted([*listed, "index.md"]) == [page.name for page in PAGES[1:]]
     links = set(re.findall(r"\]\((?!https?:)([^)#]+)", PAGES[0].read_text("utf-8")))
-    assert {f"docs/{page.name}" for page in PAGES[1:]} - links <= {"docs/index.md"}
     assert [link for link in links if not (ROOT / link).exists()] == []
