@@ -115,7 +115,9 @@ def without(subject: Subject, columns: list[Column], random: np.random.Generator
     if by_type:
         graph = with_nodes_shuffled(graph, by_type, random)
     if keys["edge"] or keys["weight"]:
-        graph = with_edges_shuffled(graph, keys["edge"], bool(keys["weight"]), random)
+        graph = with_edges_shuffled(
+            graph, keys["edge"], bool(keys["weight"]), random, subject.cut_offs
+        )
     if keys["edge type"]:
         graph = without_edge_types(graph, keys["edge type"])
     if graph is not subject.packed.graph:

@@ -123,8 +123,9 @@ def find_effects(
     if (subject := Subject.find(model, X)) is None:
         raise ValueError(
             f"X is a {type(X).__name__} without nodes or graphs, and no first step of the model "
-            "makes any, so there is no node to name. Pass graph.nodes or graphs, or start the "
-            "pipeline with SmilesToGraph or KNNGraph, outside any ColumnTransformer."
+            "makes any, so there is no node to name. Pass graph.nodes or graphs, or for "
+            "recommendations graph.pairs(offers['source'], offers['target']). SmilesToGraph or "
+            "KNNGraph must start the pipeline, outside any ColumnTransformer."
         )
     output = Output.of(subject.model, subject.X, label, task)
     remover = Members(subject) if isinstance(subject.samples, Graphs) else Neighbors(subject)

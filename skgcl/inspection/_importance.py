@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.inspection import permutation_importance
 from sklearn.metrics import check_scoring
 
-from skgcl._graph import before, times_of
+from skgcl._graph import before
 from skgcl._runtime import draw_seed
 from skgcl._utils.messages import each_once, silenced
 from skgcl._utils.part import check_count
@@ -35,8 +35,8 @@ def column_importance(
 
     This is permutation importance for the columns inside a graph. A node column is shuffled among
     all nodes of its type, so a sample loses its neighbours' values along with its own. An edge
-    column is shuffled among the edges of its type. Their times are never shuffled, since that would
-    bring later events into a sample's past.
+    column is shuffled among the edges of its type. No later event enters a dated sample's past:
+    with several dates an event takes the value of one that is no later, and times stay as they are.
 
     Parameters
     ----------
@@ -109,10 +109,9 @@ def column_importance(
 
 def _without_future(subject: Subject) -> Subject:
     """Drop the events that no sample sees, so that no shuffle draws on them."""
-    times = [times_of(each) for each in subject.ends]
-    if not times or any(each is None for each in times):
+    if not np.isfinite(latest := subject.cut_offs.max(initial=-np.inf)):
         return subject
-    return subject.on(before(subject.packed.graph, float(np.max(np.array(times)))))
+    return subject.on(before(subject.packed.graph, latest))
 
 
 def _of_table(

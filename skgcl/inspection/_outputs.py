@@ -103,6 +103,12 @@ def _method_of(model: Any, last: Any) -> tuple[str, str]:
     """Return the finest answer that a model gives, and its name."""
     if isinstance(last, LinkPredictor):
         return "decision_function", _LINK
+    is_pairwise = getattr(last, "decision_function_shape", None) == "ovo" and len(last.classes_) > 2
+    if is_pairwise and not hasattr(model, "predict_proba"):
+        raise ValueError(
+            "decision_function_shape='ovo' scores pairs of classes, so no class has a score to "
+            "explain. Set it to 'ovr', which needs no new fit."
+        )
     methods = {
         "predict_proba": "probability of",
         "decision_function": "score of",

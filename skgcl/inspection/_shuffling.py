@@ -1,6 +1,6 @@
 """The columns of a graph, and the graph with some of them shuffled."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +29,19 @@ def order_within(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
     order = np.empty(len(groups), np.int64)
     order[np.argsort(groups, kind="stable")] = np.lexsort([random.random(len(groups)), groups])
     return order
+
+
+def _draws_from_the_past(
+    kinds: np.ndarray, periods: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Draw for each event one of its kind, from its own period between cut-offs or an earlier one.
+
+    A shuffle within the periods would change next to nothing where they are short.
+    """
+    firsts = kinds.astype(np.int64) * (periods.max(initial=0) + 1)
+    order = np.argsort(keys := firsts + periods, kind="stable")
+    lows, highs = np.searchsorted(keys[order], firsts), np.searchsorted(keys[order], keys, "right")
+    return order[random.integers(lows, highs)]
 
 
 def shuffled(values: Any, keys: Collection[Key], order: np.ndarray) -> Any:
@@ -77,12 +90,20 @@ def with_nodes_shuffled(
 
 
 def with_edges_shuffled(
-    graph: GraphRecord, keys: list[Key], with_weights: bool, random: np.random.Generator
+    graph: GraphRecord,
+    keys: list[Key],
+    with_weights: bool,
+    random: np.random.Generator,
+    cut_offs: Sequence[float] | np.ndarray = (),
 ) -> GraphRecord:
     """Shuffle columns among the edges of each type. Both directions of an edge stay alike."""
     if (events := graph.events) is not None:
         kinds = np.zeros(len(events)) if events.relations is None else events.relations
-        order = order_within(kinds, random)
+        if len(cut_offs) > 1:
+            times = np.nan_to_num(graph.event_times, nan=-np.inf)
+            order = _draws_from_the_past(kinds, np.searchsorted(cut_offs, times, "right"), random)
+        else:
+            order = order_within(kinds, random)
         weights = events.weights[order] if with_weights else events.weights
         attributes = shuffled(events.attributes, keys, order)
         return with_events(graph, replace(events, weights=weights, attributes=attributes))

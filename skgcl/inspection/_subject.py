@@ -93,6 +93,12 @@ class Subject:
         ]
 
     @property
+    def cut_offs(self) -> np.ndarray:
+        """The samples' distinct dates in order, and infinity for those that have none."""
+        times = (times_of(each) for each in self.ends)
+        return np.unique(np.hstack([[], *(np.inf if each is None else each for each in times)]))
+
+    @property
     def X(self) -> Any:
         """What the model takes."""
         if self.table is None:

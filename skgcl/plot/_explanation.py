@@ -47,7 +47,7 @@ class ExplanationDisplay:
 
     table: pd.DataFrame
     _found: Effects
-    _names: Mapping[Any, Any] | pd.Series
+    _names: Mapping[Any, Any]
 
     def __init__(self) -> None:
         raise TypeError("Make an ExplanationDisplay with from_estimator.")
@@ -74,7 +74,8 @@ class ExplanationDisplay:
         k : int, optional
             How many nodes to colour: by default 12 neighbours, or 200 nodes of a graph.
         names : dict or Series, optional
-            What to write in place of some ids, such as the products' titles.
+            What to write in place of some ids, such as the products' titles. The ids are of the
+            neighbours' type. For other types, or several, the keys are pairs of type and id.
         ax : matplotlib Axes, optional
             Where to draw, by default in a new figure.
         **options : dict
@@ -92,7 +93,8 @@ class ExplanationDisplay:
                 raise ValueError("A molecule's atoms are drawn by element. Leave names= out.")
         self = cls.__new__(cls)
         self._found = find_effects(estimator, X, k, **options)
-        self.table, self._names = self._found.table, {} if names is None else names
+        self.table = self._found.table
+        self._names = {} if names is None else _by_full_id(dict(names), self._found)
         return self.plot(ax)
 
     def plot(self, ax: Axes | None = None) -> Self:
@@ -102,10 +104,12 @@ class ExplanationDisplay:
         self.figure_, limit = ax.figure, np.abs(found.effects).max(initial=0) or 1
         scale = ScalarMappable(Normalize(-limit, limit), _COLORS)
         colors = scale.to_rgba(found.effects).reshape(-1, 4)
+        noun = "node"
         if found.subject.ends:
             draw_neighbors(ax, found, colors, self._name)
         elif are_molecules(found.subject.packed):
             draw_molecule(ax, found, colors)
+            noun = "atom"
         else:
             draw_graph(ax, found, colors, self._name)
         ax.set_axis_off()
@@ -115,10 +119,24 @@ class ExplanationDisplay:
             title += f": {output.before[0, output.columns[0]]:.3g}"
         ax.set_title(title)
         change = "distance moved" if output.columns is None else "fall"
-        ax.figure.colorbar(scale, ax=ax, shrink=0.6, label=f"{change} without the node")
+        ax.figure.colorbar(scale, ax=ax, shrink=0.6, label=f"{change} without the {noun}")
         return self
 
     def _name(self, node: Any) -> str:
+        """Spell a node, which is given by its id in the graph."""
         if node in self._names:
             return plain(self._names[node])
         return plain(" ".join(map(str, node)) if isinstance(node, tuple) else node)
+
+
+def _by_full_id(names: dict[Any, Any], found: Effects) -> dict[Any, Any]:
+    """Give plain ids the neighbours' type, or a customer would get the title of a product."""
+    ids = found.subject.packed.graph.ids
+    if ids.names != ["type", "id"] or all(isinstance(key, tuple) for key in names):
+        return names
+    if len(types := ids[found.nodes].unique("type")) > 1:
+        raise ValueError(
+            f"The neighbours have the types {types.tolist()}, each with its own ids. Give names= "
+            f"keys such as {ids[found.nodes[0]]!r}."
+        )
+    return {key if isinstance(key, tuple) else (*types, key): name for key, name in names.items()}

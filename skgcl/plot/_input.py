@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgcl._columns import from_tensor
 from skgcl._estimators import ContrastiveEstimator, our_steps, unwrapped
+from skgcl.plot._colors import MAX_CLASSES
 
 
 def embed(estimator: Any, X: object) -> Any:
@@ -63,3 +64,14 @@ def as_labels(y: Any, n_samples: int) -> pd.Series:
     if len(y) != n_samples:
         raise ValueError(f"y has {len(y)} values for {n_samples} samples. Give one per sample.")
     return pd.Series(y).reset_index(drop=True).infer_objects()
+
+
+def as_classes(y: Any, n_samples: int) -> pd.Series:
+    """Return labels that have to be classes."""
+    labels = as_labels(y, n_samples)
+    if labels.dtype.kind == "f" and labels.nunique() > MAX_CLASSES and (labels.dropna() % 1).any():
+        raise ValueError(
+            f"y holds {labels.nunique():,} different numbers, but this picture is of classes. Cut "
+            "them into a few, as with pd.qcut(y, 4)."
+        )
+    return labels

@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 from skgcl._columns import from_tensor, to_dense
 from skgcl._utils.part import check_count
 from skgcl.plot._drawing import axes
-from skgcl.plot._input import as_labels, as_rows, embed
+from skgcl.plot._input import as_classes, as_rows, embed
 
 _PAIRS_AT_ONCE = 2**22
 _FEWEST_FOR_A_SHARE = 5
@@ -105,7 +105,7 @@ class NegativesDisplay:
         """
         check_count("bins", bins)
         rows = normalize(as_rows(embedding))
-        codes = pd.factorize(as_labels(y, rows.shape[0]))[0]
+        codes = pd.factorize(as_classes(y, rows.shape[0]))[0]
         anchors = _check_anchors(anchor, codes)
         # Two passes, so that many anchors need no more memory than a few.
         ends = [(each.min(), each.max()) for each, _ in _pairs(rows, codes, anchors)]

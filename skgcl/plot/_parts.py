@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.image import imread
 
-from skgcl._graph import GraphRecord, as_of, neighbors_of, plain_ids, times_of
+from skgcl._graph import GraphRecord, as_of, neighbors_of, times_of
 from skgcl.inspection._internal import Effects
 from skgcl.plot._colors import MISSING
 from skgcl.plot._drawing import GREY, number_format
@@ -36,10 +36,10 @@ def draw_neighbors(ax: Axes, found: Effects, colors: np.ndarray, name: Namer) ->
         is_linked = np.isin(found.nodes, links[end.positions].indices)
         lines = [[(x, y), (1, row)] for row in rows[is_linked]]
         ax.add_collection(LineCollection(lines, colors=GREY, linewidths=0.8, zorder=1))
-        _write(ax, name(plain_ids(end).tolist()[0]), (x, y), -1, weight="bold")
+        _write(ax, name(graph.ids[end.positions].tolist()[0]), (x, y), -1, weight="bold")
     ax.plot(*places.T, "o--", color="0.2", markersize=13)
     ax.scatter(np.ones(len(rows)), rows, 170, colors, edgecolors="0.3", linewidths=0.6, zorder=2)
-    for node, effect, row in zip(found.names, found.effects, rows, strict=True):
+    for node, effect, row in zip(graph.ids[found.nodes].tolist(), found.effects, rows, strict=True):
         _write(ax, f"{effect:+{spec}}  {name(node)}".replace("\n", " "), (1, row), 1)
     if n_others := found.n_candidates[0] - len(rows):
         _write(ax, f"and {n_others:,} more", (1, -len(rows)), 1, color=GREY)

@@ -20,7 +20,7 @@ from skgcl.augment._internal import as_augmentor, split_views
 from skgcl.plot._colors import color_classes
 from skgcl.plot._drawing import axes, plain
 from skgcl.plot._excerpt import Excerpt, choose_nodes, cut_views, lay_out
-from skgcl.plot._input import as_labels, trained_model
+from skgcl.plot._input import as_classes, trained_model
 
 _CHANGED = "#f5a623"
 _EDGES: dict[str, dict[str, Any]] = {
@@ -134,7 +134,7 @@ class ViewsDisplay:
         check_count("random_state", random_state, 0)
         graph, augmentors = as_graph(graph), _as_augmentors(augmentation)
         positions = choose_nodes(graph, center, max_nodes, random_state)
-        labels = None if y is None else as_labels(y, graph.n_nodes).iloc[positions]
+        labels = None if y is None else as_classes(y, graph.n_nodes).iloc[positions]
         excerpts = cut_views(graph, augmentors, positions, int(random_state))
         part = f"\n{len(positions)} of {graph.n_nodes} nodes" * (len(positions) < graph.n_nodes)
         display = cls.__new__(cls)

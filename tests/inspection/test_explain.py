@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 
 from skgcl import GCL, FeaturePropagation, FineTunedRegressor, Graph, Graphs, LinkPredictor
 from skgcl.datasets import load_dataset
@@ -191,6 +191,8 @@ def test_bad_requests_are_named():
             explain(model.fit(X, KNOWS_ONE), X[:1], **options)
     with pytest.raises(ValueError, match="DataFrame without nodes or graphs"):
         explain(model, PEOPLE)
+    with pytest.raises(ValueError, match="'ovo' scores pairs of classes"):
+        explain(pipe(SVC(decision_function_shape="ovo")).fit(X, np.arange(600) % 3), X[:1])
     with pytest.raises(ValueError, match="different graphs"):
         explain(model, pd.DataFrame({"a": X[:2], "b": star([1]).nodes}))
 

@@ -135,3 +135,20 @@ def test_a_shuffle_moves_one_column_and_keeps_both_directions_alike(seed, direct
     assert other.is_directed == directed
     cells = sp.csr_array((other.edge_columns.values[:, 1], tuple(other.edge_index)), (12, 12))
     assert directed or not (cells != cells.T).nnz
+
+
+@pytest.mark.parametrize("n_dates", [2, 300])
+def test_no_shuffle_brings_a_later_value_into_an_earlier_sample_s_past(n_dates):
+    events = BUYS.assign(day=np.arange(2400), fee=np.arange(2400.0))
+    graph = Graph.from_pandas(events, bipartite=True, time="day")
+    dates = np.linspace(800, 2400, n_dates).round()
+    X = graph.nodes[:n_dates].as_of(dates)
+
+    def moved(model, X, y):
+        pasts = [record_of(X.graph.as_of(each)).edge_rows for each in dates[[0, n_dates // 2]]]
+        fees = [past.attributes.frame["fee"] for past in pasts]
+        assert all(own.max() < day for own, day in zip(fees, dates[[0, n_dates // 2]], strict=True))
+        return np.mean(fees[1] == pasts[1].times)
+
+    model = FeaturePropagation().fit(X)
+    assert column_importance(model, X, None, moved, 1, 0, columns="fee")["importance"].item() > 0.95

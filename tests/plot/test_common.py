@@ -59,3 +59,11 @@ def test_the_demo_writes_one_of_each(monkeypatch, tmp_path, capsys):
     assert all(image.imread(picture).std() > 0 for picture in pictures)
     assert main(["demo", "--plots", str(pictures[0])]) == 1
     assert "must name a folder" in capsys.readouterr().err
+
+
+def test_pictures_of_classes_refuse_numbers():
+    y = np.arange(30) / 7
+    with pytest.raises(ValueError, match="30 different numbers"):
+        plot.NegativesDisplay.from_embedding(np.eye(30), y)
+    with pytest.raises(ValueError, match="30 different numbers"):
+        plot.ViewsDisplay.from_augmentation(nx.path_graph(30), "ER", y)

@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skgcl import Graph
+from skgcl import FeaturePropagation, Graph
 from skgcl.plot import ExplanationDisplay, ImportanceDisplay
 from skgcl.preprocessing import SmilesToGraph
 from tests.inspection.test_explain import NeighborSum, star
@@ -57,3 +57,26 @@ def test_a_molecule_is_drawn_with_its_atoms_coloured(ax):
     ExplanationDisplay.from_estimator(NeighborSum().fit(), X, ax=ax)
     pixels = ax.images[0].get_array()
     assert (pixels[..., 2] - pixels[..., 0] > 0.3).mean() > 0.01  # A dummy has the highest code.
+
+
+def test_a_product_s_title_is_not_given_to_the_customer_of_the_same_id(ax):
+    buys = pd.DataFrame({"user": [1, 1, 2], "item": [1, 2, 3]})
+    edges = {("user", "buys", "item"): buys, ("user", "knows", "user"): buys[2:]}
+    shop, titles = Graph.from_pandas(buys, bipartite=True), pd.Series({1: "tea", 3: "jam"})
+    model, pair = FeaturePropagation().fit(shop), shop.pairs([1], [3])
+    ExplanationDisplay.from_estimator(model, pair, names=titles, ax=ax)
+    assert {text.get_text().split("  ")[-1] for text in ax.texts} == {
+        "user 1",
+        "jam",
+        "tea",
+        "item 2",
+    }
+    X = Graph.from_tables(edges).nodes.of_type("user").loc[[2]]
+    with pytest.raises(ValueError, match="Give names= keys such as"):
+        ExplanationDisplay.from_estimator(model.fit(X), X, names=titles)
+    display = ExplanationDisplay.from_estimator(model, X, names={("user", 3): "Ann"})
+    assert {each.get_text().split("  ")[-1] for each in display.ax_.texts} == {
+        "user 2",
+        "Ann",
+        "item 3",
+    }
