@@ -28,7 +28,8 @@ from skgcl._graph import (
     times_of,
 )
 from skgcl._samples._budget import GraphSize, Placement
-from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader
+from skgcl._tensors import Loader, NodeLoader, Shard, sharded_loader, to_device
+from skgcl._utils.buffers import empty
 from skgcl._utils.messages import warn
 from skgcl.data import Graph, GraphBatch, GraphLoader, Graphs, Nodes, Pairs
 from skgcl.exceptions import ParameterWarning
@@ -231,10 +232,13 @@ class NodeSamples(Samples):
         """Return the row of each sample, from an encoder of about this width."""
         size = GraphSize.of(self.graph).piece_size(encoder, width, len(self), placement.budget)
         if size is None:
-            return encoder(encoded.whole).cpu().numpy()[self.positions]
-        distinct, places = np.unique(self.positions, return_inverse=True)
+            everyone = encoder(encoded.whole).detach()
+            own = empty((len(self), everyone.shape[1]), everyone)
+            places = to_device(self.positions, everyone.device, torch.int64)
+            return torch.index_select(everyone, 0, places, out=own).cpu().numpy()
+        distinct, order = np.unique(self.positions, return_inverse=True)
         rows = embed_in_pieces(encoder, encoded.host, distinct, size)
-        return rows if np.array_equal(distinct, self.positions) else rows[places]
+        return rows if np.array_equal(distinct, self.positions) else rows[order]
 
 
 @dataclass(frozen=True, eq=False)

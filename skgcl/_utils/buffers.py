@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-# From this size the system hands out fresh pages for every tensor.
-LARGE_BYTES = 2**24
+# From this size glibc asks for fresh pages for every tensor. Below it, it reuses freed ones.
+LARGE_BYTES = 2**25
 COLUMNS_AT_ONCE = 64
 
 
@@ -24,6 +24,6 @@ def empty(shape: tuple[int, ...], like: Tensor) -> Tensor:
 def column_runs(n_rows: int, like: Tensor) -> list[slice]:
     """Cut a matrix's columns into runs that stay in the CPU's cache, even with so many rows."""
     width = like.shape[1]
-    is_large = like.is_cpu and n_rows * width * like.element_size() >= LARGE_BYTES
+    is_large = like.is_cpu and n_rows * width * like.element_size() >= LARGE_BYTES // 2
     size = COLUMNS_AT_ONCE if is_large else max(width, 1)
     return [slice(start, start + size) for start in range(0, width, size)]
