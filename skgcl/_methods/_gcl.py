@@ -152,8 +152,8 @@ class GCL(ContrastiveEstimator):
         )
         if distance_weight and defaults.mode != "global-global":
             raise PairingError(
-                f"distance_weight={self.distance_weight} is for collections of graphs, but X "
-                "is one graph. Set it to 0."
+                f"distance_weight={self.distance_weight} predicts from the embeddings of graphs, "
+                "but X is one graph. Set it to 0."
             )
         if facts.is_dated:
             trains = self.max_epochs not in ("auto", 0) or self.max_steps not in ("auto", None)

@@ -6,13 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_clusterer, is_regressor
+import scipy.sparse as sp
+from sklearn.base import is_clusterer
 from sklearn.pipeline import Pipeline
 
-from skgcl._columns import to_dense
 from skgcl._estimators import unwrapped
 from skgcl._tasks import LinkPredictor
 from skgcl._utils.messages import abridged
+
+_NUMBER, _EMBEDDING, _LINK = "prediction", "embedding", "log odds of a link"
+_SCORE, _VOTE, _NEARNESS = "score of", "vote for", "nearness to cluster"
 
 
 @dataclass(frozen=True)
@@ -35,49 +38,36 @@ class Output:
         last = _last_step(model)
         method, noun = _method_of(model, last)
         first = getattr(model, method)(X)
-        is_numbers = method == "predict" and is_regressor(model)
         n_tasks = len(first) if isinstance(first, list) else 1
         n_tasks = np.size(first) // len(first) if method == "predict" else n_tasks
         place = _task_place(last, task, n_tasks)
-        classes = getattr(last, "classes_", None)
+        classes = getattr(last, "classes_", np.unique(first) if noun == _VOTE else None)
         classes = classes[place] if isinstance(classes, list) else classes
 
-        def as_rows(answer: Any) -> np.ndarray:
-            answer = answer[place] if isinstance(answer, list) else answer
-            rows = np.asarray(to_dense(answer) if hasattr(answer, "toarray") else answer)
-            rows = rows.reshape(len(rows), -1)
-            if method == "predict":
-                return (
-                    rows[:, [place]].astype(float)
-                    if is_numbers
-                    else 1.0 * (rows[:, [place]] == classes)
-                )
-            if method == "decision_function" and rows.shape[1] == 1:
-                return rows * [-1.0, 1.0]
-            return rows.astype(float) * (-1 if noun == _NEARNESS else 1)
-
-        if method == "predict" and not is_numbers and classes is None:
-            classes = np.unique(first)
-        before = as_rows(first)
-
         def respond(X: Any) -> np.ndarray:
-            return as_rows(getattr(model, method)(X))
+            return _as_rows(getattr(model, method)(X), noun, place, classes)
 
-        if is_numbers or noun in (_EMBEDDING, _LINK):
+        before = _as_rows(first, noun, place, classes)
+        if noun in (_NUMBER, _EMBEDDING, _LINK):
             if label is not None:
                 raise ValueError(
                     f"label={label!r} chooses a class, but what is explained here is the {noun}. "
                     "Leave it out."
                 )
-            columns = None if noun == _EMBEDDING else np.full(len(before), before.shape[1] - 1)
-            return cls(respond, before, columns, [noun] * len(before), is_numbers)
+            columns = None if noun == _EMBEDDING else np.zeros(len(before), int)
+            return cls(respond, before, columns, [noun] * len(before), noun == _NUMBER)
         names = list(range(before.shape[1])) if classes is None else np.asarray(classes).tolist()
         if label is not None and label not in names:
             raise ValueError(f"The model has no class {label!r}. Choose from {abridged(names)}.")
-        columns = (
-            before.argmax(axis=1) if label is None else np.full(len(before), names.index(label))
-        )
-        return cls(respond, before, columns, [f"{noun} {names[each]}" for each in columns])
+        chosen = before.argmax(axis=1)
+        if label is not None:
+            chosen[:] = names.index(label)
+        elif classes is not None and hasattr(model, "predict"):
+            # With a threshold of its own, a model may not predict its most probable class.
+            guesses = np.reshape(model.predict(X), (len(before), -1))
+            if guesses.shape[1] == n_tasks:
+                chosen = np.array([names.index(each) for each in guesses[:, place].tolist()])
+        return cls(respond, before, chosen, [f"{noun} {names[each]}" for each in chosen])
 
     def fall(self, X: Any, samples: np.ndarray) -> np.ndarray:
         """Return by how much the output for X is below that of these samples."""
@@ -91,7 +81,17 @@ class Output:
         return np.abs(effects) if self.is_two_sided else effects
 
 
-_EMBEDDING, _LINK, _NEARNESS = "embedding", "log odds of a link", "nearness to cluster"
+def _as_rows(answer: Any, noun: str, task: int, classes: Any) -> np.ndarray:
+    """Return one task's answer with a row for each sample, and any classes as columns."""
+    answer = answer[task] if isinstance(answer, list) else answer
+    rows = np.asarray(answer.toarray() if sp.issparse(answer) else answer)
+    rows = rows.reshape(len(rows), -1)
+    if noun == _VOTE:
+        return 1.0 * (rows[:, [task]] == classes)
+    if noun == _SCORE and rows.shape[1] == 1:
+        return rows * [-1.0, 1.0]
+    rows = rows[:, [task]] if noun == _NUMBER else rows
+    return rows.astype(float) * (-1 if noun == _NEARNESS else 1)
 
 
 def _last_step(model: Any) -> Any:
@@ -111,9 +111,9 @@ def _method_of(model: Any, last: Any) -> tuple[str, str]:
         )
     methods = {
         "predict_proba": "probability of",
-        "decision_function": "score of",
+        "decision_function": _SCORE,
         **({"transform": _NEARNESS} if is_clusterer(last) else {}),
-        "predict": "prediction" if is_regressor(last) else "vote for",
+        "predict": _VOTE if hasattr(last, "classes_") or is_clusterer(last) else _NUMBER,
     }
     for method, noun in (*methods.items(), ("transform", _EMBEDDING)):
         if hasattr(model, method):

@@ -36,7 +36,7 @@ def read(tmp_path):
         content = text.encode()
         (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
         assert holds_molecules(name)
-        return read_molecules(str(tmp_path / name), options)
+        return read_molecules(str(tmp_path / name), options)[:3]
 
     return read
 

@@ -1,3 +1,5 @@
+import threading
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -5,12 +7,12 @@ import pytest
 from hypothesis import given, strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
@@ -33,7 +35,7 @@ def pipe(*last):
     return make_pipeline(FeaturePropagation(n_hops=1, device="cpu"), *last)
 
 
-class NeighborSum(RegressorMixin, BaseEstimator):
+class NeighborSum(BaseEstimator):
     """Adds up the neighbours' feature, or that of a graph's nodes, and counts its calls."""
 
     def fit(self, X=None, y=None):
@@ -166,6 +168,12 @@ def test_a_search_around_a_table_with_a_column_of_nodes():
     assert IS_CROOK[X.loc[found["node"]].positions].all()
 
 
+def test_the_class_that_a_low_threshold_flags_is_the_one_explained():
+    model = pipe(FixedThresholdClassifier(LogisticRegression(), threshold=0.2)).fit(X, KNOWS_ONE)
+    flagged = X[model.predict(X) & (model.predict_proba(X)[:, 1] < 0.5)][:3]
+    assert_frame_equal(explain(model, flagged), explain(model, flagged, label=True))
+
+
 def test_tasks_are_chosen_by_name_or_position():
     y = pd.DataFrame({"up": KNOWS_ONE * 1.0, "down": KNOWS_ONE * -2.0})
     model = FineTunedRegressor(quick(GCL), max_epochs=0, random_state=0).fit(X, y)
@@ -204,10 +212,12 @@ def test_a_table_s_row_is_explained_by_training_rows():
 
 
 def test_long_work_shows_a_bar_unless_told_not_to(monkeypatch, capsys):
+    n_threads = threading.active_count()
     for delay, progress, is_shown in [(60, True, False), (0, False, False), (0, True, True)]:
         monkeypatch.setattr(_progress, "_DELAY", delay)
         explain(NeighborSum().fit(), star([1, 2]).nodes, progress=progress)
         assert ("explaining" in capsys.readouterr().err) == is_shown
+    assert threading.active_count() == n_threads
 
 
 @pytest.fixture(scope="module")

@@ -21,7 +21,9 @@ def test_the_longest_bars_are_drawn_from_the_top(ax):
 
 def test_bars_from_a_model(ax):
     X, model = star(np.arange(9)).nodes, NeighborSum().fit()
-    display = ImportanceDisplay.from_estimator(model, X, model.predict(X), ax=ax, columns=["edges"])
+    display = ImportanceDisplay.from_estimator(
+        model, X, model.predict(X), ax=ax, columns=["edges"], scoring="r2"
+    )
     assert display.bars_[0].get_width() == display.table.loc["edges", "importance"] > 1
 
 
