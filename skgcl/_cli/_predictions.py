@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from skgcl._utils.spreadsheet import escaped
+from skgcl._utils.spreadsheet import escaped_header
 
 
 class Outputs(NamedTuple):
@@ -52,8 +52,7 @@ def output_columns(
                 for name, column in zip(classes.tolist(), chances.T, strict=True)
             ]
     for name, column in further:
-        # Some spreadsheets split at semicolons, and what follows one must not compute.
-        header = ";".join(map(escaped, name.split(";")))
+        header = escaped_header(name)
         while header in columns:  # The task "a" may have a class "b" beside a task "a_b".
             header += "_"
         columns[header] = column

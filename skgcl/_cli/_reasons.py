@@ -1,6 +1,7 @@
 """``--reasons``: the nodes that each row of a command's output rests on."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,9 @@ from skgcl._cli._messages import refuse
 from skgcl._graph import cut
 from skgcl._utils.messages import abridged, silenced
 from skgcl._utils.part import check_count
-from skgcl._utils.spreadsheet import escaped
-from skgcl.inspection._internal import Effects, find_effects
-from skgcl.preprocessing._internal import as_given, given_places
+from skgcl._utils.spreadsheet import escaped_header
+from skgcl.inspection._internal import Effects, Subject, find_effects
+from skgcl.preprocessing._internal import as_given
 
 
 def wanted(arguments: Namespace, ids: pd.Index) -> np.ndarray:
@@ -47,11 +48,14 @@ def reason_columns(
     effects = np.full(names.shape, np.nan)
     if (rows := np.flatnonzero(is_wanted)).size:
         with silenced():  # Predicting has said it.
-            found = find_effects(model, X[rows], count, task=task)
+            subject = Subject.of(model, X[rows])
+            if molecules is not None:
+                subject = replace(subject, molecules=[*molecules[rows]])
+            found = find_effects(subject, count, task=task)
         cells = found.table.groupby("sample").cumcount().to_numpy(), rows[found.samples]
         spelled = _spelled(found) if molecules is None else _atoms(found, molecules[rows])
         names[cells], effects[cells] = spelled, found.effects
-    suffix, columns = ";".join(map(escaped, suffix.split(";"))), {}
+    suffix, columns = escaped_header(suffix), {}
     for rank in range(count):
         columns[f"reason_{rank + 1}{suffix}"] = pa.array(names[rank], pa.string())
         columns[f"effect_{rank + 1}{suffix}"] = pa.array(
@@ -67,8 +71,7 @@ def _spelled(found: Effects) -> list[str]:
 def _atoms(found: Effects, molecules: np.ndarray) -> list[str]:
     """Name each atom by its element and its number in the file's own molecule."""
     names, packed = [], found.subject.packed
-    for sample, atoms in pd.Series(found.nodes).groupby(found.samples):
-        graph, value = cut(packed, np.array([sample])), molecules[sample]
-        molecule, places = as_given(value, graph), given_places(value, graph)[atoms].tolist()
-        names += [f"{molecule.GetAtomWithIdx(each).GetSymbol()}{each}" for each in places]
+    for sample, places in pd.Series(found.names).groupby(found.samples):
+        molecule = as_given(molecules[sample], cut(packed, np.array([sample])))
+        names += [f"{molecule.GetAtomWithIdx(each).GetSymbol()}{each}" for each in places.tolist()]
     return names

@@ -15,3 +15,8 @@ def escaped(text: str) -> str:
 def unescaped(text: str) -> str:
     """Undo :func:`escaped`."""
     return text.removeprefix("'") if _FORMULA.match(text) else text
+
+
+def escaped_header(text: str) -> str:
+    """Escape a column's name. Some spreadsheets split it at semicolons."""
+    return ";".join(map(escaped, text.split(";")))

@@ -53,7 +53,8 @@ def explain(
     max_trials : int, optional
         The most removals to try for one sample. With more nodes than that, the search takes away
         groups and narrows down, so it may miss a node. By default three times `k`, and at least 32
-        for neighbours and 256 within a graph.
+        for neighbours and 256 within a graph. If the samples share so many neighbours that trying
+        all of them takes no more trials in total, all are tried.
     progress : bool, default=True
         Whether a bar appears once the work has taken a few seconds.
 
@@ -79,7 +80,8 @@ def explain(
        sample  node
     0       0     0
     """
-    return find_effects(model, X, k, label, task, max_trials, progress).table
+    with each_once():
+        return find_effects(Subject.of(model, X), k, label, task, max_trials, progress).table
 
 
 class Effects(NamedTuple):
@@ -103,8 +105,7 @@ class Effects(NamedTuple):
 
 @each_once()
 def find_effects(
-    model: Any,
-    X: Any,
+    subject: Subject,
     k: int | None,
     label: Any = None,
     task: Any = None,
@@ -119,13 +120,6 @@ def find_effects(
         raise ValueError(
             f"max_trials={max_trials} is too few to find and measure k={k} nodes. Raise it, or "
             "lower k."
-        )
-    if (subject := Subject.find(model, X)) is None:
-        raise ValueError(
-            f"X is a {type(X).__name__} without nodes or graphs, and no first step of the model "
-            "makes any, so there is no node to name. Pass graph.nodes or graphs, or for "
-            "recommendations graph.pairs(offers['source'], offers['target']). SmilesToGraph or "
-            "KNNGraph must start the pipeline, outside any ColumnTransformer."
         )
     output = Output.of(subject.model, subject.X, label, task)
     remover = Members(subject) if isinstance(subject.samples, Graphs) else Neighbors(subject)

@@ -36,7 +36,8 @@ def column_importance(
     This is permutation importance for the columns inside a graph. A node column is shuffled among
     all nodes of its type, so a sample loses its neighbours' values along with its own. An edge
     column is shuffled among the edges of its type. No later event enters a dated sample's past:
-    with several dates an event takes the value of one that is no later, and times stay as they are.
+    with several dates an event takes the value of one from before the next cut-off, and times stay
+    as they are.
 
     Parameters
     ----------

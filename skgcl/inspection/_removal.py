@@ -9,22 +9,19 @@ import numpy as np
 import pandas as pd
 
 from skgcl._graph import (
-    GraphRecord,
     PackedGraphs,
-    as_of,
     cut,
     features_of_graphs,
     hashed_ids,
     neighbors_of,
     subgraph,
-    times_of,
     without_edges_of,
 )
+from skgcl._samples import NodeSamples
 from skgcl._utils.sparse import pieces
-from skgcl.data import Nodes
 from skgcl.inspection._search import Group
 from skgcl.inspection._subject import Subject
-from skgcl.preprocessing._internal import are_molecules, given_places, with_atoms_masked
+from skgcl.preprocessing._internal import given_places, with_atoms_masked
 
 # A sample's position, and the nodes to take away.
 Trial = tuple[int, Group]
@@ -49,9 +46,9 @@ class Neighbors:
         positions, keys = np.column_stack([each.positions for each in ends]), hashed_ids(graph)
         found: list[set[int]] = [set() for _ in positions]
         for end, is_asked in zip(ends, self._asked(), strict=True):
-            for past, rows in _by_date(graph, end):
+            for rows, past in NodeSamples.of(end).by_date():
                 rows = rows[is_asked[rows]]
-                links = neighbors_of(past)[end.positions[rows]]
+                links = neighbors_of(past.graph)[end.positions[rows]]
                 for row, own in zip(
                     rows, np.split(links.indices, links.indptr[1:-1]), strict=False
                 ):
@@ -91,14 +88,6 @@ class Neighbors:
         return [types[each.positions] == types[first.positions] for each in ends]
 
 
-def _by_date(graph: GraphRecord, nodes: Nodes) -> Iterator[tuple[GraphRecord, np.ndarray]]:
-    if (times := times_of(nodes)) is None:
-        yield graph, np.arange(len(nodes))
-        return
-    for time, rows in pd.Series(times).groupby(times).indices.items():
-        yield as_of(graph, time), rows
-
-
 @dataclass(frozen=True)
 class Members:
     """Takes nodes out of the graphs of a collection."""
@@ -116,12 +105,12 @@ class Members:
     def batches(self, trials: list[Trial]) -> Iterator[Batch]:
         """Yield a copy of a graph for each trial, many at a time."""
         packed, samples = self.subject.packed, np.array([sample for sample, _ in trials])
-        is_molecules = are_molecules(packed)
+        remove = with_atoms_masked if self.subject.is_molecules else _without
         for places in pieces(np.diff(packed.boundaries)[samples], _NODES_AT_ONCE):
             copies = cut(packed, samples[places])
             starts = zip(copies.boundaries, places, strict=False)
             nodes = np.concatenate([start + np.array(trials[place][1]) for start, place in starts])
-            altered = (with_atoms_masked if is_molecules else _without)(copies, nodes)
+            altered = remove(copies, nodes)
             chosen: Any = self.subject.take(samples[places])
             yield places, chosen.with_graphs(altered, features_of_graphs(chosen.samples)).X
 

@@ -1,6 +1,7 @@
 """A model with its input, taken apart so that the graph in it can be exchanged."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,21 +14,20 @@ from skgcl._estimators import our_steps, unwrapped
 from skgcl._graph import (
     GraphRecord,
     PackedGraphs,
+    as_packed,
     features_of_graphs,
     graph_of,
     graphs_of,
     holds_nodes,
     is_collection,
     is_graph,
-    pack,
-    record_of,
     times_of,
     with_times,
 )
 from skgcl._samples import as_input
 from skgcl.data import Graphs, Nodes, Pairs
 from skgcl.preprocessing import SmilesToGraph
-from skgcl.preprocessing._internal import molecules_in
+from skgcl.preprocessing._internal import are_molecules, molecules_in
 
 Part = Nodes | Pairs | Graphs
 
@@ -70,17 +70,32 @@ class Subject:
             found = replace(found, molecules=molecules_in(X, first.column)[0])
         return None if found is None else replace(found, is_converted=True)
 
+    @classmethod
+    def of(cls, model: Any, X: Any) -> Self:
+        """Find it, or say why there is none."""
+        if (subject := cls.find(model, X)) is None:
+            raise ValueError(
+                f"X is a {type(X).__name__} without nodes or graphs, and no first step of the "
+                "model makes any, so there is no node to name. Pass graph.nodes or graphs, or for "
+                "recommendations graph.pairs(offers['source'], offers['target']). SmilesToGraph or "
+                "KNNGraph must start the pipeline, outside any ColumnTransformer."
+            )
+        return subject
+
     @property
     def samples(self) -> Part:
         """The first column of samples."""
         return next(iter(self.parts.values()))
 
-    @property
+    @cached_property
     def packed(self) -> PackedGraphs:
         """The graph, or all graphs as one."""
-        if isinstance(self.samples, Graphs):
-            return pack(self.samples)
-        return PackedGraphs.of_one(record_of(self.samples.graph))
+        return as_packed(self.samples if isinstance(self.samples, Graphs) else self.samples.graph)
+
+    @cached_property
+    def is_molecules(self) -> bool:
+        """Whether the samples are molecules."""
+        return isinstance(self.samples, Graphs) and are_molecules(self.packed)
 
     @property
     def ends(self) -> list[Nodes]:

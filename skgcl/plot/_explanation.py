@@ -9,11 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 
-from skgcl.data import Graphs
 from skgcl.inspection._internal import Effects, Subject, find_effects
 from skgcl.plot._drawing import axes, plain
 from skgcl.plot._parts import draw_graph, draw_molecule, draw_neighbors
-from skgcl.preprocessing._internal import are_molecules
 
 _MOST_NEIGHBORS, _MOST_NODES = 12, 200
 # Pale enough at both ends for black lines and letters.
@@ -81,18 +79,17 @@ class ExplanationDisplay:
         **options : dict
             Further parameters of :func:`~skgcl.inspection.explain`, such as ``label``.
         """
-        if (subject := Subject.find(estimator, X)) is not None:
-            if len(subject) != 1:
-                raise ValueError(
-                    f"X holds {len(subject)} samples, and the picture is of one. Select it, as in "
-                    "X[[0]] or X.iloc[[0]]."
-                )
-            if k is None:
-                k = _MOST_NODES if isinstance(subject.samples, Graphs) else _MOST_NEIGHBORS
-            if names is not None and not subject.ends and are_molecules(subject.packed):
-                raise ValueError("A molecule's atoms are drawn by element. Leave names= out.")
+        if len(subject := Subject.of(estimator, X)) != 1:
+            raise ValueError(
+                f"X holds {len(subject)} samples, and the picture is of one. Select it, as in "
+                "X[[0]] or X.iloc[[0]]."
+            )
+        if k is None:
+            k = _MOST_NEIGHBORS if subject.ends else _MOST_NODES
+        if names is not None and subject.is_molecules:
+            raise ValueError("A molecule's atoms are drawn by element. Leave names= out.")
         self = cls.__new__(cls)
-        self._found = find_effects(estimator, X, k, **options)
+        self._found = find_effects(subject, k, **options)
         self.table = self._found.table
         self._names = {} if names is None else _by_full_id(dict(names), self._found)
         return self.plot(ax)
@@ -107,7 +104,7 @@ class ExplanationDisplay:
         noun = "node"
         if found.subject.ends:
             draw_neighbors(ax, found, colors, self._name)
-        elif are_molecules(found.subject.packed):
+        elif found.subject.is_molecules:
             draw_molecule(ax, found, colors)
             noun = "atom"
         else:

@@ -13,7 +13,7 @@ _MOST_MATCHES = 1000
 
 
 def with_atoms_masked(packed: PackedGraphs, atoms: np.ndarray) -> PackedGraphs:
-    """Turn atoms into dummies, as ``*`` in a SMILES.
+    """Give atoms an unknown element, and keep their other codes.
 
     Cutting one out of an aromatic ring would leave no valid molecule, and so no descriptors.
     """
