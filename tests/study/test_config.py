@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from sklearn.model_selection import ParameterGrid
 
-from skgcl._cli._flags import assignment
+from skgcl._cli._values import assignment
 from skgcl._study._config import Config
 from skgcl._study._trial import make_estimator
 from skgcl._utils.sklearn_compat import validate_params
