@@ -159,6 +159,13 @@ def test_other_answers_than_probabilities():
         assert effect == pytest.approx(np.linalg.norm(change) if change.ndim else change, rel=1e-3)
 
 
+def test_an_embedding_in_a_table_is_explained_as_the_array_is():
+    model = pipe(StandardScaler()).fit(X)
+    expected = explain(model, X[:3])
+    assert len(expected) > 0
+    assert_frame_equal(explain(model.set_output(transform="pandas").fit(X), X[:3]), expected)
+
+
 def test_a_search_around_a_table_with_a_column_of_nodes():
     table = pd.DataFrame({"node": X, "fee": PEOPLE["age"]}).set_axis(range(1000, 1600))
     columns = make_column_transformer((pipe()[0], "node"), remainder="passthrough")
